@@ -1,0 +1,51 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Amendment supplies or corrects parts of a case that waits for information.
+type Amendment struct {
+	Facts    map[string]any `json:"facts,omitempty" jsonschema:"Merged into the case's facts. A null removes a fact."`
+	Evidence []Evidence     `json:"evidence,omitempty" jsonschema:"Added to the case, replacing any item with the same id."`
+}
+
+// Amended returns the case with the amendment applied, and leaves c as it was.
+func (c Case) Amended(a Amendment) Case {
+	c.Facts = mergeFacts(c.Facts, a.Facts)
+	c.Evidence = slices.Clone(c.Evidence)
+	for _, item := range a.Evidence {
+		if i := slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.ID == item.ID }); i >= 0 {
+			c.Evidence[i] = item
+		} else {
+			c.Evidence = append(c.Evidence, item)
+		}
+	}
+	return c
+}
+
+func mergeFacts(base, patch map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(patch))
+	maps.Copy(merged, base)
+	for _, key := range slices.Sorted(maps.Keys(patch)) {
+		value := patch[key]
+		// A block names a nested field by its path, so a path is accepted back.
+		if _, literal := merged[key]; !literal {
+			if head, rest, dotted := strings.Cut(key, "."); dotted {
+				key, value = head, map[string]any{rest: value}
+			}
+		}
+		switch v := value.(type) {
+		case nil:
+			delete(merged, key)
+		case map[string]any:
+			inner, _ := merged[key].(map[string]any)
+			merged[key] = mergeFacts(inner, v)
+		default:
+			merged[key] = v
+		}
+	}
+	return merged
+}

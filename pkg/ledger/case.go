@@ -1,0 +1,201 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on one case. The size leaves room under the 1 MiB payload that a NATS
+// server accepts by default.
+const (
+	MaxCaseBytes = 512 << 10
+	MaxIDBytes   = 200
+	MaxDepth     = 32
+	MaxEvidence  = 2000
+	MaxOutcomes  = 100
+)
+
+// Case is one decision to make. Numbers in its maps are json.Number, so that
+// long ids and amounts keep every digit.
+type Case struct {
+	ID       string         `json:"id" jsonschema:"Printable text of up to 200 bytes. The idempotency key within a playbook."`
+	Playbook string         `json:"playbook,omitempty" jsonschema:"May be left out when only one playbook is loaded."`
+	Question string         `json:"question,omitempty" jsonschema:"Only where the playbook has none."`
+	Facts    map[string]any `json:"facts,omitempty"`
+	Evidence []Evidence     `json:"evidence,omitempty"`
+	Outcomes []string       `json:"outcomes,omitempty" jsonschema:"Only where the playbook has none."`
+	Tags     []string       `json:"tags,omitempty"`
+	Metadata map[string]any `json:"metadata,omitempty" jsonschema:"Returned with the result. Never shown to a model."`
+	Expected map[string]any `json:"expected,omitempty" jsonschema:"A label for evaluation. Never shown to a model."`
+}
+
+// Evidence is one citable exhibit.
+type Evidence struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// ParseCase reads one JSON object and validates it. On an error the returned
+// case holds whatever could be read, so that a rejection can name its id.
+func ParseCase(data []byte) (Case, error) {
+	if len(data) > MaxCaseBytes {
+		return Case{}, errTooLarge(len(data))
+	}
+	if !utf8.Valid(data) {
+		return Case{}, errors.New("the case is not valid UTF-8")
+	}
+	var wire struct {
+		Case
+		// Exports often write a numeric id without quotes.
+		ID any `json:"id"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&wire)
+	c := wire.Case
+	switch id := wire.ID.(type) {
+	case string:
+		c.ID = id
+	case json.Number:
+		c.ID = id.String()
+	case nil:
+	default:
+		return c, errors.New("id must be text")
+	}
+	if err != nil {
+		return c, explainJSON(err)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return c, errors.New("there is more text after the case's closing brace")
+	}
+	return c, c.Validate()
+}
+
+func explainJSON(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := strings.TrimPrefix(wrong.Field, "Case.")
+		if field == "" {
+			return fmt.Errorf("a case is a JSON object, not a JSON %s", wrong.Value)
+		}
+		return fmt.Errorf("%s cannot be a JSON %s: %s", field, wrong.Value, shapeOf(field))
+	}
+	if key, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return fmt.Errorf("unknown key %s: a case has id, playbook, question, facts, evidence (each with id and text), "+
+			"outcomes, tags, metadata and expected; put your own fields under facts or metadata", key)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("invalid JSON: it ends before the case is complete")
+	}
+	return fmt.Errorf("invalid JSON: %w", err)
+}
+
+func shapeOf(field string) string {
+	switch field {
+	case "facts", "metadata", "expected":
+		return "it is an object"
+	case "evidence":
+		return `it is a list such as [{"id": "receipt", "text": "…"}]`
+	case "outcomes", "tags":
+		return "it is a list of strings"
+	default:
+		return "it is a string"
+	}
+}
+
+func errTooLarge(size int) error {
+	return fmt.Errorf("the case is %d bytes; the limit is %d", size, MaxCaseBytes)
+}
+
+// Validate checks the case's own shape and limits. Whether it is complete
+// enough to decide is for the gate.
+func (c Case) Validate() error {
+	if err := checkName("id", c.ID); err != nil {
+		return err
+	}
+	if len(c.Evidence) > MaxEvidence {
+		return fmt.Errorf("the case has %d evidence items; the limit is %d", len(c.Evidence), MaxEvidence)
+	}
+	seen := make(map[string]bool, len(c.Evidence))
+	for i, item := range c.Evidence {
+		if err := checkName(fmt.Sprintf("the id of evidence item %d", i+1), item.ID); err != nil {
+			return err
+		}
+		if seen[item.ID] {
+			return fmt.Errorf("two evidence items have the id %q", item.ID)
+		}
+		seen[item.ID] = true
+	}
+	if err := CheckOutcomes(c.Outcomes); err != nil {
+		return err
+	}
+	if nestedBeyond(c.Facts, MaxDepth) || nestedBeyond(c.Metadata, MaxDepth) || nestedBeyond(c.Expected, MaxDepth) {
+		return fmt.Errorf("the case is nested more than %d levels deep", MaxDepth)
+	}
+	encoded, err := marshal(c)
+	if err != nil {
+		return fmt.Errorf("the case cannot be written as JSON: %w", err)
+	}
+	if len(encoded) > MaxCaseBytes {
+		return errTooLarge(len(encoded))
+	}
+	return nil
+}
+
+// CheckOutcomes checks a list of outcomes. Two that differ only in letter case
+// are refused, because some models do not keep it.
+func CheckOutcomes(outcomes []string) error {
+	if len(outcomes) > MaxOutcomes {
+		return fmt.Errorf("there are %d outcomes; the limit is %d", len(outcomes), MaxOutcomes)
+	}
+	for i, outcome := range outcomes {
+		if err := checkName("an outcome", outcome); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(outcomes[:i], func(earlier string) bool { return strings.EqualFold(earlier, outcome) }) {
+			return fmt.Errorf("the outcome %q is listed twice", outcome)
+		}
+	}
+	return nil
+}
+
+func checkName(what, name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return fmt.Errorf("%s is missing", what)
+	case len(name) > MaxIDBytes:
+		return fmt.Errorf("%s is %d bytes; the limit is %d", what, len(name), MaxIDBytes)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("%s must be printable text, not %q", what, name)
+	}
+	return nil
+}
+
+func nestedBeyond(value any, levels int) bool {
+	var children []any
+	switch v := value.(type) {
+	case map[string]any:
+		children = slices.Collect(maps.Values(v))
+	case []any:
+		children = v
+	default:
+		return false
+	}
+	return levels == 0 || slices.ContainsFunc(children, func(child any) bool { return nestedBeyond(child, levels-1) })
+}
+
+// Fingerprint identifies the case's content, whatever the order of its keys
+// and whether or not it names its playbook.
+func (c Case) Fingerprint() (string, error) {
+	c.Playbook = ""
+	encoded, err := marshal(c)
+	return Hash(encoded), err
+}

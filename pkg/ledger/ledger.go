@@ -1,0 +1,140 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// Status is where a case stands.
+type Status string
+
+// The statuses. Rejected describes a submission only: no case is stored for it.
+const (
+	Running     Status = "running"
+	Decided     Status = "decided"
+	NeedsInfo   Status = "needs_info"
+	NeedsReview Status = "needs_review"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+	Erased      Status = "erased"
+	Rejected    Status = "rejected"
+)
+
+// Final reports whether nothing can reopen a case in this status.
+func (s Status) Final() bool { return s == Decided || s == Cancelled || s == Erased }
+
+// Ledger is the compact state of a case. Roles read it in place of the history.
+type Ledger struct {
+	Status    Status    `json:"status"`
+	Submitted time.Time `json:"submitted,omitzero"`
+	// Fingerprint is that of the case as first submitted.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Body is the number of the record that holds the case as last amended.
+	Body int `json:"body,omitempty"`
+
+	// Pending tasks are queued or under way. Stalled ones wait for a retry.
+	Pending []Task  `json:"pending,omitempty"`
+	Stalled []Stall `json:"stalled,omitempty"`
+	// Serial is the last serial given to a task.
+	Serial int `json:"serial,omitempty"`
+
+	Gate  *GateReport `json:"gate,omitempty"`
+	Risk  *Risk       `json:"risk,omitempty"`
+	Route string      `json:"route,omitempty"`
+	// Escalation says why a direct answer was not enough.
+	Escalation string `json:"escalation,omitempty"`
+
+	// Round counts red's turns.
+	Round    int       `json:"round,omitempty"`
+	Proposal *Proposal `json:"proposal,omitempty"`
+	// Change measures the last revision.
+	Change  *Change  `json:"change,omitempty"`
+	Issues  []Issue  `json:"issues,omitempty"`
+	Stop    *Stop    `json:"stop,omitempty"`
+	Checks  []Check  `json:"checks,omitempty"`
+	Rulings []Ruling `json:"rulings,omitempty"`
+
+	// Verdict is what was released or, while the case is held, the judge's leaning.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	Missing []string `json:"missing,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+
+	Models map[Role]string `json:"models,omitempty"`
+	Usage  Usage           `json:"usage,omitzero"`
+	// Spent is what counts against the case's budget. A retry or an amendment starts it afresh.
+	Spent Spend `json:"spent,omitzero"`
+}
+
+// Wants reports whether the case is still waiting for this attempt at a task.
+func (l Ledger) Wants(task Task) bool { return slices.Contains(l.Pending, task) }
+
+// Stall is a task that could not be finished.
+type Stall struct {
+	Task    Task    `json:"task"`
+	Failure Failure `json:"failure"`
+}
+
+// Spend is the part of a budget that is used.
+type Spend struct {
+	Usage Usage `json:"usage,omitzero"`
+	// Since is when the first model step began, so that waiting in the queue before it is free.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// IssueStatus is where an issue stands between the two sides.
+type IssueStatus string
+
+// Blue moves an issue from IssueOpen to IssueAdopted or IssueRejected. Only red
+// moves it on, to IssueResolved or back to IssueOpen.
+const (
+	IssueOpen     IssueStatus = "open"
+	IssueAdopted  IssueStatus = "adopted"
+	IssueRejected IssueStatus = "rejected"
+	IssueResolved IssueStatus = "resolved"
+)
+
+// Issue is an objection that has been admitted to the ledger.
+type Issue struct {
+	// ID is issue:1 for the first.
+	ID string `json:"id"`
+	Objection
+	// Round is the round that raised it. It is new while that is the ledger's round.
+	Round  int         `json:"round"`
+	Status IssueStatus `json:"status"`
+	Answer *Answer     `json:"answer,omitempty"`
+	// Review is red's latest reason for resolving or reopening it.
+	Review string `json:"review,omitempty"`
+}
+
+// Change measures a revision against the proposal before it.
+type Change struct {
+	// Share is the part of the plan's tokens that changed, from 0 to 1.
+	Share float64 `json:"share"`
+	// Material lists which of outcome, amount, negation and citation changed.
+	Material []string `json:"material,omitempty"`
+}
+
+// Stop is why a debate ended, with the figures at that moment.
+type Stop struct {
+	// Reason is no_new_issues, minor_issues, plan_stable, round_cap, budget or stalemate.
+	Reason string `json:"reason"`
+	// Signal is what ended the debate. It differs from Reason only in a stalemate.
+	Signal     string  `json:"signal"`
+	Rounds     int     `json:"rounds"`
+	Issues     int     `json:"issues"`
+	NewIssues  int     `json:"new_issues"`
+	OpenIssues int     `json:"open_issues"`
+	OpenSevere int     `json:"open_severe_issues"`
+	Change     *Change `json:"plan_change,omitempty"`
+}
+
+// Verdict is a decision with its grounds.
+type Verdict struct {
+	Outcome   string         `json:"outcome,omitempty"`
+	Outputs   map[string]any `json:"outputs,omitempty"`
+	Decision  string         `json:"decision,omitempty"`
+	Summary   string         `json:"summary,omitempty"`
+	Scores    map[string]int `json:"scores,omitempty"`
+	Total     float64        `json:"total_score,omitempty"`
+	Citations []Citation     `json:"citations,omitempty"`
+}

@@ -1,0 +1,116 @@
+package ledger
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Format is the version of the records that this release writes.
+const Format = 1
+
+// Live is the namespace of real cases, and the only one that publishes events.
+const Live = "live"
+
+// Ref names a case.
+type Ref struct {
+	Namespace string `json:"namespace"`
+	Playbook  string `json:"playbook"`
+	ID        string `json:"id,omitempty"`
+}
+
+// Key is the hash under which the case is stored. It keeps the id out of subjects.
+func (r Ref) Key() string {
+	return Hash([]byte(r.Namespace + "\x00" + r.Playbook + "\x00" + r.ID))[:32]
+}
+
+// Record is one entry in a case's log: a turn, and the ledger after it.
+type Record struct {
+	Format int `json:"format"`
+	// N numbers a case's records from 0.
+	N int `json:"n"`
+	// Prev is the hash of the record before.
+	Prev   string    `json:"prev,omitempty"`
+	Engine string    `json:"engine"`
+	At     time.Time `json:"at"`
+	Ref
+	PlaybookVersion string `json:"playbook_version,omitempty"`
+
+	// Case is set in record 0 and in an amendment's.
+	Case   *Case  `json:"case,omitempty"`
+	Turn   Turn   `json:"turn"`
+	Ledger Ledger `json:"ledger"`
+	// Diff and Dropped are what code made of the turn.
+	Diff    []Edit `json:"diff,omitempty"`
+	Dropped []Drop `json:"dropped,omitempty"`
+	// Events are published once this record is stored.
+	Events []EventType `json:"events,omitempty"`
+
+	// Hash is the hash of the record's stored bytes.
+	Hash string `json:"-"`
+}
+
+// Edit is a run of the plan that a revision kept (=), removed (-) or added (+).
+type Edit struct {
+	Op   string `json:"op"`
+	Text string `json:"text"`
+}
+
+// Drop is an objection that was kept out of the ledger.
+type Drop struct {
+	Claim string `json:"claim"`
+	// Reason is untargeted, repeat or quota.
+	Reason string `json:"reason"`
+	// Repeats names the issue that already says this.
+	Repeats string `json:"repeats,omitempty"`
+}
+
+// Queued returns the tasks that this record queues.
+func (r Record) Queued() []Task {
+	var tasks []Task
+	for _, task := range r.Ledger.Pending {
+		if task.Queued == r.N {
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks
+}
+
+// Encode returns the bytes to store.
+func (r Record) Encode() ([]byte, error) { return marshal(r) }
+
+// DecodeRecord reads stored bytes. It refuses a format from a later release.
+func DecodeRecord(data []byte) (Record, error) {
+	var r Record
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&r)
+	switch {
+	case r.Format > Format:
+		return Record{}, fmt.Errorf("the record has format %d and this Gavel reads up to %d: upgrade Gavel", r.Format, Format)
+	case err != nil:
+		return Record{}, fmt.Errorf("unreadable record: %w", err)
+	case r.Format < 1:
+		return Record{}, fmt.Errorf("unreadable record: it has no format version")
+	}
+	r.Hash = Hash(data)
+	return r, nil
+}
+
+// Hash is the SHA-256 of data, in hexadecimal.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// marshal leaves <, > and & alone: escaping them could make a case six times as large.
+func marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
