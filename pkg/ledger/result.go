@@ -1,0 +1,120 @@
+package ledger
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Result is a case as its submitter sees it.
+type Result struct {
+	ID              string `json:"id"`
+	Playbook        string `json:"playbook,omitempty"`
+	PlaybookVersion string `json:"playbook_version,omitempty"`
+	// Namespace is left out for a live case.
+	Namespace string `json:"namespace,omitempty"`
+	Status    Status `json:"status"`
+	// Verdict is set only when the case is decided.
+	Verdict
+	Proposed   *Verdict `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
+	Route      string   `json:"route,omitempty"`
+	StopReason string   `json:"stop_reason,omitempty"`
+
+	Missing   []string        `json:"missing"`
+	Reasons   []string        `json:"reasons"`
+	Form      json.RawMessage `json:"form,omitempty" jsonschema:"A JSON Schema for the amendment that a blocked case needs."`
+	Defaulted []string        `json:"defaulted,omitempty" jsonschema:"Soft fields that took the playbook's default."`
+	File      string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
+	Line      int             `json:"line,omitempty"`
+
+	Metadata   map[string]any  `json:"metadata,omitempty"`
+	At         time.Time       `json:"at"`
+	Models     map[Role]string `json:"models,omitempty"`
+	RecordHash string          `json:"record_hash,omitempty" jsonschema:"The hash of the record that gave this result."`
+	Usage      Usage           `json:"usage"`
+}
+
+// Result reports the case as of this record. The metadata is the case's own,
+// which only the record with its body holds.
+func (r Record) Result(metadata map[string]any) Result {
+	l := r.Ledger
+	result := Result{
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
+		Status: l.Status, Route: l.Route,
+		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
+		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage,
+	}
+	if r.Namespace != Live {
+		result.Namespace = r.Namespace
+	}
+	if l.Stop != nil {
+		result.StopReason = l.Stop.Reason
+	}
+	if l.Gate != nil {
+		result.Defaulted = l.Gate.Defaulted
+		if l.Status == NeedsInfo {
+			result.Form = l.Gate.Form
+		}
+	}
+	switch {
+	case l.Verdict == nil:
+	case l.Status == Decided:
+		result.Verdict = *l.Verdict
+	case l.Status == NeedsReview:
+		result.Proposed = l.Verdict
+	}
+	return result
+}
+
+// Rejection is the result of a submission that was not accepted.
+func Rejection(c Case, cause error, at time.Time) Result {
+	result := Result{Playbook: c.Playbook, Status: Rejected, Missing: []string{}, Reasons: []string{cause.Error()}, At: at}
+	if len(c.ID) <= MaxIDBytes {
+		result.ID = c.ID
+	}
+	// Metadata is how a producer finds its own row, but it may be what broke the size limit.
+	if encoded, err := marshal(c.Metadata); err == nil && len(encoded) <= MaxCaseBytes/8 {
+		result.Metadata = c.Metadata
+	}
+	return result
+}
+
+// EventType is the third token of an event's subject.
+type EventType string
+
+// The event types. The body of EventStop is a Stopped; that of every other is a Result.
+const (
+	EventVerdict   EventType = "verdict"
+	EventBlocked   EventType = "blocked"
+	EventStop      EventType = "stop"
+	EventReview    EventType = "review"
+	EventFailed    EventType = "failed"
+	EventCancelled EventType = "cancelled"
+	EventRejected  EventType = "rejected"
+)
+
+// EventTypes lists every event type.
+func EventTypes() []EventType {
+	return []EventType{EventVerdict, EventBlocked, EventStop, EventReview, EventFailed, EventCancelled, EventRejected}
+}
+
+// Stopped is the body of a stop event.
+type Stopped struct {
+	ID              string `json:"id"`
+	Playbook        string `json:"playbook"`
+	PlaybookVersion string `json:"playbook_version"`
+	Stop
+	Metadata map[string]any `json:"metadata,omitempty"`
+	At       time.Time      `json:"at"`
+	Usage    Usage          `json:"usage"`
+}
+
+// EventBody returns the JSON body of one of the record's events.
+func (r Record) EventBody(event EventType, metadata map[string]any) ([]byte, error) {
+	if event != EventStop {
+		return marshal(r.Result(metadata))
+	}
+	return marshal(Stopped{
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
+		Stop: *r.Ledger.Stop, Metadata: metadata, At: r.At, Usage: r.Ledger.Usage,
+	})
+}
