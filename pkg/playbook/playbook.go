@@ -1,0 +1,118 @@
+// Package playbook loads, validates and versions the definition of one kind of decision.
+package playbook
+
+import (
+	"time"
+
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/gate"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+)
+
+// Playbook is one kind of decision. Load and Open return it with every default
+// filled in. Treat it as read-only: workers share it.
+type Playbook struct {
+	Name     string   `json:"name"`
+	Question string   `json:"question,omitempty"`
+	Outcomes []string `json:"outcomes,omitempty"`
+	// Outputs are the typed values that a verdict carries.
+	Outputs map[string]gate.Field `json:"outputs,omitempty"`
+	// Policy lists files, relative to the playbook.
+	Policy []string `json:"policy,omitempty"`
+
+	Goal        string   `json:"goal,omitempty"`
+	Constraints []string `json:"constraints,omitempty"`
+	Criteria    []string `json:"criteria,omitempty"`
+	// Language is what roles answer in. Empty means the case's own.
+	Language string `json:"language,omitempty"`
+
+	Gate      gate.Spec `json:"gate,omitzero"`
+	Protocol  string    `json:"protocol,omitempty"`
+	Prefilter Prefilter `json:"prefilter,omitzero"`
+	Debate    Debate    `json:"debate,omitzero"`
+	Release   Release   `json:"release,omitzero"`
+	// ContextTokens bounds the sources in one prompt. Beyond it they are ranked.
+	ContextTokens int `json:"context_tokens,omitempty"`
+	// Mask lists facts (by dotted path) and "evidence.ID" items that no model may see.
+	Mask []string `json:"mask,omitempty"`
+
+	Models map[string]model.Config `json:"models,omitempty"`
+	Roles  map[ledger.Role]Seat    `json:"roles,omitempty"`
+	Budget Budget                  `json:"budget,omitzero"`
+
+	version string
+	corpus  *evidence.Corpus
+	checker *gate.Gate
+	prompts map[ledger.Role]string
+	bundle  []byte
+}
+
+// Prefilter routes a case by its risk.
+type Prefilter struct {
+	Enabled bool `json:"enabled"`
+	// High lists conditions under which a case is high-risk whatever a model thinks.
+	High []RiskRule `json:"high,omitempty"`
+	// RulesOnly takes a case that meets no rule as low-risk, with no model call.
+	RulesOnly bool `json:"rules_only,omitempty"`
+	// LowRoute is the protocol for low-risk cases. The others take the playbook's.
+	LowRoute string `json:"low_route,omitempty"`
+}
+
+// RiskRule is one floor under a case's risk.
+type RiskRule struct {
+	When   string `json:"when"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Debate bounds the exchange between blue and red.
+type Debate struct {
+	// Rounds caps red's turns.
+	Rounds int `json:"rounds"`
+	// Quota caps the issues admitted in one round.
+	Quota int `json:"quota"`
+	// MinChange is the share of the plan under which a revision counts as none.
+	MinChange float64 `json:"min_change"`
+}
+
+// Release holds the thresholds of the checks that follow the judge.
+type Release struct {
+	// MinFacts is the lowest facts score that is released.
+	MinFacts int `json:"min_facts"`
+	// ScoreShift is the difference between the two orders that holds a case.
+	ScoreShift int `json:"score_shift"`
+	// Weights of the five criteria in the total.
+	Weights map[string]float64 `json:"weights,omitempty"`
+}
+
+// Seat sets up one role.
+type Seat struct {
+	// Model is a key of the playbook's models. Empty means the process's default model.
+	Model       string   `json:"model,omitempty"`
+	Temperature *float64 `json:"temperature,omitempty"`
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+	// Instructions are added to the role's built-in ones.
+	Instructions string `json:"instructions,omitempty"`
+	// Prompt names a file whose text replaces the role's built-in instructions.
+	Prompt string `json:"prompt,omitempty"`
+}
+
+// Budget bounds spend. A zero means no bound.
+type Budget struct {
+	Case CaseBudget `json:"case,omitzero"`
+	// Day is shared by all of the playbook's cases, per UTC day.
+	Day Ceiling `json:"day,omitzero"`
+}
+
+// Ceiling bounds model use. Tokens are input and output together.
+type Ceiling struct {
+	Calls  int     `json:"calls,omitempty"`
+	Tokens int     `json:"tokens,omitempty"`
+	Cost   float64 `json:"cost,omitempty"`
+}
+
+// CaseBudget bounds one case.
+type CaseBudget struct {
+	Ceiling `json:",inline"`
+	Time    time.Duration `json:"time,omitempty"`
+}

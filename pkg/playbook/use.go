@@ -1,0 +1,86 @@
+package playbook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/gate"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+)
+
+// Version is the hash of the playbook's bundle.
+func (p *Playbook) Version() string { return p.version }
+
+// Corpus holds the clauses of the playbook's policy.
+func (p *Playbook) Corpus() *evidence.Corpus { return p.corpus }
+
+// Checker is the playbook's compiled gate.
+func (p *Playbook) Checker() *gate.Gate { return p.checker }
+
+// Prompt is the text that replaces a role's built-in instructions, or "".
+func (p *Playbook) Prompt(role ledger.Role) string { return p.prompts[role] }
+
+// ModelsFor returns the named model and then its fallbacks, in the order in
+// which to try them: each is followed by its own, and none is listed twice.
+// It returns nil for "", which stands for the process's default model.
+func (p *Playbook) ModelsFor(name string) []model.Config {
+	var chain []model.Config
+	seen := map[string]bool{}
+	var add func(name string)
+	add = func(name string) {
+		config, ok := p.Models[name]
+		if !ok || seen[name] {
+			return
+		}
+		seen[name] = true
+		chain = append(chain, config)
+		for _, fallback := range config.Fallbacks {
+			add(fallback)
+		}
+	}
+	add(name)
+	return chain
+}
+
+// Admit checks that a case and the playbook together pose exactly one question.
+func (p *Playbook) Admit(c ledger.Case) error {
+	question := strings.Fields(c.Question)
+	switch {
+	case p.Question == "" && len(question) == 0:
+		return fmt.Errorf("the case has no question and playbook %s gives none: add a question to one of them", p.Name)
+	case p.Question != "" && len(question) > 0 && !slices.Equal(question, strings.Fields(p.Question)):
+		return fmt.Errorf("playbook %s asks %q and the case asks something else: leave question out of the case", p.Name, p.Question)
+	case len(p.Outcomes) > 0 && len(c.Outcomes) > 0 && !slices.Equal(asSet(p.Outcomes), asSet(c.Outcomes)):
+		return fmt.Errorf("playbook %s has the outcomes %s and the case lists others: leave outcomes out of the case",
+			p.Name, strings.Join(p.Outcomes, ", "))
+	}
+	return nil
+}
+
+func asSet(outcomes []string) []string {
+	set := make([]string, len(outcomes))
+	for i, outcome := range outcomes {
+		set[i] = strings.ToLower(strings.TrimSpace(outcome))
+	}
+	slices.Sort(set)
+	return set
+}
+
+// QuestionFor is the question to decide in an admitted case.
+func (p *Playbook) QuestionFor(c ledger.Case) string {
+	if p.Question != "" {
+		return p.Question
+	}
+	return c.Question
+}
+
+// OutcomesFor lists what an admitted case can end in. It is empty for an open question.
+func (p *Playbook) OutcomesFor(c ledger.Case) []string {
+	if len(p.Outcomes) > 0 {
+		return p.Outcomes
+	}
+	return c.Outcomes
+}
