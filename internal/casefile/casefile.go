@@ -1,14 +1,29 @@
-// Package casefile streams cases out of the files that people save.
+// Package casefile streams cases out of the files that people save: JSON
+// Lines, JSON, CSV, TSV and xlsx.
 package casefile
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
+
+// windowBytes bounds both the look ahead and the text of one table row.
+const windowBytes = 4 * ledger.MaxCaseBytes
 
 // Row is one case and the place where it starts.
 type Row struct {
@@ -22,35 +37,164 @@ type Row struct {
 
 // Options adjusts how a file is read. The zero value reads UTF-8.
 type Options struct {
+	// Encoding is a name such as gbk or windows-1252. A byte-order mark overrides it.
 	Encoding string
-	// Declared returns the dotted paths of a playbook's declared facts.
+	// Declared returns the dotted paths of a playbook's declared facts, if it
+	// has any. The name is empty for a row that names no playbook.
 	Declared func(playbook string) []string
-	Notice   func(string)
+	// Notice hears of what was read in a way that the user may not expect.
+	Notice func(string)
 }
 
-// Read yields the rows of a file in order; "-" is standard input.
-func Read(path string, _ Options) iter.Seq2[Row, error] {
+// errStopped unwinds a reader whose caller has left the loop.
+var errStopped = errors.New("stopped")
+
+// Read yields the rows of a file in order; "-" is standard input. An error
+// names the file, comes last and means that no more of it can be read.
+func Read(path string, opts Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		var in io.Reader = os.Stdin
-		if path != "-" {
-			file, err := os.Open(path)
-			if err != nil {
-				yield(Row{File: path}, err)
-				return
-			}
-			defer file.Close()
-			in = file
+		r := reader{name: path, opts: opts, yield: yield, noticed: map[string]bool{}}
+		if path == "-" {
+			r.name = "standard input"
 		}
-		lines := bufio.NewScanner(in)
-		lines.Buffer(nil, 2*ledger.MaxCaseBytes)
-		for n := 1; lines.Scan(); n++ {
-			c, err := ledger.ParseCase(lines.Bytes())
-			if !yield(Row{File: path, Line: n, Case: c, Err: err}, nil) {
-				return
+		if err := r.readPath(path); err != nil && !errors.Is(err, errStopped) {
+			if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == path {
+				err = pathErr.Err
 			}
-		}
-		if err := lines.Err(); err != nil {
-			yield(Row{File: path}, err)
+			yield(Row{File: r.name}, fmt.Errorf("%s: %w", r.name, err))
 		}
 	}
+}
+
+// reader is the state that every format shares.
+type reader struct {
+	name    string
+	opts    Options
+	yield   func(Row, error) bool
+	noticed map[string]bool
+	// decodedFrom names the encoding, unless it is UTF-8.
+	decodedFrom string
+}
+
+func (r *reader) readPath(path string) error {
+	if path == "-" {
+		return r.read(os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return r.read(file)
+}
+
+func (r *reader) read(source io.Reader) error {
+	raw := bufio.NewReader(source)
+	magic, err := peek(raw, 4)
+	if err != nil {
+		return err
+	}
+	switch string(magic) {
+	case "PK\x03\x04":
+		return r.readWorkbook(raw)
+	case "\xd0\xcf\x11\xe0":
+		return errors.New("this is an old .xls workbook or one with a password: save it as .xlsx without a password, or as CSV")
+	}
+	text, err := r.decode(raw, magic)
+	if err != nil {
+		return err
+	}
+	first, err := firstByte(text)
+	if err != nil {
+		return err
+	}
+	switch strings.ToLower(filepath.Ext(r.name)) {
+	case ".csv", ".tsv":
+		return r.readDelimited(text)
+	case ".json", ".jsonl", ".ndjson":
+		return r.readJSON(text)
+	}
+	if first == '{' || first == '[' {
+		return r.readJSON(text)
+	}
+	return r.readDelimited(text)
+}
+
+// decode returns the file as UTF-8 without its byte-order mark. Input that is
+// meant to be UTF-8 passes untouched, so that checkText sees its faults.
+func (r *reader) decode(raw io.Reader, magic []byte) (*bufio.Reader, error) {
+	unmarked := encoding.Nop
+	if r.opts.Encoding != "" {
+		named, err := htmlindex.Get(r.opts.Encoding)
+		if err != nil {
+			return nil, fmt.Errorf("unknown --encoding %q: use a name such as windows-1252, gbk, shift_jis or utf-16le", r.opts.Encoding)
+		}
+		if named != unicode.UTF8 {
+			unmarked, r.decodedFrom = named, r.opts.Encoding
+		}
+	}
+	switch {
+	case bytes.HasPrefix(magic, []byte("\xff\xfe")), bytes.HasPrefix(magic, []byte("\xfe\xff")):
+		r.decodedFrom = "UTF-16"
+	case r.decodedFrom == "" && bytes.IndexByte(magic, 0) >= 0:
+		return nil, errors.New("this is not UTF-8 text: if it is UTF-16, pass --encoding utf-16le or --encoding utf-16be")
+	}
+	return bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(unmarked.NewDecoder())), windowBytes), nil
+}
+
+// checkText refuses bytes that were not text in the file's encoding. A decoder
+// leaves U+FFFD in their place.
+func (r *reader) checkText(text []byte) error {
+	const fix = "name the file's encoding with --encoding (such as windows-1252, gbk or shift_jis), or save it as UTF-8"
+	if !utf8.Valid(text) {
+		return errors.New("the text is not valid UTF-8: " + fix)
+	}
+	if r.decodedFrom != "" && bytes.Contains(text, []byte("\uFFFD")) {
+		return fmt.Errorf("the text is not valid %s: %s", r.decodedFrom, fix)
+	}
+	return nil
+}
+
+func (r *reader) emit(line int, c ledger.Case, rejection error) error {
+	if !r.yield(Row{File: r.name, Line: line, Case: c, Err: rejection}, nil) {
+		return errStopped
+	}
+	return nil
+}
+
+// notice says each thing once.
+func (r *reader) notice(format string, args ...any) {
+	message := r.name + ": " + fmt.Sprintf(format, args...)
+	if r.opts.Notice != nil && !r.noticed[message] {
+		r.noticed[message] = true
+		r.opts.Notice(message)
+	}
+}
+
+// peek returns up to n bytes without consuming them.
+func peek(in *bufio.Reader, n int) ([]byte, error) {
+	head, err := in.Peek(n)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+// firstByte returns the first byte that is not white space, or 0. It waits for
+// no more input than it needs.
+func firstByte(in *bufio.Reader) (byte, error) {
+	for n := 1; n <= windowBytes; n++ {
+		head, err := peek(in, n)
+		if err != nil || len(head) < n {
+			return 0, err
+		}
+		if !isSpace(head[n-1]) {
+			return head[n-1], nil
+		}
+	}
+	return 0, nil
+}
+
+func isSpace(b byte) bool {
+	return b == ' ' || b == '\t' || b == '\r' || b == '\n'
 }

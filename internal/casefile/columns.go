@@ -1,0 +1,123 @@
+package casefile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A section is the key of a case that a column fills.
+type section string
+
+const (
+	sectionID       section = "id"
+	sectionPlaybook section = "playbook"
+	sectionQuestion section = "question"
+	sectionOutcomes section = "outcomes"
+	sectionTags     section = "tags"
+	sectionFacts    section = "facts"
+	sectionEvidence section = "evidence"
+	sectionMetadata section = "metadata"
+	sectionExpected section = "expected"
+	// sectionOpen is a fact or metadata, as the row's playbook decides.
+	sectionOpen section = "open"
+)
+
+// column says where the cells under one heading go. The zero value has no heading.
+type column struct {
+	heading string
+	section section
+	// name is the dotted path within the section.
+	name string
+}
+
+func parseHeading(heading string) column {
+	name := plainName(heading)
+	if name == "" {
+		return column{}
+	}
+	switch whole := section(name); whole {
+	case sectionID, sectionPlaybook, sectionQuestion, sectionOutcomes, sectionTags:
+		return column{heading: heading, section: whole}
+	}
+	prefix, rest, _ := strings.Cut(name, ".")
+	switch within := section(strings.Trim(prefix, "_")); within {
+	case sectionFacts, sectionEvidence, sectionMetadata, sectionExpected:
+		if rest = strings.TrimLeft(rest, "_"); rest != "" {
+			return column{heading: heading, section: within, name: rest}
+		}
+	}
+	return column{heading: heading, section: sectionOpen, name: name}
+}
+
+func isIDHeading(heading string) bool {
+	return plainName(heading) == string(sectionID)
+}
+
+// plainName turns "Order ID" into order_id.
+func plainName(heading string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(heading))), "_")
+}
+
+// looseName is equal for order_id, orderId and "Order-ID".
+func looseName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("_-.", r) || unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, plainName(name))
+}
+
+// path splits a dotted name. The dot of "No. of items" or "Ref." is only a dot.
+func (c column) path() []string {
+	path := strings.Split(c.name, ".")
+	if slices.Contains(path, "") || strings.Contains(c.heading, ". ") && strings.Contains(c.name, "._") {
+		return []string{c.name}
+	}
+	return path
+}
+
+// resolve settles the open columns against a playbook's declared facts, and
+// returns the headings that became metadata.
+func resolve(header []column, declared []string) (columns []column, undeclared []string) {
+	columns = slices.Clone(header)
+	for i := range columns {
+		c := &columns[i]
+		if c.section != sectionOpen && c.section != sectionFacts {
+			continue
+		}
+		match := slices.Index(declared, c.name)
+		if match < 0 {
+			loose := looseName(c.name)
+			match = slices.IndexFunc(declared, func(path string) bool { return looseName(path) == loose })
+		}
+		switch {
+		case match >= 0:
+			c.section, c.name = sectionFacts, declared[match]
+		case c.section == sectionOpen && len(declared) > 0:
+			c.section = sectionMetadata
+			undeclared = append(undeclared, c.heading)
+		default:
+			c.section = sectionFacts
+		}
+	}
+	return columns, undeclared
+}
+
+// checkDistinct refuses two columns that would fill the same place.
+func checkDistinct(columns []column) error {
+	seen := map[column]int{}
+	for i, c := range columns {
+		place := column{section: c.section, name: c.name}
+		if earlier, ok := seen[place]; ok && c.section != "" {
+			return fmt.Errorf("columns %d (%q) and %d (%q) name the same field: rename or remove one",
+				earlier+1, columns[earlier].heading, i+1, c.heading)
+		}
+		seen[place] = i
+	}
+	return nil
+}

@@ -1,0 +1,229 @@
+package casefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const (
+	// maxTitleRows is how many rows of text may stand above the header.
+	maxTitleRows = 50
+	// maxLayouts keeps memory flat when every row names another playbook.
+	maxLayouts = 256
+)
+
+var errNoHeader = errors.New("found no header row with a column named id: give that name to the column that identifies each case")
+
+// roundedID is what a spreadsheet writes in place of a long number.
+var roundedID = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+
+// table turns rows of cells into cases. A cell is nil when empty, or else a
+// string, a json.Number or a bool.
+type table struct {
+	*reader
+	header    []column
+	titleRows int
+	// titleErr may explain why no header was found.
+	titleErr error
+	layouts  map[string][]column
+}
+
+func newTable(r *reader) *table {
+	return &table{reader: r, layouts: map[string][]column{}}
+}
+
+func textCell(text string) any {
+	if text = strings.TrimSpace(text); text != "" {
+		return text
+	}
+	return nil
+}
+
+func textOf(cell any) string {
+	if cell == nil {
+		return ""
+	}
+	return fmt.Sprint(cell)
+}
+
+// add takes the next row, with any fault that its format found in it.
+func (t *table) add(line int, cells []any, fault error) error {
+	if fault == nil && !slices.ContainsFunc(cells, hasContent) {
+		return nil
+	}
+	if t.header == nil {
+		return t.findHeader(line, cells, fault)
+	}
+	if t.repeatsHeader(cells) {
+		return nil
+	}
+	c := ledger.Case{ID: t.text(cells, sectionID), Playbook: t.text(cells, sectionPlaybook)}
+	if fault == nil {
+		fault = t.fill(&c, cells)
+	}
+	if fault == nil {
+		fault = c.Validate()
+	}
+	return t.emit(line, c, fault)
+}
+
+// hasContent is false for an empty cell and for a ruled line.
+func hasContent(cell any) bool {
+	return strings.Trim(textOf(cell), "-=") != ""
+}
+
+func (t *table) findHeader(line int, cells []any, fault error) error {
+	if !slices.ContainsFunc(cells, func(cell any) bool { return isIDHeading(textOf(cell)) }) {
+		if fault != nil && t.titleErr == nil {
+			t.titleErr = fmt.Errorf("%w (line %d: %w)", errNoHeader, line, fault)
+		}
+		if t.titleRows++; t.titleRows > maxTitleRows {
+			return t.finish()
+		}
+		return nil
+	}
+	for cells[len(cells)-1] == nil {
+		cells = cells[:len(cells)-1]
+	}
+	for _, cell := range cells {
+		t.header = append(t.header, parseHeading(textOf(cell)))
+	}
+	if err := cmp.Or(fault, checkDistinct(t.header)); err != nil {
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	return nil
+}
+
+// finish reports a table that had text but no header.
+func (t *table) finish() error {
+	if t.header == nil && t.titleRows > 0 {
+		return cmp.Or(t.titleErr, errNoHeader)
+	}
+	return nil
+}
+
+// repeatsHeader is true where two exports were joined, the second perhaps with its byte-order mark.
+func (t *table) repeatsHeader(cells []any) bool {
+	return len(t.header) > 1 && slices.EqualFunc(t.header, cells[:min(len(cells), len(t.header))], func(c column, cell any) bool {
+		return c.heading == strings.TrimPrefix(textOf(cell), "\uFEFF")
+	})
+}
+
+func (t *table) text(cells []any, s section) string {
+	i := slices.IndexFunc(t.header, func(c column) bool { return c.section == s })
+	if i < 0 || i >= len(cells) {
+		return ""
+	}
+	return textOf(cells[i])
+}
+
+func (t *table) layout(playbook string) ([]column, error) {
+	if columns, ok := t.layouts[playbook]; ok {
+		return columns, nil
+	}
+	var declared []string
+	if t.opts.Declared != nil {
+		declared = t.opts.Declared(playbook)
+	}
+	columns, undeclared := resolve(t.header, declared)
+	if err := checkDistinct(columns); err != nil {
+		return nil, err
+	}
+	if len(undeclared) > 0 {
+		t.notice("columns that the playbook does not declare are kept as metadata, which no model sees: %s", quoteAll(undeclared))
+	}
+	if len(t.layouts) < maxLayouts {
+		t.layouts[playbook] = columns
+	}
+	return columns, nil
+}
+
+func (t *table) fill(c *ledger.Case, cells []any) error {
+	if roundedID.MatchString(c.ID) {
+		return fmt.Errorf("the id %s is a long number that a spreadsheet has rounded: format the column as text and enter the ids again", c.ID)
+	}
+	columns, err := t.layout(c.Playbook)
+	if err != nil {
+		return err
+	}
+	for i, cell := range cells {
+		if cell == nil {
+			continue
+		}
+		if i >= len(columns) {
+			return fmt.Errorf("column %d has a value but the header has %d columns: add a heading, or put quotes around a cell that holds the separator", i+1, len(columns))
+		}
+		if columns[i].section == "" {
+			t.notice("column %d has no heading and is left out", i+1)
+		} else if !store(c, columns[i], cell) {
+			return fmt.Errorf("column %q clashes with another: a field cannot have both a value and fields within it", columns[i].heading)
+		}
+	}
+	return nil
+}
+
+// store puts a cell in its place, unless that is taken.
+func store(c *ledger.Case, col column, cell any) bool {
+	switch col.section {
+	case sectionQuestion:
+		c.Question = textOf(cell)
+	case sectionOutcomes:
+		c.Outcomes = splitList(textOf(cell))
+	case sectionTags:
+		c.Tags = splitList(textOf(cell))
+	case sectionEvidence:
+		c.Evidence = append(c.Evidence, ledger.Evidence{ID: col.name, Text: textOf(cell)})
+	case sectionFacts:
+		return put(&c.Facts, col.path(), cell)
+	case sectionMetadata:
+		return put(&c.Metadata, col.path(), cell)
+	case sectionExpected:
+		return put(&c.Expected, col.path(), cell)
+	}
+	return true
+}
+
+func put(root *map[string]any, path []string, value any) bool {
+	if *root == nil {
+		*root = map[string]any{}
+	}
+	fields, last := *root, path[len(path)-1]
+	for _, key := range path[:len(path)-1] {
+		if fields[key] == nil {
+			fields[key] = map[string]any{}
+		}
+		var ok bool
+		if fields, ok = fields[key].(map[string]any); !ok {
+			return false
+		}
+	}
+	if fields[last] != nil {
+		return false
+	}
+	fields[last] = value
+	return true
+}
+
+func splitList(text string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;|\n，；、", r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%q", name)
+	}
+	return strings.Join(quoted, ", ")
+}
