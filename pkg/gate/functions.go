@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// functions declares what Gavel adds to CEL.
+func functions() []cel.EnvOption {
+	number, text := cel.DoubleType, cel.StringType
+	of := func(args ...*cel.Type) []*cel.Type { return args }
+	pick := func(name string, choose func(a, b float64) float64) cel.EnvOption {
+		return cel.Function(name, cel.Overload(name, of(number, number), number,
+			cel.BinaryBinding(func(a, b ref.Val) ref.Val { return types.Double(choose(floatOf(a), floatOf(b))) })))
+	}
+	return append(arithmetic(),
+		// CEL's own has takes only a member. This one takes a variable too.
+		cel.Macros(cel.GlobalMacro("has", 1, func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
+			return f.NewCall("@has", args[0]), nil
+		})),
+		cel.Function("@has", cel.Overload("has", of(cel.DynType), cel.BoolType, cel.OverloadIsNonStrict(),
+			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Bool(!types.IsError(v)) }))),
+		cel.Function("days", cel.Overload("days", of(text, text), number, cel.BinaryBinding(daysBetween))),
+		cel.Function("add_days", cel.Overload("add_days", of(text, number), text, cel.BinaryBinding(addDays))),
+		cel.Function("round",
+			cel.Overload("round_whole", of(number), number, cel.UnaryBinding(func(v ref.Val) ref.Val { return round(v, types.Double(0)) })),
+			cel.Overload("round_places", of(number, number), number, cel.BinaryBinding(round))),
+		cel.Function("abs", cel.Overload("abs", of(number), number,
+			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Double(math.Abs(floatOf(v))) }))),
+		pick("min", math.Min), pick("max", math.Max),
+		cel.Function("sum", cel.Overload("sum", of(cel.ListType(number)), number, cel.UnaryBinding(sum))),
+		cel.Function("lower", cel.Overload("lower", of(text), text,
+			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.String(strings.ToLower(textOf(v))) }))),
+	)
+}
+
+// floatOf and textOf are for arguments whose type CEL has already checked.
+func floatOf(v ref.Val) float64 {
+	f, _ := v.(types.Double)
+	return float64(f)
+}
+
+func textOf(v ref.Val) string {
+	text, _ := v.(types.String)
+	return string(text)
+}
+
+func dateOf(v ref.Val) (time.Time, ref.Val) {
+	date, err := locale{}.date(textOf(v))
+	if err != nil {
+		return date, types.NewErr("%s is not a date like 2026-03-04: declare its field with type date", quote(textOf(v)))
+	}
+	return date, nil
+}
+
+func daysBetween(from, to ref.Val) ref.Val {
+	start, fault := dateOf(from)
+	if fault != nil {
+		return fault
+	}
+	end, fault := dateOf(to)
+	if fault != nil {
+		return fault
+	}
+	// A time.Duration would overflow at 292 years.
+	return types.Double((end.Unix() - start.Unix()) / secondsPerDay)
+}
+
+func addDays(from, count ref.Val) ref.Val {
+	date, fault := dateOf(from)
+	if fault != nil {
+		return fault
+	}
+	if days := floatOf(count); days == math.Trunc(days) && math.Abs(days) < 1e7 {
+		if date = date.AddDate(0, 0, int(days)); date.Year() >= 1 && date.Year() <= 9999 {
+			return types.String(date.Format(time.DateOnly))
+		}
+	}
+	return types.NewErr("add_days needs a whole number of days that stays within the years 1 to 9999")
+}
+
+// round takes a half away from zero.
+func round(value, places ref.Val) ref.Val {
+	n, ok := toDecimal(value)
+	digits := floatOf(places)
+	if !ok || digits != math.Trunc(digits) || math.Abs(digits) > 15 {
+		return types.NewErr("round needs a number and a whole count of places up to 15")
+	}
+	return toDouble(n.Round(int32(digits)))
+}
+
+func sum(list ref.Val) ref.Val {
+	items, ok := list.(traits.Lister)
+	if !ok {
+		return types.NoSuchOverloadErr()
+	}
+	var total ref.Val = types.Double(0)
+	for it := items.Iterator(); it.HasNext() == types.True; {
+		total = calculate("+", total, it.Next())
+	}
+	return total
+}
