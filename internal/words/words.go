@@ -1,28 +1,106 @@
 // Package words holds the text helpers that citation checks, retrieval and the stop signals share.
 package words
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
-// Split cuts text into tokens that join back into it.
-func Split(text string) []string { return strings.SplitAfter(text, " ") }
+	segments "github.com/clipperhouse/uax29/v2/words"
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
+)
 
-// Terms returns the folded, stemmed content words of text.
-func Terms(text string) []string { return strings.Fields(Fold(text)) }
+// Split cuts text into words, white space and punctuation, with each Chinese
+// character alone. Joining the tokens gives the text back.
+func Split(text string) []string {
+	var tokens []string
+	for iter := segments.FromString(text); iter.Next(); {
+		tokens = append(tokens, iter.Value())
+	}
+	return tokens
+}
 
-// Fold evens out white space, width, case and quotation marks.
-func Fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+// Fold evens out white space, width, case and quotation marks. It stops short
+// of compatibility forms, which would turn 10² into 102.
+func Fold(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	var last rune
+	spaced := false
+	for _, r := range norm.NFC.String(text) {
+		switch r = FoldRune(r); r {
+		case -1:
+		case ' ':
+			spaced = last != 0
+		default:
+			if spaced && !Unspaced(last) && !Unspaced(r) {
+				out.WriteByte(' ')
+			}
+			out.WriteRune(r)
+			last, spaced = r, false
+		}
+	}
+	// Half-width kana carry their voicing as a separate mark.
+	return norm.NFC.String(out.String())
+}
 
-// Numbers returns the numbers in text, normalised.
-func Numbers(text string) []string { return nil }
+// FoldRune folds one character: any white space to ' ', any quotation mark to
+// an apostrophe, and a character of no width to -1.
+func FoldRune(r rune) rune {
+	if r >= utf8.RuneSelf {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		if plain := width.LookupRune(r).Folded(); plain != 0 {
+			r = plain
+		}
+	}
+	switch {
+	case r >= 'a' && r <= 'z':
+		return r
+	case unicode.IsSpace(r):
+		return ' '
+	case r == '"' || r >= utf8.RuneSelf && unicode.Is(unicode.Quotation_Mark, r):
+		return '\''
+	}
+	return unicode.ToLower(unicode.ToUpper(r))
+}
 
-// Negations counts the negating words in text.
-func Negations(text string) int { return 0 }
+// Unspaced reports whether r is of a script in which spaces do not mark off words.
+func Unspaced(r rune) bool {
+	return r >= 0x0E00 && (r == 'ー' || unicode.In(r,
+		unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}
 
 // Tokens estimates how many model tokens text takes.
-func Tokens(text string) int { return len(text) / 4 }
+func Tokens(text string) int {
+	quarters := 0
+	for _, r := range text {
+		switch {
+		case r == ' ' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z':
+			quarters++
+		case r < 0x0E00:
+			quarters += 2
+		default:
+			quarters += 4
+		}
+	}
+	return (quarters + 3) / 4
+}
 
-// Language names the language of text by its script, or "" for Latin script.
-func Language(text string) string { return "" }
-
-// Clip cuts text to at most runes characters, the last being … when it was cut.
-func Clip(text string, runes int) string { return text }
+// Clip cuts text to at most runes characters, of which the last is … when it was cut.
+func Clip(text string, runes int) string {
+	if runes <= 0 {
+		return ""
+	}
+	count, cut := 0, 0
+	for i := range text {
+		if count++; count == runes {
+			cut = i
+		} else if count > runes {
+			return text[:cut] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,181 @@
+package evidence
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/gavel/gavel/internal/words"
+)
+
+// style is how a line spells its number.
+type style int
+
+const (
+	unnumbered style = iota
+	declared         // Article 5, § 3.2, 第五条, or a number in a heading or in bold
+	dotted           // 3.2
+	listed           // 3. or 3) or 3、
+	bare             // 3 Faulty goods
+)
+
+// line is one line of a policy.
+type line struct {
+	n      int
+	text   string
+	indent int
+	// level is that of a heading, and 0 for any other line.
+	level int
+
+	style  style
+	number string
+	// mark follows a listed number, and title follows that.
+	mark, title string
+}
+
+var (
+	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?$`)
+	underline    = regexp.MustCompile(`^(?:={3,}|-{3,})$`)
+	plainHeading = regexp.MustCompile(`^(?:第` + anyNumber + `[编章节](?:[\s\p{Zs}].*)?|(?i:chapter|part) [0-9]+|(?i:chapter|part|article) [IVXL]+)(?:[.:]? [^a-z][^.。]*)?$`)
+	bold         = regexp.MustCompile(`\*\*([^*\s](?:[^*]*[^*\s])?)\*\*`)
+	labelPattern = regexp.MustCompile(`^(?:[-*+>] +)?(\*\*|__)?(?:第 *(` + anyNumber + `) *[条條](?:之(` + chineseNumber + `))?` +
+		`|((?i:article|section|clause) +|§ *)?(` + arabicNumber + `))(?:\*\*|__)?([.):、]?)(?:\*\*|__)?(.*)$`)
+	// referenceTail follows a clause number in the middle of a sentence.
+	referenceTail = regexp.MustCompile(`^(?:[,;、)]|的|规定|所[述称列]|[和及或至]第|第.{1,3}[款项])`)
+	referenceLead = regexp.MustCompile(`(?i)(?:\b(?:clauses?|sections?|articles?|paragraphs?|see|under|in|of|to|than|by|within|version|day)|§|条款|[见照据按第])$`)
+	dottedDate    = regexp.MustCompile(`^(?:[0-9]{4}\.[0-9]+\.[0-9]+|[0-9]+\.[0-9]+\.[0-9]{4})$`)
+)
+
+// readLines finds the headings, and the lines that begin with what may be a clause number.
+func readLines(text string) []line {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text)
+	var lines []line
+	fenced := false
+	for i, raw := range strings.Split(text, "\n") {
+		raw = strings.TrimRightFunc(raw, unicode.IsSpace)
+		content := strings.TrimLeftFunc(raw, unicode.IsSpace)
+		l := line{n: i + 1, text: raw, indent: utf8.RuneCountInString(raw[:len(raw)-len(content)])}
+		if strings.HasPrefix(content, "```") || strings.HasPrefix(content, "~~~") {
+			fenced = !fenced
+		}
+		if fenced {
+			lines = append(lines, l)
+			continue
+		}
+		if m := atxHeading.FindStringSubmatch(raw); m != nil {
+			l.level, l.text, content = len(m[1]), m[2], m[2]
+		} else if plainHeading.MatchString(content) {
+			l.level, l.text = 2, content
+		} else if underline.MatchString(content) {
+			if i > 0 && lines[i-1].text != "" && (i == 1 || lines[i-2].text == "") && !endsSentence(lines[i-1].text) {
+				lines[i-1].underline(content)
+			}
+			l.text = ""
+		}
+		l.readLabel(content)
+		if strings.Contains(l.text, "**") {
+			l.text = bold.ReplaceAllString(l.text, "$1")
+		}
+		lines = append(lines, l)
+	}
+	return lines
+}
+
+func (l *line) underline(rule string) {
+	if l.level = 2; rule[0] == '=' {
+		l.level = 1
+	}
+	l.readLabel(strings.TrimSpace(l.text))
+}
+
+func (l *line) readLabel(content string) {
+	// The label is at the start, so the rest of a long line need not be searched.
+	m := labelPattern.FindStringSubmatch(strings.Map(plainSpace, width.Fold.String(words.Clip(content, 80))))
+	if m == nil {
+		return
+	}
+	emphasis, chinese, insert, keyword, number, mark, rest := m[1], m[2], m[3], m[4], m[5], m[6], m[7]
+	next, _ := utf8.DecodeRuneInString(rest)
+	title := strings.TrimLeft(rest, " -–—")
+	if chinese != "" {
+		if number = clauseNumber(chinese); insert != "" {
+			number += "." + clauseNumber(insert)
+		}
+	} else if rest != "" && next != ' ' && !words.Unspaced(next) && !strings.ContainsRune("(【", next) && (mark == "" || !unicode.IsUpper(next)) {
+		return
+	}
+	isDotted := strings.Contains(number, ".")
+	marked := l.level > 0 || emphasis != ""
+	switch {
+	case referenceTail.MatchString(rest) || dottedDate.MatchString(number):
+		return
+	case chinese != "" || keyword != "":
+		l.style = declared
+	case mark == "" && measure.MatchString(strings.ToLower(rest)) && (startsLower(title) || next != ' ' && !isDotted || currency(title)):
+		return
+	case marked && (isDotted || mark != "" || len(number) <= 2):
+		l.style = declared
+	case isDotted:
+		l.style = dotted
+	case mark == "":
+		l.style = bare
+	case mark != ":":
+		l.style = listed
+	default:
+		return
+	}
+	l.number, l.mark, l.title = number, mark, title
+}
+
+func plainSpace(r rune) rune {
+	if unicode.IsSpace(r) {
+		return ' '
+	}
+	return r
+}
+
+// currency reports whether text starts with a unit that no clause would start with.
+func currency(text string) bool {
+	return slices.ContainsFunc([]string{"USD", "EUR", "GBP", "CNY", "RMB", "%", "元", "公斤", "千克", "小时", "倍", "万元"},
+		func(unit string) bool { return strings.HasPrefix(text, unit) })
+}
+
+func startsLower(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsLower(r)
+}
+
+func endsSentence(text string) bool {
+	r, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, `"'”’)）*_`))
+	return strings.ContainsRune(".!?:;。！？：；", r)
+}
+
+func levels(number string) []int {
+	var parts []int
+	for part := range strings.SplitSeq(strings.TrimRight(number, "abcdef"), ".") {
+		// A part too long for an int reads as the largest, which follows nothing.
+		n, _ := strconv.Atoi(part)
+		parts = append(parts, n)
+	}
+	return parts
+}
+
+// follows reports whether number can come straight after previous: after 3.2 come 3.2.1, 3.3, 4 and 4.1.
+func follows(number, previous string) bool {
+	now, before := levels(number), levels(previous)
+	for i, n := range now {
+		was := 0
+		if i < len(before) {
+			was = before[i]
+		}
+		if n != was {
+			return n == was+1 && !slices.ContainsFunc(now[i+1:], func(deeper int) bool { return deeper > 1 })
+		}
+	}
+	return false
+}

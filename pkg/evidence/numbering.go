@@ -1,0 +1,117 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// numbering decides, line by line, which numbers start clauses. The others
+// belong to wrapped sentences and to lists inside a clause.
+type numbering struct {
+	lines []line
+	// declaresTop is set when top-level clauses are headings or articles, so "1." is always a list item.
+	declaresTop bool
+	// last began the latest clause, and lastListed the latest one numbered like "3.".
+	last, lastListed line
+	// item is the latest item of a list inside the current clause.
+	item line
+}
+
+func newNumbering(lines []line) *numbering {
+	return &numbering{lines: lines, declaresTop: slices.ContainsFunc(lines, func(l line) bool {
+		return l.style == declared && !strings.Contains(l.number, ".") && !startsLower(l.title)
+	})}
+}
+
+// startsClause must be called for each line in order.
+func (s *numbering) startsClause(i int) bool {
+	l := s.lines[i]
+	switch {
+	case l.style == unnumbered:
+		return false
+	case l.level > 0:
+	case l.style == bare && !s.headsNext(i), s.wrapped(i):
+		return false
+	case l.style == listed && s.nested(i):
+		s.item = l
+		return false
+	case l.style == listed:
+		s.lastListed = l
+	}
+	s.last, s.item = l, line{}
+	return true
+}
+
+// wrapped reports whether line i only happens to begin with a number.
+func (s *numbering) wrapped(i int) bool {
+	l := s.lines[i]
+	expected := follows(l.number, s.last.number)
+	if l.style == listed {
+		expected = expected || l.number == "1" || follows(l.number, s.item.number)
+	}
+	if i == 0 || s.lines[i-1].text == "" || s.lines[i-1].level > 0 || endsSentence(s.lines[i-1].text) {
+		// "Section 5 of the Act applies" is a sentence, but "3.2 the buyer pays" may be a clause.
+		return startsLower(l.title) && l.style != listed && (!expected || strings.HasPrefix(l.title, "of "))
+	}
+	previous := s.lines[i-1]
+	if referenceLead.MatchString(previous.text) {
+		return true
+	}
+	if startsLower(l.title) && l.style != listed {
+		return !expected || !strings.HasSuffix(previous.text, "; and") && !strings.HasSuffix(previous.text, "; or")
+	}
+	// A short line with no full stop is a title or a terse clause, not a wrapped one.
+	terse := utf8.RuneCountInString(previous.text) < 60 && (previous.n == s.last.n || s.last.n == 0)
+	return !expected && (!terse || l.style == listed && l.number != s.last.number)
+}
+
+// nested reports whether the listed number on line i is an item inside a clause.
+func (s *numbering) nested(i int) bool {
+	l := s.lines[i]
+	continuesList := s.item.n > 0 && l.mark == s.item.mark && l.indent == s.item.indent &&
+		(follows(l.number, s.item.number) || l.number == s.item.number)
+	switch {
+	case s.declaresTop:
+		return true
+	case s.last.n == 0:
+		return false
+	case s.headsNext(i) && follows(l.number, s.last.number):
+		return false
+	case s.lastListed.n == 0:
+		return l.number == "1" || continuesList || !follows(l.number, s.last.number)
+	case l.indent > s.lastListed.indent+1 || l.mark != s.lastListed.mark:
+		return true
+	case l.number == "1":
+		return true
+	case continuesList && follows(l.number, s.lastListed.number):
+		return s.comesAgain(i)
+	}
+	return continuesList
+}
+
+// headsNext reports whether the next numbered line is the first sub-clause of line i.
+func (s *numbering) headsNext(i int) bool {
+	for _, next := range s.lines[i+1:] {
+		if next.style != unnumbered {
+			return next.number == s.lines[i].number+".1" && !startsLower(s.lines[i].title)
+		}
+	}
+	return false
+}
+
+// comesAgain settles whether "3." is the list's third item or clause 3: it is an
+// item if the count runs on from it and then returns to 3.
+func (s *numbering) comesAgain(i int) bool {
+	previous := s.lines[i].number
+	for _, next := range s.lines[i+1:] {
+		if next.style != listed {
+			continue
+		}
+		if !follows(next.number, previous) {
+			return next.number == s.lines[i].number
+		}
+		previous = next.number
+	}
+	return false
+}

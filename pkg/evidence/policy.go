@@ -1,0 +1,167 @@
+package evidence
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/words"
+)
+
+// headingRunes is the longest heading that is repeated above each clause under it.
+const headingRunes = 120
+
+// SplitPolicy cuts a Markdown or plain-text policy into clauses. A numbered
+// clause has an id such as policy:3.2. Text outside any has paragraph ids made
+// from the file's name, such as policy:returns-p1. Each source begins with the
+// headings above it, so that it can be read alone.
+//
+// It is an error for the text to be empty or not UTF-8, or to use a number twice.
+func SplitPolicy(fileName, text string) ([]Source, error) {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return nil, fmt.Errorf("%s is not UTF-8 text: save the policy as Markdown or plain text in UTF-8", fileName)
+	}
+	lines := readLines(text)
+	numbers := newNumbering(lines)
+	title := titleLine(lines)
+	doc := outline{stem: fileStem(fileName)}
+	firstUse := map[string]int{}
+	for i, l := range lines {
+		switch {
+		case numbers.startsClause(i):
+			if first, used := firstUse[l.number]; used {
+				return nil, fmt.Errorf("%s:%d: clause %s is already on line %d: give each clause its own number", fileName, l.n, l.number, first)
+			}
+			firstUse[l.number] = l.n
+			doc.startClause(l)
+		case l.level > 0 && l.n != title && utf8.RuneCountInString(l.text) <= headingRunes:
+			doc.addHeading(l, lines[i+1:])
+		default:
+			doc.addText(l)
+		}
+	}
+	doc.leave(1)
+	if len(doc.sources) == 0 {
+		return nil, fmt.Errorf("%s has no text", fileName)
+	}
+	return doc.sources, nil
+}
+
+// titleLine finds the heading that names the whole document, which is not worth repeating on every clause.
+func titleLine(lines []line) int {
+	title := 0
+	for _, l := range lines {
+		switch {
+		case title == 0 && l.level == 1:
+			title = l.n
+		case title == 0 && l.text != "", l.level == 1:
+			return 0
+		}
+	}
+	return title
+}
+
+func fileStem(fileName string) string {
+	base := path.Base(strings.ReplaceAll(fileName, `\`, "/"))
+	parts := strings.FieldsFunc(words.Fold(strings.TrimSuffix(base, path.Ext(base))), func(r rune) bool { return !wordCharacter(r) })
+	return strings.Join(append(parts, ""), "-")
+}
+
+// outline gathers lines into sources.
+type outline struct {
+	stem       string
+	sources    []Source
+	paragraphs int
+	headings   []heading
+
+	// The source being gathered. Its id is empty for a paragraph.
+	id    string
+	level int
+	body  []string
+}
+
+type heading struct {
+	level int
+	text  string
+	// kept is set once some source holds the text.
+	kept bool
+}
+
+func (o *outline) startClause(l line) {
+	o.finish()
+	if l.level > 0 {
+		o.leave(l.level)
+	}
+	o.id, o.level = policyKind+l.number, l.level
+	o.begin(l.text)
+	if l.level > 0 && utf8.RuneCountInString(l.text) <= headingRunes {
+		o.headings = append(o.headings, heading{level: l.level, text: l.text, kept: true})
+	}
+}
+
+func (o *outline) addHeading(l line, rest []line) {
+	if o.id != "" && o.level > 0 && l.level > o.level && !opensWithNumber(rest) {
+		o.addText(l)
+		return
+	}
+	o.leave(l.level)
+	if l.text != "" {
+		o.headings = append(o.headings, heading{level: l.level, text: l.text})
+	}
+}
+
+func opensWithNumber(lines []line) bool {
+	for _, l := range lines {
+		if l.text != "" {
+			return l.style == dotted || l.style == declared
+		}
+	}
+	return false
+}
+
+func (o *outline) addText(l line) {
+	switch {
+	case l.text == "" && o.id == "":
+		o.finish()
+	case len(o.body) == 0:
+		o.begin(l.text)
+	default:
+		o.body = append(o.body, l.text)
+	}
+}
+
+func (o *outline) begin(text string) {
+	for i := range o.headings {
+		o.body = append(o.body, o.headings[i].text)
+		o.headings[i].kept = true
+	}
+	if text != "" {
+		o.body = append(o.body, strings.TrimSpace(text))
+	}
+}
+
+// leave closes the headings at this level and below. One with nothing under it becomes a paragraph.
+func (o *outline) leave(level int) {
+	o.finish()
+	for n := len(o.headings); n > 0 && o.headings[n-1].level >= level; n-- {
+		if !o.headings[n-1].kept {
+			o.begin("")
+			o.finish()
+		}
+		o.headings = o.headings[:n-1]
+	}
+}
+
+func (o *outline) finish() {
+	text := strings.TrimSpace(strings.Join(o.body, "\n"))
+	if o.id != "" {
+		o.sources = append(o.sources, Source{ID: o.id, Text: text})
+	} else if text != "" {
+		for _, passage := range cutPassages(text, passageTokens) {
+			o.paragraphs++
+			o.sources = append(o.sources, Source{ID: fmt.Sprintf("%s%sp%d", policyKind, o.stem, o.paragraphs), Text: strings.TrimSpace(passage)})
+		}
+	}
+	o.id, o.level, o.body = "", 0, nil
+}

@@ -1,0 +1,138 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const (
+	// bareQuoteRunes bounds the words that a bare id takes from its source.
+	bareQuoteRunes = 300
+	// echoedIDRunes bounds an unknown id, which a model may have filled with anything.
+	echoedIDRunes = 240
+)
+
+// Resolve checks one citation. The source must exist, and the quote must occur
+// in it as whole words and numbers, after folding white space, width, case and
+// quotation marks. An empty quote takes its words from the source. The citation
+// carries the canonical id or, when it is not verified, a Problem fit to show a model.
+func (s *Set) Resolve(source, quote string) ledger.Citation {
+	quote = strings.TrimSpace(quote)
+	found := s.lookUp(source)
+	if len(found) != 1 {
+		source = words.Clip(strings.TrimSpace(source), echoedIDRunes)
+		return ledger.Citation{Source: source, Quote: quote, Problem: s.idProblem(source, found) + s.holderHint(quote)}
+	}
+	cited := found[0]
+	citation := ledger.Citation{Source: cited.source().ID, Quote: quote}
+	switch {
+	case cited.reading().text == "":
+		citation.Problem = citation.Source + " is empty, so it proves nothing"
+	case quote == "":
+		citation.Quote, citation.Verified = opening(cited.source().Text), true
+	case !strings.ContainsFunc(quote, wordCharacter):
+		citation.Problem = "the quote has no words: copy some from " + citation.Source + ", or leave the quote empty"
+	case cited.holds(read(quote)):
+		citation.Verified = true
+	case cited.holds(read(unwrapped(quote))):
+		citation.Quote, citation.Verified = unwrapped(quote), true
+	default:
+		hint := s.holderHint(quote)
+		if hint == "" {
+			hint = ": copy its words exactly, in one piece, or leave the quote empty"
+		}
+		citation.Problem = "the quoted words are not in " + citation.Source + hint
+	}
+	return citation
+}
+
+// unwrapped drops what a writer puts around a quote: quotation marks, an ellipsis, a closing stop.
+func unwrapped(quote string) string {
+	wrapping := func(r rune) bool { return strings.ContainsRune(" '…", words.FoldRune(r)) }
+	quote = strings.TrimLeftFunc(strings.TrimPrefix(strings.TrimLeftFunc(quote, wrapping), "..."), wrapping)
+	return strings.TrimRightFunc(quote, func(r rune) bool { return wrapping(r) || strings.ContainsRune(".,;。", words.FoldRune(r)) })
+}
+
+// opening clips text between words, so that the result still resolves as a quote.
+func opening(text string) string {
+	text = strings.TrimSpace(text)
+	clipped := words.Clip(text, bareQuoteRunes)
+	if clipped == text {
+		return text
+	}
+	whole := read(text)
+	for head := strings.TrimSuffix(clipped, "…"); head != ""; {
+		if part := read(head); strings.HasPrefix(whole.text, part.text) && whole.edge(len(part.text)) {
+			return strings.TrimRightFunc(head, unicode.IsSpace) + "…"
+		}
+		_, size := utf8.DecodeLastRuneInString(head)
+		head = head[:len(head)-size]
+	}
+	return clipped
+}
+
+func (p place) holds(quote reading) bool {
+	if p.reading().holds(quote) {
+		return true
+	}
+	path, isFact := strings.CutPrefix(p.source().ID, factKind)
+	if !isFact {
+		return false
+	}
+	// A fact may be quoted as "name: value" or "name = value".
+	leaf := path[strings.LastIndex(path, ".")+1:]
+	for _, name := range []string{factKind + path, path, leaf, strings.ReplaceAll(leaf, "_", " ")} {
+		rest, named := strings.CutPrefix(strings.TrimLeft(quote.text, "'["), read(name).text)
+		if rest = strings.TrimLeft(rest, "']"); !named || rest == "" || rest[0] != ':' && rest[0] != '=' {
+			continue
+		}
+		value := reading{text: strings.Trim(rest[1:], "'")}
+		if strings.ContainsFunc(value.text, wordCharacter) && p.reading().holds(value) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Set) idProblem(id string, candidates []place) string {
+	switch {
+	case id == "":
+		return "the citation names no source"
+	case len(candidates) > 1:
+		return fmt.Sprintf("%q could mean %s: give the whole id", id, listIDs(candidates))
+	}
+	problem := fmt.Sprintf("there is no source %q", id)
+	if _, name, ok := strings.Cut(id, ":"); ok {
+		if others := s.lookUp(name); len(others) > 0 {
+			problem += ", though there is " + listIDs(others)
+		}
+	}
+	return problem
+}
+
+// holderHint names the evidence that does hold a quote, if any does.
+func (s *Set) holderHint(quote string) string {
+	if !strings.ContainsFunc(quote, wordCharacter) {
+		return ""
+	}
+	wanted := read(unwrapped(quote))
+	holders := slices.DeleteFunc(s.places(), func(p place) bool { return !IsEvidence(p.source().ID) || !p.holds(wanted) })
+	if len(holders) == 0 {
+		return ""
+	}
+	return "; those words are in " + listIDs(holders)
+}
+
+func listIDs(places []place) string {
+	var ids []string
+	for _, p := range places[:min(len(places), 3)] {
+		ids = append(ids, p.source().ID)
+	}
+	return strings.Join(ids, " or ")
+}
