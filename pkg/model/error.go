@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+	"unicode"
+)
 
 // Kind says what a caller can do about an [Error].
 type Kind string
@@ -24,8 +28,8 @@ type Error struct {
 	Kind Kind
 	// Endpoint is the [Config.Endpoint] that failed.
 	Endpoint string
-	// Cause never holds the key. Unless Kind is Unavailable it may quote the provider or the
-	// model, and so the prompt: store it with the case and keep it out of logs.
+	// Cause never holds the key. It may quote the provider, and so this request's prompt: store
+	// it with the case, and log what [Options.OnState] is given instead.
 	Cause string
 	// Wait says when to come back, and Since when the outage began. Both are for Unavailable.
 	Wait  time.Duration
@@ -39,4 +43,22 @@ func (e *Error) Error() string {
 		return e.Cause
 	}
 	return e.Endpoint + ": " + e.Cause
+}
+
+// maxQuoted bounds, in characters, the provider's text in a cause.
+const maxQuoted = 300
+
+// clip puts text on one line of at most limit characters.
+func clip(text string, limit int) string {
+	printable := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	runes := []rune(strings.Join(strings.Fields(printable), " "))
+	if len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return string(runes)
 }

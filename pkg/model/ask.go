@@ -1,0 +1,124 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const (
+	defaultCap = 1024
+	// thinkingRoom is added to the cap of a model whose reasoning counts against it.
+	thinkingRoom = 4096
+	// highestCap bounds raising, and is the most that some hosted models accept.
+	highestCap = 16384
+	// leastCap is sent even where the window looks full, since the estimate may be high.
+	leastCap = 256
+	// maxNote bounds, in characters, what a re-ask says was wrong.
+	maxNote = 1200
+)
+
+var (
+	errCutOff  = errors.New("the reply was cut off at the token limit")
+	errTooLong = errors.New("the reply was too long and was cut off; be much briefer")
+	errLooping = errors.New("the reply repeated itself or ran on in white space; write compact JSON, briefly, and stop")
+	errNoRoom  = errors.New("the reply was cut off for lack of room; be much briefer")
+)
+
+// asking is the state of one Ask.
+type asking struct {
+	*Client
+	request Request
+	usage   ledger.Usage
+	// asks counts answered requests.
+	asks int
+}
+
+// askModel asks and re-asks one model. A failure leaves the other models to try; an error does not.
+func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage, failure *Error, err error) {
+	r := a.request
+	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature}
+	fewest := fewestTokens(q.text())
+	if t.ContextTokens > 0 && fewest > t.ContextTokens {
+		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", fewest, t.ContextTokens)
+		return nil, tooLarge(summary, "").asError(t), nil
+	}
+	var problem error
+	for a.asks < MaxAsks {
+		got, failure, err := a.complete(ctx, t, q)
+		if failure != nil || err != nil {
+			return nil, failure, err
+		}
+		if wasTruncated(got.counted, fewest) {
+			summary := fmt.Sprintf("the server read only %d tokens of a prompt of over %d, so its context size is too small", got.counted, fewest)
+			return nil, tooLarge(summary, "").asError(t), nil
+		}
+		switch {
+		case got.brokeGrammar:
+			q.plainSchema, problem = true, errMalformed
+		case got.cutOff:
+			q.cap, problem = got.nextCap()
+		default:
+			if value, problem = a.accept(got.answer()); problem == nil {
+				return value, nil, nil
+			}
+		}
+		q.note = strings.TrimSpace(fmt.Sprintf("Your last reply could not be used: %s\nAnswer again with one JSON object and nothing else.\n%s",
+			t.quote(problem.Error(), maxNote), r.Reminder))
+	}
+	if errors.Is(problem, errNoRoom) {
+		return nil, tooLarge("the prompt leaves too little of the model's context size for a reply", "").asError(t), nil
+	}
+	cause := fmt.Sprintf("no usable reply from %s in %d tries: %s", t.name(), MaxAsks, t.quote(problem.Error(), maxNote))
+	return nil, &Error{Kind: Unusable, Endpoint: t.Endpoint(), Cause: cause}, nil
+}
+
+func (a *asking) accept(text string) (json.RawMessage, error) {
+	value, err := extract(text, a.request.Schema, a.request.Blocks)
+	if err != nil || a.request.Check == nil {
+		return value, err
+	}
+	return value, a.request.Check(value, a.asks >= MaxAsks)
+}
+
+// firstCap is the cap to send until a cut-off reply shows better.
+func firstCap(wanted int, p profile, input int) int {
+	limit := cmp.Or(max(wanted, 0), defaultCap)
+	if p.thinks {
+		limit += thinkingRoom
+	}
+	if p.window > 0 && !p.stopsAtWindow {
+		return min(limit, max(p.window-input, leastCap))
+	}
+	return limit
+}
+
+// nextCap chooses the cap after a cut-off reply, and what to tell the model.
+func (e exchange) nextCap() (int, error) {
+	if isLooping(e.text) || isLooping(e.reasoning) {
+		return e.cap, errLooping
+	}
+	raised := 2 * e.cap
+	if e.text == "" || e.reasoning != "" {
+		// Reasoning took the budget, and the answer is still to come.
+		raised = 4 * e.cap
+	}
+	raised = min(raised, highestCap)
+	if e.window > 0 {
+		const noteTokens = 128
+		room := e.window - e.tokens.input - noteTokens
+		if room <= e.cap {
+			return min(e.cap, max(room, leastCap)), errNoRoom
+		}
+		raised = min(raised, room)
+	}
+	if raised <= e.cap || e.oversized {
+		return e.cap, errTooLong
+	}
+	return raised, errCutOff
+}

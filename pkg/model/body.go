@@ -1,0 +1,222 @@
+package model
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Providers allow four cache markers, and the system prompt takes one.
+const maxBlockMarkers = 3
+
+// fields is a JSON object in a request, where order does not matter.
+type fields = map[string]any
+
+// prompt is what one completion request says.
+type prompt struct {
+	system string
+	blocks []string
+	// note follows the blocks in a re-ask.
+	note        string
+	schema      *jsonschema.Schema
+	temperature float64
+	cap         int
+	// plainSchema withholds the bounds and per-case enums that may have broken a grammar.
+	plainSchema bool
+}
+
+func (q prompt) text() string { return q.system + "\n\n" + q.user() }
+
+func (q prompt) user() string {
+	var text strings.Builder
+	for _, part := range q.parts(automaticCache) {
+		text.WriteString(part.Text)
+	}
+	return text.String()
+}
+
+type part struct {
+	Type         string `json:"type"`
+	Text         string `json:"text"`
+	CacheControl fields `json:"cache_control,omitempty"`
+	Breakpoint   fields `json:"prompt_cache_breakpoint,omitempty"`
+}
+
+func textPart(text string, marker cacheMarker) part {
+	p := part{Type: "text", Text: text}
+	switch marker {
+	case cacheControl:
+		p.CacheControl = fields{"type": "ephemeral"}
+	case cacheBreakpoint:
+		p.Breakpoint = fields{"mode": "explicit"}
+	case automaticCache:
+	}
+	return p
+}
+
+// parts is the user content. With more stable blocks than markers, the first ones, which most
+// prompts share, and the last, which is the longest prefix, get them.
+func (q prompt) parts(marker cacheMarker) []part {
+	var texts []string
+	stable := 0
+	for i, block := range append(q.blocks[:len(q.blocks):len(q.blocks)], q.note) {
+		if strings.TrimSpace(block) == "" {
+			continue
+		}
+		if len(texts) > 0 {
+			block = "\n\n" + block
+		}
+		texts = append(texts, block)
+		if i < len(q.blocks)-1 {
+			stable++
+		}
+	}
+	parts := make([]part, len(texts))
+	for i, text := range texts {
+		parts[i] = textPart(text, automaticCache)
+		if i == stable-1 || i < min(stable, maxBlockMarkers-1) {
+			parts[i] = textPart(text, marker)
+		}
+	}
+	return parts
+}
+
+// messages uses plain strings where there is no marker to carry, since every server reads those.
+func (q prompt) messages(marker cacheMarker) []fields {
+	var system, user any = q.system, q.user()
+	if marker != automaticCache {
+		system, user = []part{textPart(q.system, marker)}, q.parts(marker)
+	}
+	if q.system == "" {
+		return []fields{{"role": "user", "content": user}}
+	}
+	return []fields{{"role": "system", "content": system}, {"role": "user", "content": user}}
+}
+
+func (q prompt) sentSchema(p profile) *jsonschema.Schema {
+	return subset{bounds: p.grammar && !q.plainSchema, perCase: !p.hosted() && !q.plainSchema}.of(q.schema)
+}
+
+// completionRequest returns the address and body that put a prompt to a model.
+func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
+	var address url.URL
+	var body fields
+	switch p.api {
+	case messagesAPI:
+		address, body = t.at(messagesPath), messagesBody(t, p, q)
+	case ollamaAPI:
+		address, body = t.atRoot(ollamaPath), ollamaBody(t, p, q)
+	case chatAPI:
+		address, body = t.at(chatPath), chatBody(t, p, q)
+	}
+	body["model"] = t.name()
+	data, err := json.Marshal(body)
+	return address, data, err
+}
+
+func chatBody(t target, p profile, q prompt) fields {
+	body := fields{"messages": q.messages(p.cache)}
+	if p.completionCap {
+		body["max_completion_tokens"] = q.cap
+	} else {
+		body["max_tokens"] = q.cap
+	}
+	if !p.noTemperature {
+		body["temperature"] = q.temperature
+	}
+	switch p.output {
+	case outputSchema:
+		body["response_format"] = fields{
+			"type":        outputSchema,
+			"json_schema": fields{"name": "reply", "strict": isStrict(q.schema), "schema": q.sentSchema(p)},
+		}
+	case outputObject:
+		body["response_format"] = fields{"type": outputObject}
+	}
+	if p.cache == cacheBreakpoint {
+		body["prompt_cache_options"] = fields{"mode": "explicit"}
+	}
+	if p.provider == "openrouter" {
+		// Otherwise the router may pick a host that ignores the response format.
+		body["provider"] = fields{"require_parameters": true}
+	}
+	setThinking(body, t, p)
+	return body
+}
+
+// vLLM rejects template arguments for Mistral's tokenizers.
+var mistralFamily = regexp.MustCompile(`(?i)[sx]tral`)
+
+func setThinking(body fields, t target, p profile) {
+	effort := t.ReasoningEffort
+	switch p.provider {
+	case "deepseek":
+		body["thinking"] = fields{"type": "disabled"}
+		if p.thinks {
+			body["thinking"], body["reasoning_effort"] = fields{"type": "enabled"}, effort
+		}
+	case "qwen":
+		body["enable_thinking"] = p.thinks
+	case "vllm", "llamacpp":
+		if !mistralFamily.MatchString(t.Model) {
+			body["chat_template_kwargs"] = fields{"enable_thinking": p.thinks}
+		}
+		if p.thinks {
+			body["reasoning_effort"] = effort
+		}
+	case "openrouter":
+		if effort != "" {
+			body["reasoning"] = fields{"effort": effort}
+		}
+	default:
+		if effort != "" {
+			body["reasoning_effort"] = effort
+		}
+	}
+}
+
+func messagesBody(t target, p profile, q prompt) fields {
+	body := fields{"max_tokens": q.cap, "messages": []fields{{"role": "user", "content": q.parts(p.cache)}}}
+	if q.system != "" {
+		body["system"] = []part{textPart(q.system, p.cache)}
+	}
+	if !p.noTemperature {
+		body["temperature"] = min(q.temperature, 1)
+	}
+	output := fields{}
+	if p.output == outputSchema && isStrict(q.schema) {
+		output["format"] = fields{"type": outputSchema, "schema": q.sentSchema(p)}
+	}
+	if p.thinks {
+		output["effort"] = strings.Replace(t.ReasoningEffort, "minimal", "low", 1)
+	}
+	if len(output) > 0 {
+		body["output_config"] = output
+	}
+	return body
+}
+
+// ollamaBody is for Ollama's own API, the only one that can forbid truncation and set the window.
+func ollamaBody(t target, p profile, q prompt) fields {
+	options := fields{"num_predict": q.cap}
+	if !p.noTemperature {
+		options["temperature"] = q.temperature
+	}
+	if t.ContextTokens > 0 {
+		options["num_ctx"] = t.ContextTokens
+	}
+	body := fields{
+		"messages": q.messages(automaticCache), "options": options,
+		"stream": false, "truncate": false, "shift": false, "think": p.thinks,
+	}
+	switch p.output {
+	case outputSchema:
+		body["format"] = q.sentSchema(p)
+	case outputObject:
+		body["format"] = "json"
+	}
+	return body
+}

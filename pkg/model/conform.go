@@ -1,0 +1,235 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/big"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+const (
+	maxDepth = 64
+	// maxProblems keeps the note in a re-ask short.
+	maxProblems = 5
+)
+
+// conform checks valid JSON against a schema and rewrites it in one spelling: declared order,
+// declared enum values and no unknown properties. Errors never quote the reply, as they go back
+// to the model.
+func conform(data []byte, schema *jsonschema.Schema) (json.RawMessage, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	value, err := decodeValue(decoder, 0)
+	if err != nil {
+		return nil, err
+	}
+	var w conformer
+	w.value(value, schema, "")
+	if len(w.problems) > 0 {
+		return nil, errors.New(strings.Join(w.problems, "; "))
+	}
+	return w.out.Bytes(), nil
+}
+
+// decodeValue differs from Decode in refusing a key with two values, where Decode takes the last.
+func decodeValue(decoder *json.Decoder, depth int) (any, error) {
+	if depth > maxDepth {
+		return nil, errors.New("the JSON is nested too deeply")
+	}
+	token, err := decoder.Token()
+	if err != nil || (token != json.Delim('{') && token != json.Delim('[')) {
+		return token, err
+	}
+	object, list := map[string]any{}, []any{}
+	for decoder.More() {
+		item, err := decodeValue(decoder, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if token == json.Delim('[') {
+			list = append(list, item)
+			continue
+		}
+		name, _ := item.(string)
+		if item, err = decodeValue(decoder, depth+1); err != nil {
+			return nil, err
+		}
+		if earlier, repeated := object[name]; repeated && !reflect.DeepEqual(earlier, item) {
+			return nil, errors.New("a field is given twice with different values")
+		}
+		object[name] = item
+	}
+	_, err = decoder.Token()
+	if token == json.Delim('[') {
+		return list, err
+	}
+	return object, err
+}
+
+type conformer struct {
+	out      bytes.Buffer
+	problems []string
+}
+
+func (w *conformer) problem(path, format string, args ...any) {
+	if len(w.problems) < maxProblems {
+		w.problems = append(w.problems, cmp.Or(path, "the reply")+" "+fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *conformer) value(value any, s *jsonschema.Schema, path string) {
+	if s == nil {
+		s = &jsonschema.Schema{}
+	}
+	allowed := types(s)
+	if number, isNumber := value.(json.Number); isNumber {
+		value = w.number(number, s, path)
+	} else if len(allowed) > 0 && !slices.Contains(allowed, typeOf(value)) {
+		w.problem(path, "must be of type %s, not %s", strings.Join(allowed, " or "), typeOf(value))
+		return
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		w.object(value, s, path)
+	case []any:
+		w.array(value, s, path)
+	default:
+		if text, isText := value.(string); isText && s.MinLength != nil && utf8.RuneCountInString(text) < *s.MinLength {
+			w.problem(path, "must have at least %d characters", *s.MinLength)
+		}
+		w.out.Write(encode(w.declared(value, s, path)))
+	}
+}
+
+func (w *conformer) object(object map[string]any, s *jsonschema.Schema, path string) {
+	closed := isClosedObject(s)
+	names := propertyNames(s)
+	if !closed {
+		names = slices.Sorted(maps.Keys(object))
+	}
+	for _, name := range s.Required {
+		if _, present := object[name]; !present {
+			w.problem(strings.TrimPrefix(path+"."+name, "."), "is missing")
+		}
+	}
+	w.out.WriteByte('{')
+	separator := ""
+	for _, name := range names {
+		value, present := object[name]
+		if !present || (closed && value == nil && !slices.Contains(s.Required, name)) {
+			continue
+		}
+		fmt.Fprintf(&w.out, "%s%s:", separator, encode(name))
+		separator = ","
+		if closed {
+			w.value(value, s.Properties[name], strings.TrimPrefix(path+"."+name, "."))
+		} else {
+			w.value(value, s.AdditionalProperties, path+".*")
+		}
+	}
+	w.out.WriteByte('}')
+}
+
+func (w *conformer) array(items []any, s *jsonschema.Schema, path string) {
+	if s.MinItems != nil && len(items) < *s.MinItems {
+		w.problem(path, "must have at least %d items", *s.MinItems)
+	}
+	w.out.WriteByte('[')
+	for i, item := range items {
+		if i > 0 {
+			w.out.WriteByte(',')
+		}
+		w.value(item, s.Items, fmt.Sprintf("%s[%d]", path, i))
+	}
+	w.out.WriteByte(']')
+}
+
+// number keeps the digits as written, except that an integer's 4.0 becomes 4, which Go can read.
+func (w *conformer) number(number json.Number, s *jsonschema.Schema, path string) json.Number {
+	size, err := number.Float64()
+	_, exponent, _ := strings.Cut(strings.ToLower(number.String()), "e")
+	// Exact arithmetic on a huge number would take unbounded time.
+	if err != nil || len(number) > 100 || len(exponent) > 4 {
+		w.problem(path, "is out of range")
+		return number
+	}
+	if allowed := types(s); len(allowed) > 0 && !slices.Contains(allowed, "number") {
+		exact, ok := new(big.Rat).SetString(number.String())
+		if !slices.Contains(allowed, "integer") || !ok || !exact.IsInt() || !exact.Num().IsInt64() {
+			w.problem(path, "must be of type %s", strings.Join(allowed, " or "))
+			return number
+		}
+		number = json.Number(exact.Num().String())
+	}
+	switch {
+	case s.Minimum != nil && size < *s.Minimum:
+		w.problem(path, "must be at least %v", *s.Minimum)
+	case s.Maximum != nil && size > *s.Maximum:
+		w.problem(path, "must be at most %v", *s.Maximum)
+	case s.ExclusiveMinimum != nil && size <= *s.ExclusiveMinimum:
+		w.problem(path, "must be above %v", *s.ExclusiveMinimum)
+	case s.ExclusiveMaximum != nil && size >= *s.ExclusiveMaximum:
+		w.problem(path, "must be below %v", *s.ExclusiveMaximum)
+	}
+	return number
+}
+
+// declared returns an enum's own spelling of a value. Case is ignored unless it alone tells two apart.
+func (w *conformer) declared(value any, s *jsonschema.Schema, path string) any {
+	values := enum(s)
+	if len(values) == 0 {
+		return value
+	}
+	given := encode(value)
+	if text, isText := value.(string); isText {
+		given = encode(strings.TrimSpace(text))
+	}
+	var alike []any
+	for _, candidate := range values {
+		switch spelling := encode(candidate); {
+		case bytes.Equal(spelling, encode(value)):
+			return value
+		case bytes.EqualFold(spelling, given):
+			alike = append(alike, candidate)
+		}
+	}
+	if len(alike) == 1 {
+		return alike[0]
+	}
+	if s.Comment != PerCase {
+		w.problem(path, "must be one of %s", clip(string(encode(values)), maxQuoted))
+	}
+	return value
+}
+
+func typeOf(value any) string {
+	switch value.(type) {
+	case map[string]any:
+		return "object"
+	case []any:
+		return "array"
+	case string:
+		return "string"
+	case bool:
+		return "boolean"
+	}
+	return "null"
+}
+
+// encode writes a value that came from JSON, and so cannot fail, leaving <, > and & as they are.
+func encode(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
