@@ -1,6 +1,129 @@
 package playbook
 
-import "errors"
+import (
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 
-// Load reads a playbook and the files that it names.
-func Load(path string) (*Playbook, error) { return nil, errors.ErrUnsupported }
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Limits on the files of one playbook. The policy's is for all its files together.
+const (
+	maxPlaybookBytes = 256 << 10
+	maxPromptBytes   = 64 << 10
+	maxPolicyBytes   = 32 << 20
+)
+
+func defaults() *Playbook {
+	weights := map[string]float64{}
+	for _, criterion := range ledger.Criteria() {
+		weights[criterion] = 1
+	}
+	return &Playbook{
+		Protocol:      "debate",
+		Prefilter:     Prefilter{Enabled: true, LowRoute: "direct"},
+		Debate:        Debate{Rounds: 3, Quota: 3, MinChange: 0.05},
+		Release:       Release{MinFacts: 3, ScoreShift: 2, Weights: weights},
+		ContextTokens: 12000,
+	}
+}
+
+// Load reads a playbook and the policy and prompt files that it names. The
+// error lists each fault on a line of its own, as FILE:LINE: KEY: cause.
+func Load(path string) (*Playbook, error) {
+	text, err := readText(path, maxPlaybookBytes)
+	if err != nil {
+		return nil, err
+	}
+	s, p := &source{file: path, lines: map[string]int{}}, defaults()
+	if root := s.parseYAML(text); root != nil {
+		s.decode(root, reflect.ValueOf(p).Elem(), nil)
+	}
+	if err := s.err(); err != nil {
+		return nil, err
+	}
+	s.validate(p)
+	s.checkPrices(p)
+	s.checkMask(p)
+	contents := stored{Format: format, Playbook: p, Clauses: s.readPolicy(p), Prompts: s.readPrompts(p)}
+	if err := s.err(); err != nil {
+		return nil, err
+	}
+	bundle, err := contents.encode()
+	if err != nil {
+		return nil, err
+	}
+	// Going through the bundle gives this process exactly what every other will see.
+	return Open(bundle)
+}
+
+// locate returns where a named file is, and its name with nothing of this machine in it.
+func (s *source) locate(name string) (path, portable string) {
+	if filepath.IsAbs(name) {
+		return name, filepath.Base(name)
+	}
+	name = filepath.Clean(filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")))
+	return filepath.Join(filepath.Dir(s.file), name), filepath.ToSlash(name)
+}
+
+func (s *source) readPolicy(p *Playbook) []evidence.Source {
+	var clauses []evidence.Source
+	owners, size := map[string]string{}, 0
+	for i, name := range p.Policy {
+		key := keyPath{"policy", strconv.Itoa(i)}
+		var path string
+		path, p.Policy[i] = s.locate(name)
+		text, err := readText(path, maxPolicyBytes)
+		if err != nil {
+			s.fail(key, "%v", err)
+			continue
+		}
+		if size += len(text); size > maxPolicyBytes {
+			s.fail(key, "the policy files together are over the limit of %d MiB", maxPolicyBytes>>20)
+			break
+		}
+		split, err := evidence.SplitPolicy(p.Policy[i], text)
+		if err != nil {
+			s.fail(key, "%v", err)
+			continue
+		}
+		if len(split) == 0 {
+			s.fail(key, "%s has no text to cite", name)
+		}
+		for _, clause := range split {
+			if owner, taken := owners[clause.ID]; taken {
+				s.fail(key, "%s and %s both have the clause %s, so a citation could mean either: renumber one", owner, name, clause.ID)
+				break
+			}
+			owners[clause.ID] = name
+		}
+		clauses = append(clauses, split...)
+	}
+	return clauses
+}
+
+func (s *source) readPrompts(p *Playbook) map[ledger.Role]string {
+	prompts := map[ledger.Role]string{}
+	for _, role := range slices.Sorted(maps.Keys(p.Roles)) {
+		seat, key := p.Roles[role], keyPath{"roles", string(role), "prompt"}
+		if seat.Prompt == "" || !slices.Contains(modelRoles, role) {
+			continue
+		}
+		var path string
+		path, seat.Prompt = s.locate(seat.Prompt)
+		text, err := readText(path, maxPromptBytes)
+		switch text = strings.TrimSpace(text); {
+		case err != nil:
+			s.fail(key, "%v (prompt names a file; text goes under instructions)", err)
+		case text == "":
+			s.fail(key, "%s is empty", seat.Prompt)
+		}
+		p.Roles[role], prompts[role] = seat, text
+	}
+	return prompts
+}
