@@ -43,7 +43,7 @@ func plainBM25(query string, exhibits []ledger.Evidence, k int) []string {
 			lengths[i]++
 		}
 	}
-	average, terms := mean(lengths), plainTerms(query)
+	average, terms := mean(lengths), slices.Compact(slices.Sorted(slices.Values(plainTerms(query))))
 	scores := map[string]float64{}
 	var ids []string
 	for i, exhibit := range exhibits {

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxPlaces bounds a run of scale words, which no real number repeats.
+const maxPlaces = 16
+
 var (
 	figures      = regexp.MustCompile(`^[-−.]?[0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)*`)
 	commaGroups  = regexp.MustCompile(`^-?[0-9]{1,3}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]+)?$`)
@@ -45,7 +48,7 @@ func Numbers(text string) []string {
 				places += zeros[string(r)]
 			}
 			for _, figure := range figures.FindAllString(atom, -1) {
-				numbers = append(numbers, readFigure(figure, places)...)
+				numbers = append(numbers, readFigure(figure, min(places, maxPlaces))...)
 			}
 		case isNumeral(first(atom)):
 			if n, ok := ChineseNumber(atom); ok && countsSomething(at(i-1), atom, at(i+1)+at(i+2)) {

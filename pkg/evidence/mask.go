@@ -103,8 +103,13 @@ func (m masker) blank(original string) string {
 			from += i
 			start, last := offsets[from], offsets[from+len(secret)-1]
 			_, size := utf8.DecodeRuneInString(text[last:])
-			if standsAlone(text, start, last+size) || countDigits(secret) >= identifierDigits {
-				spans = append(spans, [2]int{start, last + size})
+			end := last + size
+			// 59.9 is also written 59.90.
+			if strings.Contains(secret, ".") && countDigits(secret) == len(secret)-1 {
+				end = len(text) - len(strings.TrimLeft(text[end:], "0０"))
+			}
+			if standsAlone(text, start, end) || countDigits(secret) >= identifierDigits {
+				spans = append(spans, [2]int{start, end})
 			}
 		}
 	}

@@ -1,0 +1,139 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func ids(sources []Source) string {
+	var all []string
+	for _, source := range sources {
+		all = append(all, source.ID)
+	}
+	return strings.Join(all, " ")
+}
+
+var policies = []struct{ name, text, want string }{
+	{"dotted", "3.1 One.\n3.2. Two.\n\n**3.3** Three.\n- 3.4 Four.\n§ 3.5 Five.\n**3.6 Six.** More.", "3.1 3.2 3.3 3.4 3.5 3.6"},
+	{"headings", "# Returns\n\nRead this.\n\n## 3 Faults\n\n### 3.2 Early\nReplaced.\n#### Note\nFree.\n## 4. Falls ##\nExcluded.", "terms-p1 terms-p2 3 3.2 4"},
+	{"articles", "Article 1\nScope.\n\nARTICLE 2 - Returns\n1. Pack it.\n2. Post it.\n\nSection 3: Fees", "1 2 3"},
+	{"chinese", "第一章 总则\n第一条 适用范围。\n第二条退货依照\n第十五条规定办理。\n\u3000\u3000第十五条\u3000换货。\n第十五条之一 维修。", "1 2 15 15.1"},
+	{"full width", "３．１\u3000退货。\n３．２商品故障可换新。\n3.5元为运费。", "3.1 3.2"},
+	{"saved on Windows", "\ufeff1. One.\r\n2. Two.\r\n", "1 2"},
+	{"wrapped weight", "3.1 Parcels heavier than\n3.2 kg go by freight.\n3.2 Others go by post.", "3.1 3.2"},
+	{"wrapped reference", "3.1 This is subject to clause\n3.2. It applies to all goods.\n3.2 Falls are excluded.", "3.1 3.2"},
+	{"wrapped year", "1. This applies to orders placed after March\n2026. Older orders are not covered.\n2. Two.", "1 2"},
+	{"wrapped count", "1.1 Goods are replaced within\n30 days.\n30 Days is the limit.\n1.2 Two.", "1.1 1.2"},
+	{"sentences", "1.1 One.\n\nSection 5 of the Act applies.\n\n59.90 EUR is the fee.\n\n2026.03.04 Updated.", "1.1"},
+	{"no full stops", "3.1 Refunds\n3.2 Replacements\n5.4 Falls", "3.1 3.2 5.4"},
+	{"clauses in one sentence", "3.1 The shop pays the postage; and\n3.2 the buyer packs the goods.", "3.1 3.2"},
+	{"list in a clause", "3.1 Send:\n1. a photo\n2. the receipt\n3. the box\n4. the lead\n3.2 Two.", "3.1 3.2"},
+	{"indented list", "1. Send:\n   1. a photo\n   2. the receipt\n2. Two.", "1 2"},
+	{"flat list ending early", "1. One.\n2. Send:\n1. A photo.\n2. The receipt.\n3. Three.\n4. Four.", "1 2 3 4"},
+	{"flat list running past", "1. Send:\n1. A photo.\n2. The receipt.\n3. The box.\n2. Two.", "1 2"},
+	{"plain section titles", "1. Scope\n1.1 Send:\n1. A photo.\n2. Returns\n2.1 Two.\n\n3 Falls\n3.1 Three.", "1 1.1 2 2.1 3 3.1"},
+	{"table of contents", "1. Scope\n2. Returns\n\n## 1. Scope\nAll.\n## 2. Returns\nFree.", "terms-p1 1 2"},
+	{"code block", "1.1 Write:\n```\n1.1 Example\n```\n1.2 Two.", "1.1 1.2"},
+	{"underlined", "1 Scope\n-------\nAll.\n\n2 Returns\n-------\nFree.", "1 2"},
+	{"unnumbered", "## 30 days to return\nReturns are free.\n\nFalls are excluded.\n## Empty", "terms-p1 terms-p2 terms-p3"},
+}
+
+func TestSplitPolicy(t *testing.T) {
+	for _, policy := range policies {
+		t.Run(policy.name, func(t *testing.T) {
+			clauses, err := SplitPolicy("docs/Terms.md", policy.text)
+			if got := strings.ReplaceAll(ids(clauses), policyKind, ""); err != nil || got != policy.want {
+				t.Errorf("got %q, %v; want %q", got, err, policy.want)
+			}
+		})
+	}
+}
+
+func TestClausesCarryTheirHeadings(t *testing.T) {
+	got, err := SplitPolicy("p.md", "# Shop\nRead this.\n## Not covered\n**4.1** A **fall**.\n\nOr a knock.\n\n4.2 Water.\n## Other\n5.1 Ask.")
+	want := []Source{
+		{"policy:p-p1", "Shop\nRead this."},
+		{"policy:4.1", "Not covered\n4.1 A fall.\n\nOr a knock."},
+		{"policy:4.2", "Not covered\n4.2 Water."},
+		{"policy:5.1", "Other\n5.1 Ask."},
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestSplitPolicyRefuses(t *testing.T) {
+	for text, want := range map[string]string{
+		"3.1 One.\n\n3.2 Two.\n3.1 Again.": "p.md:4: clause 3.1 is already on line 1",
+		"1. One.\n2. Two.\n2. Again.":      "p.md:3: clause 2 is already on line 2",
+		"3.1 One\n3.1 Again":               "p.md:2: clause 3.1",
+		"第五条 甲。\n第5条 乙。":                   "p.md:2: clause 5",
+		" \n":                              "p.md has no text",
+		"\xff\xfe1\x00":                    "p.md is not UTF-8",
+	} {
+		if _, err := SplitPolicy("p.md", text); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzSplitPolicy(f *testing.F) {
+	for _, policy := range policies {
+		f.Add(policy.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		clauses, err := SplitPolicy("p.md", text)
+		if err != nil {
+			return
+		}
+		seen, kept := map[string]bool{}, map[rune]int{}
+		for _, clause := range clauses {
+			if seen[clause.ID] || !IsEvidence(clause.ID) || clause.Text == "" {
+				t.Errorf("a repeated or malformed clause: %q", clause)
+			}
+			seen[clause.ID] = true
+			for _, r := range clause.Text {
+				kept[r]++
+			}
+		}
+		for _, r := range text {
+			if kept[r]--; kept[r] < 0 && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+				t.Fatalf("lost %q from %q", r, clauses)
+			}
+		}
+	})
+}
+
+func longPolicy(clauses int) string {
+	var text strings.Builder
+	for i := range clauses {
+		fmt.Fprintf(&text, "%d.%d Goods of class c%d that fail within %d days of delivery are replaced at the shop's cost.\n", i/100+1, i%100+1, i, i%90)
+	}
+	return text.String()
+}
+
+func BenchmarkSplitAndIndex(b *testing.B) {
+	text := longPolicy(10_000)
+	for b.Loop() {
+		clauses, err := SplitPolicy("p.md", text)
+		if err != nil {
+			b.Fatal(err)
+		}
+		NewSet(NewCorpus(clauses), nil).Search("c7", 1)
+	}
+}
+
+func BenchmarkSelect(b *testing.B) {
+	clauses, err := SplitPolicy("p.md", longPolicy(10_000))
+	if err != nil {
+		b.Fatal(err)
+	}
+	policy := NewCorpus(clauses)
+	NewSet(policy, nil).Select("c7", 1, nil)
+	for b.Loop() {
+		NewSet(policy, nil).Select("Are goods of class c7 replaced?", 4000, nil)
+	}
+}
