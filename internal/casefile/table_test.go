@@ -1,0 +1,72 @@
+package casefile
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSavedFormsOfATableReadAlike(t *testing.T) {
+	for name, tc := range map[string]struct{ content, line string }{
+		"clean":          {"id,order_id,amount\n007,A-7,\"59,90\"\n", "2"},
+		"CRLF":           {"id,order_id,amount\r\n007,A-7,\"59,90\"\r\n", "2"},
+		"CR":             {"id,order_id,amount\r007,A-7,\"59,90\"\r", "2"},
+		"semicolons":     {"id;order_id;amount\n007;A-7;59,90", "2"},
+		"tabs":           {"id\tnote\torder_id\tamount\n007\t\tA-7\t59,90\n", "2"},
+		"sep line":       {"sep=;\nid;order_id;amount\n007;A-7;59,90\n", "3"},
+		"title":          {"\"Q1\" refunds, by id\n\n;;\nid;order_id;amount\n--;--;--\n\n007;A-7;59,90\n;;\n", "7"},
+		"headings":       {"Order ID , ＩＤ, AMOUNT\nA-7 , 007, \"59,90\"\n", "2"},
+		"wrapped header": {"\"Order\nID\";id;amount\nA-7;007;59,90\n", "3"},
+		"short row":      {"id;order_id;amount;note\n007;A-7;59,90\n", "2"},
+		"spare cells":    {";id;order_id;amount;\n;007;A-7;59,90;;\n", "2"},
+		"joined exports": {"id;order_id;amount\n\uFEFFid;order_id;amount\n007;A-7;59,90\n", "3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, transcript(t, "cases.csv", tc.content, Options{}), tc.line+` {"id":"007","facts":{"amount":"59,90","order_id":"A-7"}}`)
+		})
+	}
+}
+
+func TestColumns(t *testing.T) {
+	content := "id,playbook,question,outcomes,tags,Evidence.Receipt,metadata.ticket,expected.outcome,facts.id,customer.tier,No. of items\n" +
+		"a,p,Why?,yes | no,\"x, y\",\"one\r\ntwo\",T-1,no,9,gold,2\n" +
+		"b,,,,,27\" screen\n"
+	expect(t, transcript(t, "cases.csv", content, Options{}),
+		`2 {"id":"a","playbook":"p","question":"Why?","facts":{"customer":{"tier":"gold"},"id":"9","no._of_items":"2"},`+
+			`"evidence":[{"id":"receipt","text":"one\ntwo"}],"outcomes":["yes","no"],"tags":["x","y"],`+
+			`"metadata":{"ticket":"T-1"},"expected":{"outcome":"no"}}`,
+		`4 {"id":"b","evidence":[{"id":"receipt","text":"27\" screen"}]}`)
+}
+
+func TestDeclaredFactsDecideWhatIsMetadata(t *testing.T) {
+	opts := Options{Declared: func(playbook string) []string {
+		return map[string][]string{"refunds": {"orderId", "customer.tier"}}[playbook]
+	}}
+	content := "id,playbook,Order ID,Customer Tier,Agent,facts.extra\na,refunds,1,gold,x,e\nb,refunds,2\nc,general,3,,y\n"
+	expect(t, transcript(t, "cases.csv", content, opts),
+		`notice…kept as metadata, which no model sees: "Agent"`,
+		`2 {"id":"a","playbook":"refunds","facts":{"customer":{"tier":"gold"},"extra":"e","orderId":"1"},"metadata":{"agent":"x"}}`,
+		`3 {"id":"b","playbook":"refunds","facts":{"orderId":"2"}}`,
+		`4 {"id":"c","playbook":"general","facts":{"agent":"y","order_id":"3"}}`)
+}
+
+func TestTableFaults(t *testing.T) {
+	for name, tc := range map[string]struct {
+		content string
+		want    []string
+	}{
+		"no id column":   {"order,amount\n1,2\n", []string{"error…column named id"}},
+		"duplicate":      {"id,Order ID,order_id\n", []string{`error: line 1: columns 2 ("Order ID") and 3 ("order_id")…`}},
+		"no heading":     {",id\n0,a\n1,b\n", []string{"notice: column 1 has no heading…", `2 {"id":"a"}`, `3 {"id":"b"}`}},
+		"long row":       {"id,amount\na,1,299\nb\n", []string{`2 rejected "a"…put quotes`, `3 {"id":"b"}`}},
+		"missing id":     {"id,x\n,1\n", []string{`2 rejected "": id is missing`}},
+		"rounded id":     {"id\n1.23457E+17\n", []string{"2 rejected…format the column as text"}},
+		"clash":          {"id,a,a.b\nr,1,2\n", []string{`2 rejected "r"…"a.b" clashes`}},
+		"stray quote":    {"id,x\na,\"so\" what\nb\n", []string{`2 rejected "a"…up to line 2`, `3 {"id":"b"}`}},
+		"unclosed quote": {"id,x\na,\"so\nb\nc\n", []string{`2 rejected "a"…up to line 4`}},
+		"both quotes":    {"id,x,y\na,2\",\"so\nb\n", []string{`2 rejected "a"…not closed`, `3 {"id":"b"}`}},
+		"endless quote":  {"id,x\na,\"" + strings.Repeat("b\n", windowBytes), []string{"error: the row at line 2…never closed"}},
+		"large row":      {"id,x\na," + strings.Repeat("x", windowBytes/2) + "\nb\n", []string{`2 rejected "a"…limit`, `3 {"id":"b"}`}},
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, transcript(t, "cases.csv", tc.content, Options{}), tc.want...) })
+	}
+}
