@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -16,12 +15,22 @@ type numbering struct {
 	last, lastListed line
 	// item is the latest item of a list inside the current clause.
 	item line
+	// lastUse is the last line to begin with each number, list items aside.
+	lastUse map[string]int
 }
 
 func newNumbering(lines []line) *numbering {
-	return &numbering{lines: lines, declaresTop: slices.ContainsFunc(lines, func(l line) bool {
-		return l.style == declared && !strings.Contains(l.number, ".") && !startsLower(l.title)
-	})}
+	s := &numbering{lines: lines, lastUse: map[string]int{}}
+	for _, l := range lines {
+		if l.style == unnumbered || l.style == listed || startsLower(l.title) {
+			continue
+		}
+		s.declaresTop = s.declaresTop || l.style == declared && !strings.Contains(l.number, ".")
+		if l.title != "" || l.style != bare {
+			s.lastUse[l.number] = l.n
+		}
+	}
+	return s
 }
 
 // startsClause must be called for each line in order.
@@ -31,7 +40,7 @@ func (s *numbering) startsClause(i int) bool {
 	case l.style == unnumbered:
 		return false
 	case l.level > 0:
-	case l.style == bare && !s.headsNext(i), s.wrapped(i):
+	case l.style == bare && !s.headsNext(i) && !s.nextTitle(l), s.wrapped(i):
 		return false
 	case l.style == listed && s.nested(i):
 		s.item = l
@@ -41,6 +50,11 @@ func (s *numbering) startsClause(i int) bool {
 	}
 	s.last, s.item = l, line{}
 	return true
+}
+
+// nextTitle reports whether a line such as "9 Term" is the next clause. If its number comes again, it is in a table of contents.
+func (s *numbering) nextTitle(l line) bool {
+	return s.lastUse[l.number] == l.n && s.lastListed.n == 0 && follows(l.number, s.last.number) && !measure.MatchString(strings.ToLower(l.title))
 }
 
 // wrapped reports whether line i only happens to begin with a number.

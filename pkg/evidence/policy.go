@@ -35,13 +35,19 @@ func SplitPolicy(fileName, text string) ([]Source, error) {
 			}
 			firstUse[l.number] = l.n
 			doc.startClause(l)
-		case l.level > 0 && l.n != title && utf8.RuneCountInString(l.text) <= headingRunes:
+		case l.n == title:
+			doc.title = l.text
+		case l.level > 0 && utf8.RuneCountInString(l.text) <= headingRunes:
 			doc.addHeading(l, lines[i+1:])
 		default:
 			doc.addText(l)
 		}
 	}
 	doc.leave(1)
+	if doc.title != "" {
+		doc.begin("")
+		doc.finish()
+	}
 	if len(doc.sources) == 0 {
 		return nil, fmt.Errorf("%s has no text", fileName)
 	}
@@ -74,6 +80,8 @@ type outline struct {
 	sources    []Source
 	paragraphs int
 	headings   []heading
+	// title waits to join the first source: alone, it could be cited and say nothing.
+	title string
 
 	// The source being gathered. Its id is empty for a paragraph.
 	id    string
@@ -132,6 +140,9 @@ func (o *outline) addText(l line) {
 }
 
 func (o *outline) begin(text string) {
+	if o.title != "" {
+		o.body, o.title = append(o.body, o.title), ""
+	}
 	for i := range o.headings {
 		o.body = append(o.body, o.headings[i].text)
 		o.headings[i].kept = true

@@ -18,7 +18,7 @@ func ids(sources []Source) string {
 
 var policies = []struct{ name, text, want string }{
 	{"dotted", "3.1 One.\n3.2. Two.\n\n**3.3** Three.\n- 3.4 Four.\n§ 3.5 Five.\n**3.6 Six.** More.", "3.1 3.2 3.3 3.4 3.5 3.6"},
-	{"headings", "# Returns\n\nRead this.\n\n## 3 Faults\n\n### 3.2 Early\nReplaced.\n#### Note\nFree.\n## 4. Falls ##\nExcluded.", "terms-p1 terms-p2 3 3.2 4"},
+	{"headings", "# Returns\n\nRead this.\n\n## 3 Faults\n\n### 3.2 Early\nReplaced.\n#### Note\nFree.\n## 4. Falls ##\nExcluded.", "terms-p1 3 3.2 4"},
 	{"articles", "Article 1\nScope.\n\nARTICLE 2 - Returns\n1. Pack it.\n2. Post it.\n\nSection 3: Fees", "1 2 3"},
 	{"chinese", "第一章 总则\n第一条 适用范围。\n第二条退货依照\n第十五条规定办理。\n\u3000\u3000第十五条\u3000换货。\n第十五条之一 维修。", "1 2 15 15.1"},
 	{"full width", "３．１\u3000退货。\n３．２商品故障可换新。\n3.5元为运费。", "3.1 3.2"},
@@ -35,6 +35,9 @@ var policies = []struct{ name, text, want string }{
 	{"flat list ending early", "1. One.\n2. Send:\n1. A photo.\n2. The receipt.\n3. Three.\n4. Four.", "1 2 3 4"},
 	{"flat list running past", "1. Send:\n1. A photo.\n2. The receipt.\n3. The box.\n2. Two.", "1 2"},
 	{"plain section titles", "1. Scope\n1.1 Send:\n1. A photo.\n2. Returns\n2.1 Two.\n\n3 Falls\n3.1 Three.", "1 1.1 2 2.1 3 3.1"},
+	{"titles with no mark", "1 Scope\n2 Term\n\n1 Scope\nAll.\n2 Term\nOne year.\n3 天内答复。", "terms-p1 1 2"},
+	{"a title joins the first clause", "# Shop\n\n## Claims\n\n1.1 One.", "1.1"},
+	{"only a title", "# Shop", "terms-p1"},
 	{"table of contents", "1. Scope\n2. Returns\n\n## 1. Scope\nAll.\n## 2. Returns\nFree.", "terms-p1 1 2"},
 	{"code block", "1.1 Write:\n```\n1.1 Example\n```\n1.2 Two.", "1.1 1.2"},
 	{"underlined", "1 Scope\n-------\nAll.\n\n2 Returns\n-------\nFree.", "1 2"},

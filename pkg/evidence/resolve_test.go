@@ -91,11 +91,11 @@ func TestBareIDTakesWordsThatResolve(t *testing.T) {
 
 func TestWithReplacesAndLeavesTheSetAlone(t *testing.T) {
 	before := kettle()
-	after := before.With(Source{"plan:1", "Deny."})
+	after := before.With(Source{"plan:1", "Deny."}, Source{"fact:note", "y"})
 	old, _ := before.Find("plan:1")
 	current, _ := after.Find("Plan 1")
 	shown, _ := after.Select("", 10_000, nil)
-	if old.Text != "Ship a new kettle." || current.Text != "Deny." || strings.Count(ids(shown), "plan:1") != 1 {
+	if old.Text != "Ship a new kettle." || current.Text != "Deny." || strings.Count(ids(shown), "fact:note") != 1 {
 		t.Errorf("got %q, then %q among %s", old, current, ids(shown))
 	}
 }

@@ -39,12 +39,14 @@ func (s *Set) Search(query string, k int) []Source {
 }
 
 // Select chooses the sources for a prompt, in a stable order: policy, facts,
-// evidence, additions. If all fit in budgetTokens, complete is true. Otherwise it
+// evidence, tool results. Like Search, it leaves out the debate's own text.
+//
+// If all fit in budgetTokens, complete is true. Otherwise it
 // takes the ids in keep, then the short facts, then the best matches for the
 // query, and never passes the budget. A long source that does not fit may be
 // shown as its best excerpt, marked with …. Equal inputs give equal results.
 func (s *Set) Select(query string, budgetTokens int, keep []string) (shown []Source, complete bool) {
-	all := s.places()
+	all := s.evidence()
 	total := 0
 	for _, p := range all {
 		total += p.cost()

@@ -10,8 +10,8 @@ import (
 )
 
 func TestSelectShowsAllThatFits(t *testing.T) {
-	shown, complete := kettle().Select("fall", 10_000, nil)
-	want := "policy:3.2 policy:4.1 policy:5 fact:amount fact:buyer.full_name fact:note evidence:inspection evidence:note evidence:blank plan:1"
+	shown, complete := kettle().With(Source{"tool:1", "In stock."}).Select("fall", 10_000, nil)
+	want := "policy:3.2 policy:4.1 policy:5 fact:amount fact:buyer.full_name fact:note evidence:inspection evidence:note evidence:blank tool:1"
 	if !complete || ids(shown) != want {
 		t.Errorf("got %s, complete %v", ids(shown), complete)
 	}
