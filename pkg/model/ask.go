@@ -69,7 +69,7 @@ func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage,
 			}
 		}
 		q.note = strings.TrimSpace(fmt.Sprintf("Your last reply could not be used: %s\nAnswer again with one JSON object and nothing else.\n%s",
-			t.quote(problem.Error(), maxNote), r.Reminder))
+			clip(problem.Error(), maxNote), r.Reminder))
 	}
 	if errors.Is(problem, errNoRoom) {
 		return nil, tooLarge("the prompt leaves too little of the model's context size for a reply", "").asError(t), nil

@@ -14,8 +14,10 @@ const (
 	// rememberedSteps bounds the failing steps that are kept in mind, over all endpoints.
 	rememberedSteps = 4096
 	// A step is rejected once it has failed this often although the endpoint had answered
-	// something else since its last failure. Once could be a second outage.
-	singledOutLimit = 2
+	// something else since its last failure. Fewer could be outages in a row. An overloaded
+	// provider turns away many good prompts, so its word counts for less.
+	singledOutLimit     = 3
+	singledOutBusyLimit = 8
 	// testEvery is how many failures of a step, with nothing else answered, call for a test prompt.
 	testEvery = 3
 )
@@ -147,7 +149,7 @@ func (h *health) failed(key stepKey, f *fault, probe bool, sent, now time.Time) 
 		if singledOut {
 			past.singledOut++
 		}
-		if past.singledOut >= singledOutLimit {
+		if past.singledOut >= singledOutBusyLimit || (past.singledOut >= singledOutLimit && !f.busy) {
 			h.steps.Remove(key)
 			return setback{poisoned: true}
 		}

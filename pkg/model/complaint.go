@@ -14,6 +14,9 @@ import (
 // A provider that asks for a wait this long has run out of quota.
 const longestWait = time.Hour
 
+// statusOverloaded is Anthropic's own.
+const statusOverloaded = 529
+
 // What providers' errors say. Codes are matched where there is one, and wording otherwise.
 var (
 	filterCodes   = regexp.MustCompile(`content_filter|content_policy_violation|responsibleaipolicyviolation|data_?inspection_?failed|invalid_prompt`)
@@ -170,7 +173,8 @@ func (c complaint) byStatus(status int, shouldRetry string) *fault {
 		return &fault{kind: Unavailable, summary: fmt.Sprintf("the provider is throttling requests (HTTP %d)", status), noRetry: shouldRetry == "false"}
 	case status/100 != 4 && !strings.Contains(c.codes, "invalid_request"), status >= 500,
 		status == http.StatusRequestTimeout, status == http.StatusConflict, shouldRetry == "true":
-		return &fault{kind: Unavailable, summary: summary, suspect: true, noRetry: shouldRetry == "false"}
+		busy := status == http.StatusServiceUnavailable || status == statusOverloaded
+		return &fault{kind: Unavailable, summary: summary, suspect: true, busy: busy, noRetry: shouldRetry == "false"}
 	}
 	summary = fmt.Sprintf("the request was rejected (HTTP %d)", status)
 	switch words := strings.ToLower(c.message); {

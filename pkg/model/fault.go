@@ -21,6 +21,8 @@ type fault struct {
 	noRetry bool
 	// suspect says that the prompt, and not the endpoint, could be to blame.
 	suspect bool
+	// busy says that the provider put it down to load.
+	busy bool
 }
 
 // glitch is a failure that may pass, or may be this prompt's doing.
