@@ -122,14 +122,15 @@ func TestBlankEvidenceIsMissing(t *testing.T) {
 
 func TestWhatCannotBeEvaluatedBlocks(t *testing.T) {
 	for spec, cause := range map[string]string{
-		`"rules": [{"check": "10 / a > 1"}]`:                                                      "division by zero",
-		`"rules": [{"check": "facts.other > 1"}]`:                                                 "no such key: other",
-		`"rules": [{"check": "facts.note > 1"}]`:                                                  "wrong type",
-		`"rules": [{"check": "facts.note"}]`:                                                      "neither true nor false",
-		`"evidence": [{"id": "x", "when": "1 / a > 0"}]`:                                          "division by zero",
-		`"derived": {"r": "1 / a"}, "rules": [{"check": "r > 0"}]`:                                "r cannot be computed: division by zero",
-		`"derived": {"r": "facts.many.map(x, facts.many)"}`:                                       "over 65536 bytes",
-		`"rules": [{"check": "facts.many.all(x, facts.many.all(y, facts.many.all(z, x == z)))"}]`: "cost limit",
+		`"rules": [{"check": "10 / a > 1"}]`:                                                         "division by zero",
+		`"rules": [{"check": "facts.other > 1"}]`:                                                    "no such key: other",
+		`"rules": [{"check": "facts.note > 1"}]`:                                                     "wrong type",
+		`"rules": [{"check": "facts.note"}]`:                                                         "neither true nor false",
+		`"evidence": [{"id": "x", "when": "1 / a > 0"}]`:                                             "division by zero",
+		`"derived": {"r": "1 / a"}, "rules": [{"check": "r > 0"}]`:                                   "r cannot be computed: division by zero",
+		`"derived": {"r": "facts.many.map(x, sum(facts.many) + sum(facts.many) + sum(facts.many))"}`: "cost limit",
+		`"derived": {"r": "facts.many.map(x, facts.many)"}`:                                          "over 65536 bytes",
+		`"rules": [{"check": "facts.many.all(x, facts.many.all(y, facts.many.all(z, x == z)))"}]`:    "cost limit",
 	} {
 		c := caseOf(t, `{"a": 0, "note": "text", "many": [`+strings.Repeat("1,", 300)+`1]}`)
 		problems := compiled(t, `{"hard": {"a": {"type": "number"}}, `+spec+`}`).Check(c, submitted).Problems

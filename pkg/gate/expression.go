@@ -124,7 +124,7 @@ func (g *Gate) compile(text string) (*expression, error) {
 	}
 	e.result = checked.OutputType()
 	var err error
-	e.program, err = g.env.Program(checked, cel.CostLimit(maxCost))
+	e.program, err = g.env.Program(checked, cel.CostLimit(maxCost), costs())
 	return e, err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -41,6 +42,21 @@ func functions() []cel.EnvOption {
 		cel.Function("lower", cel.Overload("lower", of(text), text,
 			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.String(strings.ToLower(textOf(v))) }))),
 	)
+}
+
+// costs charges the added functions for the length of what they read. CEL would count each call as one.
+func costs() cel.ProgramOption {
+	var trackers []cost.TrackerOption
+	for overload, unitsPerCost := range map[string]int{"sum": 1, "days": 10, "add_days": 10, "lower": 10, "strings+": 10} {
+		trackers = append(trackers, cost.OverloadTracker(overload, func(args []ref.Val, _ ref.Val) *uint64 {
+			total := uint64(1)
+			for _, arg := range args {
+				total += uint64(lengthOf(arg) / unitsPerCost)
+			}
+			return &total
+		}))
+	}
+	return cel.CostTrackerOptions(trackers...)
 }
 
 // floatOf and textOf are for arguments whose type CEL has already checked.

@@ -70,6 +70,8 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 		case slices.Contains(secretKeys, strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(e.key))):
 			s.fail(path.to(e.key), "a playbook is stored and shared, so it never holds a secret: "+
 				"put the key in an environment variable, and name that variable in the model's api_key_env")
+		case e.key != strings.TrimSpace(e.key):
+			s.failAt(e.line, "the key has a no-break or full-width space beside it: indent with ordinary spaces")
 		default:
 			closest, _ := nearest(e.key, known)
 			s.fail(path.to(e.key), "unknown key; the nearest known key is %s", closest)

@@ -52,7 +52,8 @@ type entry struct {
 
 // parseYAML returns nil once it has reported a fault.
 func (s *source) parseYAML(text string) *node {
-	tokens := lexer.Tokenize(text)
+	// The lexer drops a tag that the file ends in, so "when: !vip" would read as no condition.
+	tokens := lexer.Tokenize(text + "\n")
 	if !s.checkTokens(tokens) {
 		return nil
 	}
