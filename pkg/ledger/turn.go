@@ -42,7 +42,6 @@ const (
 	StepAmend   Step = "amend"
 	StepRetry   Step = "retry"
 	StepCancel  Step = "cancel"
-	StepArchive Step = "archive"
 	StepErase   Step = "erase"
 )
 
@@ -63,6 +62,8 @@ type Turn struct {
 	Task  Task   `json:"task"`
 	Model string `json:"model,omitempty"`
 	Usage Usage  `json:"usage,omitzero"`
+	// TookMS is how long the step ran, without its time in the queue.
+	TookMS int64 `json:"took_ms,omitempty"`
 	// Shown lists the sources in the prompt when retrieval had to leave some out.
 	Shown []string `json:"shown,omitempty"`
 

@@ -1,0 +1,109 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel/gavel/internal/version"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// ErrWrongStatus marks an act that the case's status does not allow.
+var ErrWrongStatus = errors.New("not possible in the case's status")
+
+type statusError struct{ text string }
+
+func (e statusError) Error() string { return e.text }
+func (e statusError) Unwrap() error { return ErrWrongStatus }
+
+func refuse(head ledger.Record, only string) error {
+	return statusError{fmt.Sprintf("the case is %s: only %s", head.Ledger.Status, only)}
+}
+
+// Open returns record 0 of a case, which queues it at the gate.
+func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time) (ledger.Record, error) {
+	if err := errors.Join(c.Validate(), book.Admit(c)); err != nil {
+		return ledger.Record{}, err
+	}
+	fingerprint, err := c.Fingerprint()
+	if err != nil {
+		return ledger.Record{}, err
+	}
+	c.Playbook = book.Name
+	record := ledger.Record{
+		Format: ledger.Format, Engine: version.String(), At: at.UTC(),
+		Ref:             ledger.Ref{Namespace: namespace, Playbook: book.Name, ID: c.ID},
+		PlaybookVersion: book.Version(),
+		Case:            &c,
+		Turn:            byHand(ledger.StepSubmit, ledger.Act{}),
+		Ledger:          ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Fingerprint: fingerprint},
+	}
+	s := state{Ledger: &record.Ledger, book: book, record: &record}
+	s.ask(ledger.Gate, ledger.StepGate, 1)
+	return record, nil
+}
+
+func byHand(step ledger.Step, act ledger.Act) ledger.Turn {
+	turn := ledger.Turn{Task: ledger.Task{Step: step}}
+	if act != (ledger.Act{}) {
+		turn.Act = &act
+	}
+	return turn
+}
+
+// Amend replaces the body of a case that waits for information, and sends it back to the gate.
+func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time) (ledger.Record, error) {
+	if head.Ledger.Status != ledger.NeedsInfo {
+		return ledger.Record{}, refuse(head, "a case that needs information can be amended")
+	}
+	if err := amended.Validate(); err != nil {
+		return ledger.Record{}, err
+	}
+	s := follow(nil, head, byHand(ledger.StepAmend, act), at)
+	s.record.Case = &amended
+	// Whatever was argued rested on the old facts.
+	*s.Ledger = ledger.Ledger{
+		Status: ledger.Running, Submitted: s.Submitted, Fingerprint: s.Fingerprint,
+		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
+	}
+	s.ask(ledger.Gate, ledger.StepGate, 1)
+	return *s.record, nil
+}
+
+// Retry queues again the steps that failed or ran out of budget.
+func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, error) {
+	if head.Ledger.Status == ledger.Running || len(head.Ledger.Stalled) == 0 {
+		return ledger.Record{}, refuse(head, "a case that failed, or that a budget holds, can be retried")
+	}
+	s := follow(nil, head, byHand(ledger.StepRetry, act), at)
+	for _, stall := range s.Stalled {
+		s.requeue(stall.Task)
+	}
+	s.Status, s.Stalled, s.Reasons, s.Spent = ledger.Running, nil, nil, ledger.Spend{}
+	return *s.record, nil
+}
+
+// Cancel ends a case that has no verdict.
+func Cancel(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, error) {
+	if head.Ledger.Status.Final() {
+		return ledger.Record{}, refuse(head, "an unfinished case can be cancelled")
+	}
+	s := follow(nil, head, byHand(ledger.StepCancel, act), at)
+	s.Pending, s.Stalled, s.Missing, s.Verdict = nil, nil, nil, nil
+	if act.Reason == "" {
+		s.settle(ledger.Cancelled)
+	} else {
+		s.settle(ledger.Cancelled, act.Reason)
+	}
+	return *s.record, nil
+}
+
+// Erase returns the tombstone of a case. It keeps the last hash and nothing of the case, not even its id.
+func Erase(head ledger.Record, at time.Time) ledger.Record {
+	s := follow(nil, head, byHand(ledger.StepErase, ledger.Act{}), at)
+	s.record.ID = ""
+	*s.Ledger = ledger.Ledger{Status: ledger.Erased}
+	return *s.record
+}

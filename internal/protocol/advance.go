@@ -1,0 +1,183 @@
+// Package protocol decides what happens next to a case. It does no I/O and reads
+// no clock, so the same turns always give the same records.
+package protocol
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gavel/gavel/internal/version"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// flow is one protocol.
+type flow struct {
+	start func(*state)
+	// next runs once every seat of a step has answered.
+	next func(s *state, finished ledger.Step)
+	// steps lists the model steps of the longest path and of the usual one.
+	steps func(*playbook.Playbook) (most, usual []ledger.Role)
+}
+
+func flowNamed(name string) flow {
+	if name == routeDirect {
+		return directFlow()
+	}
+	return debateFlow()
+}
+
+// state is a record under construction.
+type state struct {
+	*ledger.Ledger
+	book   *playbook.Playbook
+	record *ledger.Record
+}
+
+// follow starts the record after head. It copies what a turn may change in
+// place, because a commit that loses a race is built again from another head.
+func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at time.Time) *state {
+	record := &ledger.Record{
+		Format: ledger.Format, N: head.N + 1, Prev: head.Hash, Engine: version.String(), At: at.UTC(),
+		Ref: head.Ref, PlaybookVersion: head.PlaybookVersion, Turn: turn, Ledger: head.Ledger,
+	}
+	l := &record.Ledger
+	l.Pending, l.Stalled = slices.Clone(l.Pending), slices.Clone(l.Stalled)
+	l.Issues, l.Checks, l.Rulings = slices.Clone(l.Issues), slices.Clone(l.Checks), slices.Clone(l.Rulings)
+	l.Models = maps.Clone(l.Models)
+	return &state{Ledger: l, book: book, record: record}
+}
+
+// Advance returns the record that stores a role's turn. The head must want the turn's task.
+func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at time.Time) ledger.Record {
+	if !head.Ledger.Wants(turn.Task) {
+		panic("protocol: a turn for a task that the case does not want")
+	}
+	s := follow(book, head, turn, at)
+	s.Pending = slices.DeleteFunc(s.Pending, func(task ledger.Task) bool { return task == turn.Task })
+	s.charge(turn)
+
+	switch {
+	case turn.Failure == nil:
+		s.absorb(turn)
+	case turn.Failure.Kind == ledger.Deferred:
+		s.requeue(turn.Task)
+	case !s.routesAround(turn):
+		s.Stalled = append(s.Stalled, ledger.Stall{Task: turn.Task, Failure: *turn.Failure})
+	}
+
+	switch {
+	case len(s.Pending) > 0:
+		// Even after a failure the other seats finish, so that their answers are paid for once.
+	case len(s.Stalled) > 0:
+		s.parkStalled()
+	case turn.Task.Step == ledger.StepGate:
+		s.afterGate()
+	case turn.Task.Step == ledger.StepRisk:
+		s.route()
+	default:
+		flowNamed(s.Route).next(s, turn.Task.Step)
+	}
+	return *s.record
+}
+
+func (s *state) charge(turn ledger.Turn) {
+	if turn.Usage.Calls == 0 {
+		return
+	}
+	s.Usage = s.Usage.Plus(turn.Usage)
+	s.Spent.Usage = s.Spent.Usage.Plus(turn.Usage)
+	if turn.Model == "" {
+		return
+	}
+	if s.Spent.Since.IsZero() {
+		s.Spent.Since = s.record.At.Add(-time.Duration(turn.TookMS) * time.Millisecond)
+	}
+	if s.Models == nil {
+		s.Models = map[ledger.Role]string{}
+	}
+	s.Models[turn.Task.Role] = turn.Model
+}
+
+func (s *state) absorb(turn ledger.Turn) {
+	switch {
+	case turn.Gate != nil:
+		s.Gate = turn.Gate
+	case turn.Risk != nil:
+		s.Risk = turn.Risk
+	case turn.Proposal != nil:
+		s.propose(*turn.Proposal)
+	case turn.Attack != nil:
+		s.attack(*turn.Attack)
+	case turn.Ruling != nil:
+		s.Rulings = append(s.Rulings, *turn.Ruling)
+		slices.SortFunc(s.Rulings, func(a, b ledger.Ruling) int { return a.Seat - b.Seat })
+	default:
+		s.addChecks(turn.Checks)
+	}
+}
+
+// addChecks lets a later look at a claim replace the earlier one.
+func (s *state) addChecks(checks []ledger.Check) {
+	for _, check := range checks {
+		if i := slices.IndexFunc(s.Checks, func(c ledger.Check) bool { return c.Claim == check.Claim }); i >= 0 {
+			s.Checks[i] = check
+		} else {
+			s.Checks = append(s.Checks, check)
+		}
+	}
+}
+
+// ask queues a step for the given number of parallel seats.
+func (s *state) ask(role ledger.Role, step ledger.Step, seats int) {
+	for seat := range seats {
+		s.Serial++
+		s.requeue(ledger.Task{Serial: s.Serial, Role: role, Step: step, Seat: seat})
+	}
+}
+
+func (s *state) requeue(task ledger.Task) {
+	task.Queued = s.record.N
+	s.Pending = append(s.Pending, task)
+}
+
+// settle ends the case, or parks it until someone acts.
+func (s *state) settle(status ledger.Status, reasons ...string) {
+	s.Status, s.Reasons = status, reasons
+	s.emit(map[ledger.Status]ledger.EventType{
+		ledger.Decided:     ledger.EventVerdict,
+		ledger.NeedsInfo:   ledger.EventBlocked,
+		ledger.NeedsReview: ledger.EventReview,
+		ledger.Failed:      ledger.EventFailed,
+		ledger.Cancelled:   ledger.EventCancelled,
+	}[status])
+}
+
+func (s *state) emit(event ledger.EventType) {
+	if s.record.Namespace == ledger.Live {
+		s.record.Events = append(s.record.Events, event)
+	}
+}
+
+func (s *state) parkStalled() {
+	status := ledger.NeedsReview
+	var reasons []string
+	for _, stall := range s.Stalled {
+		if stall.Failure.Kind == ledger.Faulted {
+			status = ledger.Failed
+		}
+		reasons = appendNew(reasons, fmt.Sprintf("%s: %s", stall.Task.Role, stall.Failure.Cause))
+	}
+	s.settle(status, reasons...)
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

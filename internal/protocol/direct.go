@@ -1,0 +1,31 @@
+package protocol
+
+import (
+	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+const routeDirect = "direct"
+
+// directFlow is one answer, under the same citation checks as a ruling.
+func directFlow() flow {
+	return flow{
+		start: func(s *state) { s.ask(ledger.Blue, ledger.StepDirect, 1) },
+		next: func(s *state, _ ledger.Step) {
+			answer := s.Proposal
+			faults := citationFaults(answer.Citations)
+			if answer.Unsure {
+				faults = append(faults, "the direct answer is unsure")
+			}
+			s.release(ledger.Verdict{
+				Outcome: answer.Outcome, Outputs: answer.Outputs, Decision: strings.Join(answer.Plan, " "),
+				Summary: answer.Summary, Citations: grounds(answer.Citations),
+			}, faults)
+		},
+		steps: func(*playbook.Playbook) (most, usual []ledger.Role) {
+			return []ledger.Role{ledger.Blue}, []ledger.Role{ledger.Blue}
+		},
+	}
+}

@@ -1,0 +1,60 @@
+package protocol
+
+import (
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func (s *state) afterGate() {
+	switch {
+	case len(s.Gate.Problems) > 0:
+		var reasons []string
+		for _, problem := range s.Gate.Problems {
+			s.Missing = appendNew(s.Missing, problem.Fields...)
+			reasons = append(reasons, problem.Message)
+		}
+		s.settle(ledger.NeedsInfo, reasons...)
+	case prefilters(s.book):
+		s.ask(ledger.Prefilter, ledger.StepRisk, 1)
+	default:
+		s.take(s.book.Protocol)
+	}
+}
+
+func (s *state) route() {
+	if s.Risk.Level == ledger.Low {
+		s.take(s.book.Prefilter.LowRoute)
+	} else {
+		s.take(s.book.Protocol)
+	}
+}
+
+func (s *state) take(route string) {
+	s.Route = route
+	flowNamed(route).start(s)
+}
+
+func (s *state) onShortcut() bool { return s.Route != "" && s.Route != s.book.Protocol }
+
+// routesAround takes a fault in the prefilter or on the low-risk route as a
+// reason for more care, and reports whether it did.
+func (s *state) routesAround(turn ledger.Turn) bool {
+	switch {
+	case turn.Failure.Kind != ledger.Faulted:
+		return false
+	case turn.Task.Step == ledger.StepRisk:
+		s.Risk = &ledger.Risk{Level: ledger.High, Reason: "the prefilter failed: " + turn.Failure.Cause}
+	case s.onShortcut() && len(s.Pending) == 0:
+		s.escalate("the low-risk route failed: " + turn.Failure.Cause)
+	default:
+		return false
+	}
+	return true
+}
+
+// escalate leaves the low-risk route for the playbook's protocol, which starts unprejudiced.
+func (s *state) escalate(why string) {
+	s.Escalation = why
+	s.Stalled, s.Proposal, s.Change, s.Issues, s.Round = nil, nil, nil, nil, 0
+	s.Stop, s.Checks, s.Rulings, s.Verdict = nil, nil, nil, nil
+	s.take(s.book.Protocol)
+}

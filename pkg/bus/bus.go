@@ -1,0 +1,197 @@
+// Package bus keeps Gavel's state in NATS JetStream: the compare-and-set log of
+// every case, the queues that read it, events, playbooks and shared counters.
+// It is the only package that imports NATS, and it knows no debate rules.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+)
+
+// Errors that callers act on.
+var (
+	ErrNotFound = errors.New("not found")
+	// ErrConflict means that another writer came first.
+	ErrConflict = errors.New("another writer came first")
+	ErrFull     = errors.New("the store is full")
+	ErrTooLarge = errors.New("the record is larger than the NATS server's max_payload")
+	ErrNoStore  = errors.New("this NATS server holds no Gavel store: start `gavel serve` on it first")
+)
+
+// requestTimeout bounds one exchange with JetStream whose context has no deadline.
+const requestTimeout = 5 * time.Second
+
+// Auth is how to prove oneself to a NATS server. A user and password go in the URL.
+type Auth struct {
+	Token string
+	// The rest are file names.
+	Creds, NKey, CA, Cert, Key string
+}
+
+// Options configures a connection.
+type Options struct {
+	Auth Auth
+	// Create makes the store if it is not there, with the settings below.
+	Create bool
+	// Streams is how many streams share the log's partitions. Zero takes the stored number, or 1.
+	Streams int
+	// Replicas defaults to 3 on a cluster, and to 1 otherwise.
+	Replicas int
+	// MaxLogBytes, unless zero, sets the size limit of each log stream. -1 lifts it.
+	MaxLogBytes int64
+	Log         zerolog.Logger
+}
+
+// Bus is a connection to a store. It is safe for concurrent use.
+type Bus struct {
+	conn      *nats.Conn
+	js        jetstream.JetStream
+	log       zerolog.Logger
+	layout    layout
+	logs      []jetstream.Stream
+	events    jetstream.Stream
+	state     jetstream.KeyValue
+	meters    jetstream.KeyValue
+	playbooks jetstream.ObjectStore
+	room      room
+
+	meterTurns [partitions]sync.Mutex
+}
+
+// Connect opens the store on a NATS server, or on a cluster given as a comma-separated list.
+func Connect(ctx context.Context, servers string, opts Options) (*Bus, error) {
+	conn, err := dial(servers, opts)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, conn, opts)
+}
+
+func dial(servers string, opts Options, extra ...nats.Option) (*nats.Conn, error) {
+	options := []nats.Option{
+		nats.Name("gavel"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		// A frozen server is left within a few seconds. Writes fail meanwhile, and their callers retry.
+		nats.PingInterval(2 * time.Second), nats.MaxPingsOutstanding(3), nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				opts.Log.Warn().Err(err).Msg("lost the connection to NATS; reconnecting")
+			}
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) { opts.Log.Info().Msg("reconnected to NATS") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { opts.Log.Warn().Err(err).Msg("NATS error") }),
+	}
+	auth, err := opts.Auth.options()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := nats.Connect(servers, append(append(options, auth...), extra...)...)
+	if malformed, ok := errors.AsType[*url.Error](err); ok {
+		// Its text would repeat the URL, password included.
+		return nil, fmt.Errorf("the NATS URL cannot be read: %w", malformed.Err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", withoutUsers(servers), err)
+	}
+	return conn, nil
+}
+
+func withoutUsers(servers string) string {
+	hosts := strings.Split(servers, ",")
+	for i, server := range hosts {
+		hosts[i] = server[strings.LastIndex(server, "@")+1:]
+	}
+	return strings.Join(hosts, ",")
+}
+
+func (a Auth) options() ([]nats.Option, error) {
+	var options []nats.Option
+	if a.Token != "" {
+		options = append(options, nats.Token(a.Token))
+	}
+	if a.Creds != "" {
+		options = append(options, nats.UserCredentials(a.Creds))
+	}
+	if a.NKey != "" {
+		option, err := nats.NkeyOptionFromSeed(a.NKey)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the NKey seed: %w", err)
+		}
+		options = append(options, option)
+	}
+	if a.CA != "" {
+		options = append(options, nats.RootCAs(a.CA))
+	}
+	if a.Cert != "" || a.Key != "" {
+		options = append(options, nats.ClientCert(a.Cert, a.Key))
+	}
+	return options, nil
+}
+
+// Close ends the connection, after sending the acknowledgements that are still buffered.
+func (b *Bus) Close() {
+	_ = b.conn.FlushTimeout(time.Second) // An acknowledgement that is lost only causes a redelivery.
+	b.conn.Close()
+}
+
+// StoreID tells this store from every other, and from one restored from its backup.
+func (b *Bus) StoreID() string { return b.layout.ID }
+
+// Ping reports whether JetStream answers.
+func (b *Bus) Ping(ctx context.Context) error {
+	_, err := b.js.AccountInfo(ctx)
+	return err
+}
+
+// JetStream's error codes that the client library has no name for.
+const (
+	codeWriteInFlight    jetstream.ErrorCode = 10164
+	codeAccountFull      jetstream.ErrorCode = 10002
+	codeServerFull       jetstream.ErrorCode = 10023
+	codeStreamStoreFails jetstream.ErrorCode = 10077
+)
+
+// classify turns JetStream's errors into this package's.
+func classify(err error) error {
+	if errors.Is(err, jetstream.ErrMsgNotFound) || errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrObjectNotFound) {
+		return ErrNotFound
+	}
+	if errors.Is(err, nats.ErrMaxPayload) {
+		return ErrTooLarge
+	}
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	if !ok {
+		return err
+	}
+	switch refusal.ErrorCode {
+	case jetstream.JSErrCodeStreamWrongLastSequence, codeWriteInFlight:
+		return ErrConflict
+	case codeAccountFull, codeServerFull:
+		return fmt.Errorf("%w: %s", ErrFull, refusal.Description)
+	case codeStreamStoreFails:
+		if strings.Contains(refusal.Description, "maximum") || strings.Contains(refusal.Description, "no space") {
+			return fmt.Errorf("%w: %s", ErrFull, refusal.Description)
+		}
+	}
+	return err
+}
+
+// Sleep waits for d, or returns the context's error if that ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,216 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// noPlaybook stands in the subject of a rejection that names no usable playbook.
+const noPlaybook = "_"
+
+var playbookToken = regexp.MustCompile(`^[a-z0-9_-]{1,200}$`)
+
+// eventFilter matches an event and the marker of its erasure, so that either one makes it write-once.
+func eventFilter(tail string) string { return "gavel.*." + tail }
+
+func erasedMarker(tail string) *nats.Msg { return nats.NewMsg("gavel.erased." + tail) }
+
+// publishOnce stores msg unless the stream already has something that matches filter.
+func (b *Bus) publishOnce(ctx context.Context, stream jetstream.Stream, msg *nats.Msg, filter string) error {
+	_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequenceForSubject(0, filter))
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		switch refusal.ErrorCode {
+		case jetstream.JSErrCodeStreamWrongLastSequence:
+			return nil
+		case codeWriteInFlight:
+			// The other write may yet fail, so it counts only once it can be read.
+			_, err = stream.GetLastMsgForSubject(ctx, filter)
+			return err
+		}
+	}
+	return classify(err)
+}
+
+func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, last string, at time.Time, body []byte) error {
+	key := ref.Key()
+	tail := eventTail(event, ref.Playbook, key, last)
+	msg := &nats.Msg{Subject: "gavel.events." + tail, Data: body, Header: nats.Header{
+		"ce-specversion":     {"1.0"},
+		"ce-id":              {string(event) + "-" + key + "-" + last},
+		"ce-type":            {"gavel." + string(event)},
+		"ce-source":          {"/gavel/" + ref.Playbook},
+		"ce-time":            {at.Format(time.RFC3339Nano)},
+		"ce-datacontenttype": {"application/json"},
+	}}
+	if ref.ID != "" {
+		msg.Header.Set("ce-subject", url.PathEscape(ref.ID))
+	}
+	return b.publishOnce(ctx, b.events, msg, eventFilter(tail))
+}
+
+// publishEvents publishes a record's events. Repeating it changes nothing.
+func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
+	if len(entry.Events) == 0 {
+		return nil
+	}
+	c, err := b.Body(ctx, entry)
+	if err != nil {
+		return err
+	}
+	for _, event := range entry.Events {
+		body, err := entry.EventBody(event, c.Metadata)
+		if err != nil {
+			return err
+		}
+		if err := b.publishEvent(ctx, event, entry.Ref, strconv.Itoa(entry.N), entry.At, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Reject publishes the event for a submission that was not accepted, once for each attempt.
+func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt string) error {
+	if !playbookToken.MatchString(rejection.Playbook) {
+		rejection.Playbook = noPlaybook
+	}
+	body, err := json.Marshal(rejection)
+	if err != nil {
+		return err
+	}
+	ref := ledger.Ref{Namespace: ledger.Live, Playbook: rejection.Playbook, ID: rejection.ID}
+	return b.publishEvent(ctx, ledger.EventRejected, ref, ledger.Hash([]byte(attempt))[:16], rejection.At, body)
+}
+
+// Event is one message of the event stream.
+type Event struct {
+	Type     ledger.EventType
+	Playbook string
+	// Seq is the event's place in the stream.
+	Seq  uint64
+	Body []byte
+}
+
+// Subscription picks events.
+type Subscription struct {
+	// Types and Playbook narrow the events. Empty means all.
+	Types    []ledger.EventType
+	Playbook string
+	// From is the first sequence wanted. Zero means events from now on.
+	From uint64
+	// Durable names a position that the server keeps. From applies only the first time.
+	Durable string
+}
+
+func (s Subscription) filters() ([]string, error) {
+	playbook, types := "*", s.Types
+	if s.Playbook != "" {
+		if playbook = s.Playbook; !playbookToken.MatchString(playbook) {
+			return nil, errors.New("a playbook's name has only a-z, 0-9, _ and -")
+		}
+	}
+	if len(types) == 0 {
+		types = []ledger.EventType{"*"}
+	}
+	filters := make([]string, len(types))
+	for i, event := range types {
+		filters[i] = "gavel.events." + string(event) + "." + playbook + ".>"
+	}
+	return filters, nil
+}
+
+// Subscribe calls handle for each event in order, until ctx ends or handle fails.
+// A durable position moves only past events that were handled.
+func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
+	consumer, err := b.subscriber(ctx, sub)
+	if err != nil {
+		return err
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(256), jetstream.PullExpiry(2*requestTimeout))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if errors.Is(err, jetstream.ErrNoHeartbeat) {
+			continue // The client keeps trying by itself.
+		}
+		if err != nil {
+			return err
+		}
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		tokens := strings.Split(msg.Subject(), ".")
+		err = handle(Event{Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: meta.Sequence.Stream, Body: msg.Data()})
+		// A lost acknowledgement, of either kind, only causes a redelivery.
+		switch {
+		case sub.Durable == "":
+		case err == nil:
+			_ = msg.Ack()
+		default:
+			messages.Stop()
+			_ = msg.Nak()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (b *Bus) subscriber(ctx context.Context, sub Subscription) (jetstream.Consumer, error) {
+	filters, err := sub.filters()
+	if err != nil {
+		return nil, err
+	}
+	if sub.From == 0 {
+		// A fixed start survives a reconnection before the first event, which "from now" would not.
+		info, err := b.streamInfo(ctx, eventsStream)
+		if err != nil {
+			return nil, err
+		}
+		sub.From = info.State.LastSeq + 1
+	}
+	if sub.Durable == "" {
+		return b.events.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+			FilterSubjects: filters, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
+		})
+	}
+	// One event at a time keeps the order when a subscriber restarts.
+	config := jetstream.ConsumerConfig{
+		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From, MaxAckPending: 1,
+	}
+	if existing, err := b.events.Consumer(ctx, sub.Durable); err == nil {
+		config = existing.CachedInfo().Config
+	}
+	config.FilterSubject, config.FilterSubjects = "", filters
+	return b.events.CreateOrUpdateConsumer(ctx, config)
+}
+
+// Settled signals, with no guarantee, that a case may have stopped running. Call stop when done.
+func (b *Bus) Settled(key string) (signal <-chan struct{}, stop func(), err error) {
+	settled := make(chan struct{}, 1)
+	sub, err := b.conn.Subscribe(settledSubject(key), func(*nats.Msg) {
+		select {
+		case settled <- struct{}{}:
+		default:
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return settled, func() { _ = sub.Unsubscribe() }, nil
+}

@@ -1,0 +1,154 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Entry is a record where it stands in the log.
+type Entry struct {
+	ledger.Record
+	Key string
+	// Seq is what a writer must name to append after this entry.
+	Seq uint64
+	// Data is the stored bytes, of which Record.Hash is the hash.
+	Data []byte
+	// archive is the whole case, when the entry is the last record of an archived one.
+	archive []Entry
+}
+
+// Archived reports whether the entry was read from the archive.
+func (e Entry) Archived() bool { return e.archive != nil }
+
+func decodeEntry(subject string, seq uint64, data []byte) (Entry, error) {
+	at, err := parseAddress(subject)
+	if err != nil {
+		return Entry{}, err
+	}
+	if at.next == nextArchived {
+		return unpack(at.key, seq, data)
+	}
+	record, err := ledger.DecodeRecord(data)
+	return Entry{Record: record, Key: at.key, Seq: seq, Data: data}, err
+}
+
+// Append stores a record if the case's head is still at sequence after, which is
+// 0 for a new case. That one write both stores a step and queues the next.
+//
+// After any error but ErrTooLarge and ErrFull the write may still have happened: read the head.
+func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledger.Record) (Entry, error) {
+	data, err := record.Encode()
+	if err != nil {
+		return Entry{}, err
+	}
+	seq, err := b.appendRaw(ctx, key, after, recordSubject(key, record), data)
+	record.Hash = ledger.Hash(data)
+	return Entry{Record: record, Key: key, Seq: seq, Data: data}, classify(err)
+}
+
+// appendRaw never sets Nats-Msg-Id: a duplicate's acknowledgement would hide a failed comparison.
+func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, subject string, data []byte) (uint64, error) {
+	ack, err := b.js.Publish(ctx, subject, data, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// Head returns a case's last record. Just after a change of leader it can be
+// older than a message that has been delivered.
+func (b *Bus) Head(ctx context.Context, key string) (Entry, error) {
+	return b.last(ctx, key, caseFilter(key))
+}
+
+func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
+	msg, err := b.logOf(key).GetLastMsgForSubject(ctx, filter)
+	if err != nil {
+		return Entry{}, classify(err)
+	}
+	return decodeEntry(msg.Subject, msg.Sequence, msg.Data)
+}
+
+// Refresh returns the case's head, without reading it if known is still that.
+func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
+	if seq, ok := b.probe(ctx, known.Key); ok && seq == known.Seq {
+		return known, nil
+	}
+	return b.Head(ctx, known.Key)
+}
+
+// probe learns the head's sequence from the refusal of a write that cannot succeed.
+// That costs the server much less than a read.
+func (b *Bus) probe(ctx context.Context, key string) (uint64, bool) {
+	_, err := b.appendRaw(ctx, key, math.MaxInt64, casePrefix(key)+"probe", nil)
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	if !ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+		return 0, false
+	}
+	seq, err := strconv.ParseUint(strings.TrimPrefix(refusal.Description, "wrong last sequence: "), 10, 64)
+	return seq, err == nil
+}
+
+// Record returns one record of a case, from the log or the archive.
+func (b *Bus) Record(ctx context.Context, key string, n int) (Entry, error) {
+	entry, err := b.last(ctx, key, recordFilter(key, n))
+	if errors.Is(err, ErrNotFound) {
+		entry, err = b.Head(ctx, key)
+	}
+	switch {
+	case err != nil:
+		return Entry{}, err
+	case n < len(entry.archive):
+		return entry.archive[n], nil
+	case entry.N != n:
+		return Entry{}, ErrNotFound
+	}
+	return entry, nil
+}
+
+// Body returns the case as it stood at an entry.
+func (b *Bus) Body(ctx context.Context, entry Entry) (ledger.Case, error) {
+	var err error
+	switch {
+	case entry.Ledger.Status == ledger.Erased:
+		return ledger.Case{}, ErrNotFound
+	case entry.Archived():
+		entry = entry.archive[entry.Ledger.Body]
+	case entry.Case == nil:
+		entry, err = b.Record(ctx, entry.Key, entry.Ledger.Body)
+	}
+	if err != nil {
+		return ledger.Case{}, err
+	}
+	if entry.Case == nil {
+		return ledger.Case{}, fmt.Errorf("record %d of case %s should hold the case and does not", entry.N, entry.Key)
+	}
+	return *entry.Case, nil
+}
+
+// History returns a case's records up to head, in order. That of an erased case is its tombstone.
+func (b *Bus) History(ctx context.Context, head Entry) ([]Entry, error) {
+	if head.Archived() {
+		return head.archive, nil
+	}
+	if head.Ledger.Status == ledger.Erased {
+		return []Entry{head}, nil
+	}
+	history := make([]Entry, head.N+1)
+	history[head.N] = head
+	for n := range head.N {
+		var err error
+		if history[n], err = b.Record(ctx, head.Key, n); err != nil {
+			return nil, fmt.Errorf("record %d: %w", n, err)
+		}
+	}
+	return history, nil
+}

@@ -1,0 +1,74 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const activePrefix = "playbook."
+
+// PutPlaybook stores a playbook's bundle under its version.
+func (b *Bus) PutPlaybook(ctx context.Context, version string, bundle []byte) error {
+	_, err := b.playbooks.GetInfo(ctx, version)
+	if errors.Is(err, jetstream.ErrObjectNotFound) {
+		_, err = b.playbooks.PutBytes(ctx, version, bundle)
+	}
+	return classify(err)
+}
+
+// Playbook returns a stored bundle.
+func (b *Bus) Playbook(ctx context.Context, version string) ([]byte, error) {
+	bundle, err := b.playbooks.GetBytes(ctx, version)
+	return bundle, classify(err)
+}
+
+// Activate makes a version the one that new cases get.
+func (b *Bus) Activate(ctx context.Context, name, version string) error {
+	_, err := b.state.PutString(ctx, activePrefix+name, version)
+	return classify(err)
+}
+
+// ActivateFirst activates a version only if the playbook has none, so that a rolling deploy cannot flip it.
+func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
+	_, err := b.state.Create(ctx, activePrefix+name, []byte(version))
+	if err = classify(err); errors.Is(err, ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+// ActivePlaybooks maps each playbook's name to its active version.
+func (b *Bus) ActivePlaybooks(ctx context.Context) (map[string]string, error) {
+	watcher, err := b.state.Watch(ctx, activePrefix+"*", jetstream.IgnoreDeletes())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = watcher.Stop() }()
+	active := map[string]string{}
+	for {
+		select {
+		case entry, open := <-watcher.Updates():
+			if !open {
+				return nil, errors.New("the connection closed while playbooks were listed")
+			}
+			if entry == nil {
+				return active, nil
+			}
+			active[strings.TrimPrefix(entry.Key(), activePrefix)] = string(entry.Value())
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// ActivePlaybook returns the active version of one playbook.
+func (b *Bus) ActivePlaybook(ctx context.Context, name string) (string, error) {
+	if !playbookToken.MatchString(name) {
+		return "", ErrNotFound
+	}
+	version, _, err := b.readFromLeader(ctx, stateBucket, activePrefix+name)
+	return string(version), err
+}

@@ -1,0 +1,190 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// ackWait is how long a dead worker keeps its task. A live one reports progress well within it.
+	ackWait       = 10 * time.Second
+	progressEvery = ackWait / 4
+	pullExpiry    = 3 * time.Second
+	longestRetry  = 30 * time.Second
+	// manyPending keeps the server's default of 1,000 from limiting the cases in flight.
+	manyPending = 100_000
+)
+
+// queue is a durable consumer, on the submit stream or on every log stream.
+type queue struct {
+	name, filter string
+	maxPending   int
+}
+
+var (
+	intakeQueue = queue{"intake", "", manyPending}
+	outboxQueue = queue{"outbox", readerFilter(readByOutbox), manyPending}
+	// Cases finish in order of age, so only the oldest few need to be waited on.
+	archiveQueue = queue{"archive", nextFilter(nextDone), 256}
+)
+
+// ensureConsumer leaves MaxDeliver unlimited: giving up on a case is a committed record, never a dropped message.
+func ensureConsumer(ctx context.Context, stream jetstream.Stream, q queue) error {
+	_, err := stream.Consumer(ctx, q.name)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		_, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			Durable: q.name, FilterSubject: q.filter, AckWait: ackWait, MaxAckPending: q.maxPending, MaxWaiting: 4096,
+		})
+	}
+	return err
+}
+
+// Later asks for a message to be delivered again after a wait. It is not logged as a fault.
+type Later struct{ Wait time.Duration }
+
+func (l Later) Error() string { return "put off for " + l.Wait.String() }
+
+// Shift is the life of a consuming loop.
+type Shift struct {
+	// Work is the context of the handlers. It outlives the loop's own, so that they can finish.
+	Work context.Context
+	// Slots bounds the messages handled at once.
+	Slots int
+}
+
+// handler is called in order of delivery. The work that it returns runs
+// concurrently, and its message is acknowledged when it returns nil.
+type handler func(jetstream.Msg) (work func(context.Context) error)
+
+// puller feeds one queue's messages to a handler.
+type puller struct {
+	bus    *Bus
+	queue  queue
+	shift  Shift
+	handle handler
+
+	slots   chan struct{}
+	running sync.WaitGroup
+	mu      sync.Mutex
+	held    int
+	// freed is closed, and replaced, whenever held falls.
+	freed chan struct{}
+}
+
+// consume runs until ctx ends and the messages in hand are finished.
+func (b *Bus) consume(ctx context.Context, streams []string, q queue, shift Shift, handle handler) {
+	p := &puller{bus: b, queue: q, shift: shift, handle: handle, slots: make(chan struct{}, shift.Slots), freed: make(chan struct{})}
+	for _, stream := range streams {
+		p.running.Go(func() { p.pullFrom(ctx, stream, len(streams)) })
+	}
+	p.running.Wait()
+}
+
+// pullFrom asks for no more messages than there are free slots, since one that
+// waits in a buffer is one that an idle process could have had.
+func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
+	var consumer jetstream.Consumer
+	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
+		var err error
+		if consumer == nil {
+			consumer, err = p.bus.js.Consumer(ctx, stream, p.queue.name)
+		}
+		if err == nil {
+			err = p.pull(ctx, consumer, max(1, free/sharers))
+		}
+		if err != nil && ctx.Err() == nil {
+			p.bus.log.Debug().Err(err).Str("queue", p.queue.name).Msg("pull failed")
+			_ = Sleep(ctx, 250*time.Millisecond) // The loop's condition sees the context.
+		}
+	}
+}
+
+func (p *puller) awaitSlots(ctx context.Context) int {
+	for ctx.Err() == nil {
+		p.mu.Lock()
+		free, freed := p.shift.Slots-p.held, p.freed
+		p.mu.Unlock()
+		if free > 0 {
+			return free
+		}
+		select {
+		case <-freed:
+		case <-ctx.Done():
+		}
+	}
+	return 0
+}
+
+func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count int) error {
+	pull, cancel := context.WithTimeout(ctx, pullExpiry)
+	defer cancel()
+	batch, err := consumer.Fetch(count, jetstream.FetchContext(pull))
+	if err != nil {
+		return err
+	}
+	for msg := range batch.Messages() {
+		p.hold(1)
+		work := p.handle(msg)
+		p.running.Go(func() {
+			defer p.hold(-1)
+			p.settle(msg, p.run(msg, work))
+		})
+	}
+	return batch.Error()
+}
+
+func (p *puller) hold(delta int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.held += delta; delta < 0 {
+		close(p.freed)
+		p.freed = make(chan struct{})
+	}
+}
+
+// run keeps the message from being redelivered for as long as the work takes.
+func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error {
+	done := make(chan struct{})
+	defer close(done)
+	var report func()
+	report = func() {
+		select {
+		case <-done:
+		default:
+			_ = msg.InProgress() // If it is lost the task may run twice, and still commits once.
+			time.AfterFunc(progressEvery, report)
+		}
+	}
+	defer time.AfterFunc(progressEvery, report).Stop()
+
+	// Several streams can deliver into the same free slots at once.
+	p.slots <- struct{}{}
+	defer func() { <-p.slots }()
+	return work(p.shift.Work)
+}
+
+// settle ignores failures to reply: the server then redelivers after ackWait, which is always safe.
+func (p *puller) settle(msg jetstream.Msg, err error) {
+	if err == nil {
+		_ = msg.Ack()
+		return
+	}
+	if p.shift.Work.Err() != nil {
+		_ = msg.Nak()
+		return
+	}
+	wait := longestRetry
+	if meta, metaErr := msg.Metadata(); metaErr == nil {
+		wait = min(wait, 100*time.Millisecond<<min(meta.NumDelivered, 16))
+	}
+	if later, ok := errors.AsType[Later](err); ok {
+		wait = max(wait, later.Wait)
+	} else {
+		p.bus.log.Warn().Err(err).Str("queue", p.queue.name).Str("subject", msg.Subject()).Msg("will try again")
+	}
+	_ = msg.NakWithDelay(wait)
+}

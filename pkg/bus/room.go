@@ -1,0 +1,77 @@
+package bus
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// bytesToFinish is set aside for the later records and events of each unfinished case.
+const bytesToFinish = 64 << 10
+
+// room is the space left for new cases, measured at most once a second.
+type room struct {
+	mu       sync.Mutex
+	measured time.Time
+	bytes    int64
+}
+
+// MakeRoom returns ErrFull when one more case of this size could leave the
+// accepted ones without the space to finish.
+func (b *Bus) MakeRoom(ctx context.Context, size int) error {
+	b.room.mu.Lock()
+	defer b.room.mu.Unlock()
+	if time.Since(b.room.measured) > time.Second {
+		free, err := b.FreeBytes(ctx)
+		if err != nil {
+			return err
+		}
+		b.room.measured, b.room.bytes = time.Now(), free
+	}
+	need := int64(size) + bytesToFinish
+	if b.room.bytes < need {
+		return fmt.Errorf("%w: what is left is kept for the cases already accepted; free disk space or raise the storage limit", ErrFull)
+	}
+	b.room.bytes -= need
+	return nil
+}
+
+// FreeBytes is the space under the account's and the log streams' limits, less
+// what unfinished cases will need. It is math.MaxInt64 where there is no limit.
+func (b *Bus) FreeBytes(ctx context.Context) (int64, error) {
+	account, err := b.js.AccountInfo(ctx)
+	if err != nil {
+		return 0, err
+	}
+	free := int64(math.MaxInt64)
+	for _, name := range b.logStreams() {
+		info, err := b.streamInfo(ctx, name)
+		if err != nil {
+			return 0, err
+		}
+		if limit := info.Config.MaxBytes; limit > 0 {
+			free = min(free, (limit-int64(info.State.Bytes))*int64(len(b.logs))) //nolint:gosec // a size on disk
+		}
+		if limit := account.Limits.MaxStore; limit > 0 {
+			free = min(free, (limit-int64(account.Store))/int64(max(1, info.Config.Replicas))) //nolint:gosec // a size on disk
+		}
+	}
+	if free == math.MaxInt64 {
+		return free, nil
+	}
+	for _, role := range ledger.Roles() {
+		for _, name := range b.logStreams() {
+			consumer, err := b.js.Consumer(ctx, name, string(role))
+			if err != nil {
+				return 0, err
+			}
+			info := consumer.CachedInfo()
+			free -= (int64(info.NumPending) + int64(info.NumAckPending)) * bytesToFinish //nolint:gosec // a count of messages
+		}
+	}
+	return free, nil
+}

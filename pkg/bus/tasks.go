@@ -1,0 +1,194 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func roleQueue(role ledger.Role) queue {
+	return queue{string(role), nextFilter(string(role)), manyPending}
+}
+
+func (b *Bus) logStreams() []string {
+	names := make([]string, len(b.logs))
+	for i := range names {
+		names[i] = logStreamName(i)
+	}
+	return names
+}
+
+func (b *Bus) createQueues(ctx context.Context) error {
+	queues := []queue{outboxQueue, archiveQueue}
+	for _, role := range ledger.Roles() {
+		queues = append(queues, roleQueue(role))
+	}
+	for _, stream := range b.logs {
+		for _, q := range queues {
+			if err := ensureConsumer(ctx, stream, q); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// seatTask queues the second and later tasks of a record.
+type seatTask struct {
+	Format int         `json:"format"`
+	Task   ledger.Task `json:"task"`
+}
+
+func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task) error {
+	body, _ := json.Marshal(seatTask{ledger.Format, task}) // Numbers and strings.
+	subject := seatSubject(key, task)
+	return b.publishOnce(ctx, b.logOf(key), &nats.Msg{Subject: subject, Data: body}, subject)
+}
+
+// Delivery is a task, with the record that queued it.
+type Delivery struct {
+	Task ledger.Task
+	From Entry
+}
+
+// ServeRole hands a role's tasks to handle until ctx ends. A task comes again
+// until handle returns nil, and may come again after that.
+func (b *Bus) ServeRole(ctx context.Context, role ledger.Role, shift Shift, handle func(context.Context, Delivery) error) {
+	b.consume(ctx, b.logStreams(), roleQueue(role), shift, func(msg jetstream.Msg) func(context.Context) error {
+		return func(ctx context.Context) error {
+			delivery, err := b.readDelivery(ctx, msg)
+			if err == nil {
+				err = handle(ctx, delivery)
+			}
+			return b.unlessErased(ctx, msg, err)
+		}
+	})
+}
+
+func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, error) {
+	at, err := parseAddress(msg.Subject())
+	if err != nil {
+		return Delivery{}, err
+	}
+	if at.seat {
+		var seat seatTask
+		if err := json.Unmarshal(msg.Data(), &seat); err != nil {
+			return Delivery{}, err
+		}
+		from, err := b.Record(ctx, at.key, seat.Task.Queued)
+		return Delivery{Task: seat.Task, From: from}, err
+	}
+	from, err := entryOf(msg)
+	if err != nil {
+		return Delivery{}, err
+	}
+	if len(from.Queued()) == 0 {
+		return Delivery{}, fmt.Errorf("record %d is addressed to %s but queues no task", from.N, at.next)
+	}
+	return Delivery{Task: from.Queued()[0], From: from}, nil
+}
+
+func entryOf(msg jetstream.Msg) (Entry, error) {
+	meta, err := msg.Metadata()
+	if err != nil {
+		return Entry{}, err
+	}
+	return decodeEntry(msg.Subject(), meta.Sequence.Stream, msg.Data())
+}
+
+// unlessErased forgives a missing record only when the case's tombstone explains
+// it. Otherwise the leader may just be behind, and the message must come again.
+func (b *Bus) unlessErased(ctx context.Context, msg jetstream.Msg, err error) error {
+	if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if at, parseErr := parseAddress(msg.Subject()); parseErr == nil {
+		if head, headErr := b.Head(ctx, at.key); headErr == nil && head.Ledger.Status == ledger.Erased {
+			return nil
+		}
+	}
+	return err
+}
+
+// serveEntries hands the log's records that match a queue to handle.
+func (b *Bus) serveEntries(ctx context.Context, q queue, shift Shift, handle func(context.Context, Entry) error) {
+	b.consume(ctx, b.logStreams(), q, shift, func(msg jetstream.Msg) func(context.Context) error {
+		return func(ctx context.Context) error {
+			entry, err := entryOf(msg)
+			if err != nil {
+				return err
+			}
+			return b.unlessErased(ctx, msg, handle(ctx, entry))
+		}
+	})
+}
+
+// ServeOutbox carries out what records cause elsewhere, until ctx ends. Every
+// effect is write-once, so a crash before the acknowledgement repeats none.
+func (b *Bus) ServeOutbox(ctx context.Context, shift Shift) {
+	b.serveEntries(ctx, outboxQueue, shift, func(ctx context.Context, entry Entry) error {
+		for i, task := range entry.Queued() {
+			if i == 0 {
+				continue
+			}
+			if err := b.queueSeat(ctx, entry.Key, task); err != nil {
+				return err
+			}
+		}
+		if err := b.publishEvents(ctx, entry); err != nil {
+			return err
+		}
+		if entry.Ledger.Status == ledger.Erased {
+			if err := b.Scrub(ctx, entry); err != nil {
+				return err
+			}
+		}
+		if entry.Ledger.Status != ledger.Running {
+			_ = b.conn.Publish(settledSubject(entry.Key), nil) // Whoever waits also polls.
+		}
+		return nil
+	})
+}
+
+// ServeArchive archives decided and cancelled cases once they are as old as after, until ctx ends.
+func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration) {
+	// A wait is kept by the server, so a long one would outlast a change of the setting.
+	const longestWait = 10 * time.Minute
+	b.serveEntries(ctx, archiveQueue, shift, func(ctx context.Context, entry Entry) error {
+		if wait := after - time.Since(entry.At); wait > 0 {
+			return Later{min(wait, longestWait)}
+		}
+		err := b.archive(ctx, entry)
+		if errors.Is(err, ErrTooLarge) {
+			b.log.Warn().Str("case", entry.Key).Msg("too large to archive as one message; it stays in the log")
+			return nil
+		}
+		return err
+	})
+}
+
+// Submission is a message that a producer published to gavel.submit.
+type Submission struct {
+	Data []byte
+	// Attempt is the same each time this message is delivered, and differs between messages.
+	Attempt string
+}
+
+// ServeIntake hands submissions to handle, in order, and runs the work that it
+// returns concurrently, until ctx ends. A submission is kept until its work returns nil.
+func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submission) func(context.Context) error) {
+	b.consume(ctx, []string{submitStream}, intakeQueue, shift, func(msg jetstream.Msg) func(context.Context) error {
+		meta, err := msg.Metadata()
+		if err != nil {
+			return func(context.Context) error { return err }
+		}
+		return handle(Submission{Data: msg.Data(), Attempt: fmt.Sprint(meta.Sequence.Stream, meta.Timestamp.UnixNano())})
+	})
+}
