@@ -5,11 +5,13 @@
 set -euo pipefail
 
 readonly EXIT_SETUP=2 EXIT_NO_MODEL=75
-readonly SLOTS=2 CONTEXT=8192 START_SECONDS=300
+readonly SLOTS=2 CONTEXT=8192 REPEAT_PENALTY=1.05 START_SECONDS=300
+readonly OLLAMA_SPEC='ollama=*=cpu*'
 readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/gavel"
 readonly HUB="${HF_ENDPOINT:-https://huggingface.co}"
 
-scratch="" server_pid="" server_address="" command_pid="" locked="" weights=""
+scratch="" server_pid="" server_address="" command_pid="" locked=""
+weights="" model="" reply_prefix=""
 
 say() { printf 'with-model: %s\n' "$*" >&2; }
 
@@ -134,26 +136,38 @@ stop_server() {
 		kill -0 "$server_pid" || break
 		sleep 0.1
 	done
-	((tenths < 50)) || kill -KILL "$server_pid" || true
+	((tenths < 50)) || kill -KILL -- "-$server_pid" || true
 	wait "$server_pid" || true
 	server_pid=""
 } 2>/dev/null
 
+# start_ollama FOLDER starts an Ollama that shares nothing with the user's own.
+start_ollama() {
+	mkdir -p "$1" || die "cannot write to $1"
+	# Flash attention halves the speed of reading a prompt on a CPU.
+	start_server ollama /api/version env HOME="$1" OLLAMA_MODELS="$1/models" OLLAMA_HOST=127.0.0.1:0 \
+		OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_NUM_PARALLEL="$SLOTS" \
+		OLLAMA_FLASH_ATTENTION="${OLLAMA_FLASH_ATTENTION:-0}" ollama serve
+}
+
+ask_ollama() {
+	OLLAMA_HOST=$server_address ollama "$@" </dev/null >"$scratch/reply" 2>&1 ||
+		die_with_log "ollama $1 failed" "$scratch/reply"
+}
+
 # convert FOLDER GGUF turns SmolLM2's safetensors into a GGUF file. Ollama does
 # it, because llama.cpp's own converter needs Python and PyTorch.
 convert() {
-	local folder=$1 gguf=$2 log="$scratch/convert.log" converted
-	need ollama 'ollama=*=cpu*'
+	local folder=$1 gguf=$2 log="$scratch/quantize.log" converted
+	need ollama "$OLLAMA_SPEC"
 	need llama-quantize llama.cpp
 	say "converting the weights to GGUF, once"
-	local ollama=(env HOME="$folder/ollama" OLLAMA_MODELS="$folder/ollama/models" OLLAMA_NO_CLOUD=1)
-	{ rm -rf "$folder/ollama" && mkdir "$folder/ollama"; } || die "cannot write to $folder"
-	start_server ollama /api/version "${ollama[@]}" OLLAMA_HOST=127.0.0.1:0 ollama serve
-	ollama+=(OLLAMA_HOST="$server_address" ollama)
+	rm -rf "$folder/ollama"
+	start_ollama "$folder/ollama"
 	echo 'FROM .' >"$folder/Modelfile"
-	"${ollama[@]}" create converted --file "$folder/Modelfile" </dev/null >"$log" 2>&1 ||
-		die_with_log "ollama could not convert $folder" "$log"
-	converted=$("${ollama[@]}" show converted --modelfile </dev/null | sed -n 's/^FROM //p')
+	ask_ollama create converted --file "$folder/Modelfile"
+	ask_ollama show converted --modelfile
+	converted=$(sed -n 's/^FROM //p' "$scratch/reply")
 	stop_server
 	# Ollama records the wrong pre-tokenizer, which splits text in ways the model never saw.
 	llama-quantize --override-kv tokenizer.ggml.pre=str:smollm "$converted" "$gguf.part" q8_0 >"$log" 2>&1 ||
@@ -163,7 +177,9 @@ convert() {
 
 get_qwen() {
 	weights="$CACHE/models/Qwen3-4B-Q4_K_M.gguf"
-	download Qwen/Qwen3-4B-GGUF "${weights##*/}" "$CACHE/models"
+	download Qwen/Qwen3-4B-GGUF "${weights##*/}" "$CACHE/models" || return
+	# A reply that opens with an empty thought is how Qwen3's thinking is turned off.
+	reply_prefix=$'<think>\n\n</think>\n\n'
 }
 
 get_smollm() {
@@ -197,18 +213,34 @@ get_weights() {
 	exit "$EXIT_NO_MODEL"
 }
 
-serve_weights() {
-	local name=${weights##*/}
-	name=${name%.gguf}
-	# The context is divided among the slots. Threads that spin while they wait
-	# slow to a crawl when anything else wants the cores.
-	start_server llama-server /health env OMP_WAIT_POLICY="${OMP_WAIT_POLICY:-passive}" llama-server \
-		--model "$weights" --alias "$name" --host 127.0.0.1 --port 0 --no-webui \
-		--parallel "$SLOTS" --ctx-size "$((SLOTS * CONTEXT))" --cache-ram 2048 \
-		--jinja --reasoning off --repeat-penalty 1.05
-	export GAVEL_MODEL_URL="http://$server_address/v1" GAVEL_MODEL="$name" GAVEL_MODEL_PROVIDER=llamacpp
-	export GAVEL_MODEL_CONTEXT="$CONTEXT" GAVEL_CONCURRENCY="${GAVEL_CONCURRENCY:-$SLOTS}"
-	say "$name is serving at $GAVEL_MODEL_URL"
+serve_with_llamacpp() {
+	# The context is divided among the slots.
+	start_server llama-server /health llama-server \
+		--model "$weights" --alias "$model" --host 127.0.0.1 --port 0 --no-webui \
+		--parallel "$SLOTS" --ctx-size "$((SLOTS * CONTEXT))" --cache-ram 2048 --threads "${GAVEL_LOCAL_THREADS:--1}" \
+		--jinja --reasoning off --repeat-penalty "$REPEAT_PENALTY"
+}
+
+# Ollama cannot run the chat template in a GGUF file. All three models use ChatML.
+serve_with_ollama() {
+	start_ollama "$CACHE/ollama"
+	ln -s "$(cd "${weights%/*}" && pwd)/${weights##*/}" "$scratch/weights.gguf"
+	cat >"$scratch/Modelfile" <<-END
+		FROM ./weights.gguf
+		TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+		{{ .Content }}<|im_end|>
+		{{ end }}<|im_start|>assistant
+		$reply_prefix"""
+		PARAMETER stop <|im_end|>
+		PARAMETER num_ctx $CONTEXT
+		PARAMETER num_thread ${GAVEL_LOCAL_THREADS:-0}
+		PARAMETER repeat_penalty $REPEAT_PENALTY
+	END
+	ask_ollama create "$model" --file "$scratch/Modelfile"
+	# A request with no prompt loads the model, so that a failure shows here.
+	curl --fail --silent --noproxy '*' --max-time "$START_SECONDS" --output /dev/null \
+		--data "{\"model\": \"$model\"}" "http://$server_address/api/generate" ||
+		die_with_log "ollama could not load $model" "$scratch/ollama.log"
 }
 
 # The command runs in the background because bash holds traps back while a
@@ -230,7 +262,7 @@ run_command() {
 }
 
 main() {
-	local choice=${GAVEL_LOCAL_MODEL:-default} original_path=$PATH
+	local choice=${GAVEL_LOCAL_MODEL:-default} original_path=$PATH provider
 	[[ $# -gt 0 && $1 != -* ]] || die "usage: ${0##*/} COMMAND [ARGUMENT...] (see docs/local-model.md)"
 	if [[ -n ${GAVEL_MODEL_URL:-} || (-n ${GAVEL_MODEL:-} && -n ${GAVEL_MODEL_PROVIDER:-}) ]]; then
 		exec "$@"
@@ -240,6 +272,7 @@ main() {
 	*.gguf) [[ -f $choice ]] || die "GAVEL_LOCAL_MODEL names $choice, which is not a file" ;;
 	*) die "GAVEL_LOCAL_MODEL is '$choice'; use default, smallest or the path of a .gguf file" ;;
 	esac
+	[[ ${GAVEL_LOCAL_THREADS:-1} =~ ^[1-9][0-9]*$ ]] || die "GAVEL_LOCAL_THREADS must be a whole number above 0"
 	command -v "$1" >/dev/null || die "$1: command not found"
 	command -v curl >/dev/null || die "curl is not on PATH; install it"
 	{ mkdir -p "$CACHE" && [[ -w $CACHE ]]; } || die "cannot write to $CACHE; set XDG_CACHE_HOME to another folder"
@@ -250,10 +283,23 @@ main() {
 	trap 'exit 130' INT
 	trap 'exit 143' TERM
 	lock_cache
-	need llama-server llama.cpp
+	# conda-forge's llama.cpp is built without AVX and writes several times more
+	# slowly than its Ollama, so it is fetched only for a template we do not know.
+	if command -v llama-server >/dev/null || [[ $choice == *.gguf ]]; then
+		provider=llamacpp
+		need llama-server llama.cpp
+	else
+		provider=ollama
+		need ollama "$OLLAMA_SPEC"
+	fi
 	get_weights "$choice"
+	model=$(basename "$weights" .gguf)
+	"serve_with_$provider"
 	unlock_cache
-	serve_weights
+
+	export GAVEL_MODEL_URL="http://$server_address/v1" GAVEL_MODEL="$model" GAVEL_MODEL_PROVIDER="$provider"
+	export GAVEL_MODEL_CONTEXT="$CONTEXT" GAVEL_CONCURRENCY="${GAVEL_CONCURRENCY:-$SLOTS}"
+	say "$model is serving at $GAVEL_MODEL_URL"
 	PATH=$original_path run_command "$@"
 }
 

@@ -23,6 +23,9 @@ var errNoHeader = errors.New("found no header row with a column named id: give t
 // roundedID is what a spreadsheet writes in place of a long number.
 var roundedID = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
 
+// totalIDs label a row of sums, but may be real ids too.
+var totalIDs = []string{"total", "totals", "grand_total", "合计", "总计"}
+
 // table turns rows of cells into cases. A cell is nil when empty, or else a
 // string, a json.Number or a bool.
 type table struct {
@@ -73,9 +76,9 @@ func (t *table) add(line int, cells []any, fault error) error {
 	return t.emit(line, c, fault)
 }
 
-// hasContent is false for an empty cell and for a ruled line.
+// hasContent is false for an empty cell and for a ruled line or code fence.
 func hasContent(cell any) bool {
-	return strings.Trim(textOf(cell), "-=") != ""
+	return strings.Trim(textOf(cell), "-=`") != ""
 }
 
 func (t *table) findHeader(line int, cells []any, fault error) error {
@@ -147,6 +150,9 @@ func (t *table) layout(playbook string) ([]column, error) {
 func (t *table) fill(c *ledger.Case, cells []any) error {
 	if roundedID.MatchString(c.ID) {
 		return fmt.Errorf("the id %s is a long number that a spreadsheet has rounded: format the column as text and enter the ids again", c.ID)
+	}
+	if slices.Contains(totalIDs, plainName(c.ID)) {
+		t.notice("the row with the id %q is read as a case: remove it if it only sums the others", c.ID)
 	}
 	columns, err := t.layout(c.Playbook)
 	if err != nil {

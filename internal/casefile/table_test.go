@@ -58,6 +58,7 @@ func TestTableFaults(t *testing.T) {
 		"duplicate":      {"id,Order ID,order_id\n", []string{`error: line 1: columns 2 ("Order ID") and 3 ("order_id")…`}},
 		"no heading":     {",id\n0,a\n1,b\n", []string{"notice: column 1 has no heading…", `2 {"id":"a"}`, `3 {"id":"b"}`}},
 		"long row":       {"id,amount\na,1,299\nb\n", []string{`2 rejected "a"…put quotes`, `3 {"id":"b"}`}},
+		"total":          {"id\nTotal\n", []string{"notice…only sums", `2 {"id":"Total"}`}},
 		"missing id":     {"id,x\n,1\n", []string{`2 rejected "": id is missing`}},
 		"rounded id":     {"id\n1.23457E+17\n", []string{"2 rejected…format the column as text"}},
 		"clash":          {"id,a,a.b\nr,1,2\n", []string{`2 rejected "r"…"a.b" clashes`}},
