@@ -90,6 +90,16 @@ func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) 
 	return msg.Time, nil
 }
 
+// AwaitOutbox returns once the outbox has nothing left to deliver, or ctx ends.
+func (b *Bus) AwaitOutbox(ctx context.Context) {
+	for {
+		backlog, err := b.backlog(ctx, b.logStreams(), outboxQueue)
+		if err != nil || backlog.Waiting == 0 || Sleep(ctx, 10*time.Millisecond) != nil {
+			return
+		}
+	}
+}
+
 // streamInfo uses a handle of its own, since a shared one must not refresh its cache while in use.
 func (b *Bus) streamInfo(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
 	stream, err := b.js.Stream(ctx, name)

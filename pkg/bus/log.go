@@ -40,8 +40,8 @@ func decodeEntry(subject string, seq uint64, data []byte) (Entry, error) {
 	return Entry{Record: record, Key: at.key, Seq: seq, Data: data}, err
 }
 
-// Append stores a record if the case's head is still at sequence after, which is
-// 0 for a new case. That one write both stores a step and queues the next.
+// Append stores a record if the case's head is still at sequence after. That one
+// write both stores a step and queues the next.
 //
 // After any error but ErrTooLarge and ErrFull the write may still have happened: read the head.
 func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledger.Record) (Entry, error) {

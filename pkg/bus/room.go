@@ -20,9 +20,21 @@ type room struct {
 	bytes    int64
 }
 
-// MakeRoom returns ErrFull when one more case of this size could leave the
-// accepted ones without the space to finish.
-func (b *Bus) MakeRoom(ctx context.Context, size int) error {
+// Open stores record 0 of a new case. It returns ErrFull when the case could
+// leave the accepted ones without the space to finish.
+func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error {
+	data, err := record.Encode()
+	if err != nil {
+		return err
+	}
+	if err := b.reserve(ctx, len(data)); err != nil {
+		return err
+	}
+	_, err = b.appendRaw(ctx, key, 0, recordSubject(key, record), data)
+	return classify(err)
+}
+
+func (b *Bus) reserve(ctx context.Context, size int) error {
 	b.room.mu.Lock()
 	defer b.room.mu.Unlock()
 	if time.Since(b.room.measured) > time.Second {

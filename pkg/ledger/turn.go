@@ -19,6 +19,9 @@ const (
 // Roles lists every role.
 func Roles() []Role { return []Role{Gate, Prefilter, Blue, Red, Converge, Facts, Judge} }
 
+// CallsModel is false for the roles that are pure code.
+func (r Role) CallsModel() bool { return r != Gate && r != Converge }
+
 // Step names what is done in a turn.
 type Step string
 

@@ -1,0 +1,137 @@
+// Package library stores playbooks on the bus and keeps the opened ones at hand.
+package library
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+const (
+	keptVersions = 64
+	// activeFor is how long a process may go on giving new cases a version that has been replaced.
+	activeFor = time.Second
+)
+
+// Unknown means that no stored playbook fits a name.
+type Unknown struct{ text string }
+
+func (u Unknown) Error() string { return u.text }
+
+// Library is safe for concurrent use.
+type Library struct {
+	bus     *bus.Bus
+	opened  *lru.Cache[string, *playbook.Playbook]
+	opening singleflight.Group
+
+	mu     sync.Mutex
+	active map[string]pointer
+}
+
+type pointer struct {
+	version string
+	read    time.Time
+}
+
+// New returns the library of a store.
+func New(b *bus.Bus) *Library {
+	opened, _ := lru.New[string, *playbook.Playbook](keptVersions) // It fails only for a size of zero.
+	return &Library{bus: b, opened: opened, active: map[string]pointer{}}
+}
+
+// Add stores a playbook, and returns the version that is now active. That is the
+// playbook's own if it is the first of its name, or if replace is set.
+func (l *Library) Add(ctx context.Context, book *playbook.Playbook, replace bool) (active string, err error) {
+	if err := l.bus.PutPlaybook(ctx, book.Version(), book.Bundle()); err != nil {
+		return "", fmt.Errorf("cannot store playbook %s: %w", book.Name, err)
+	}
+	activate := l.bus.ActivateFirst
+	if replace {
+		activate = l.bus.Activate
+	}
+	if err := activate(ctx, book.Name, book.Version()); err != nil {
+		return "", fmt.Errorf("cannot activate playbook %s: %w", book.Name, err)
+	}
+	l.mu.Lock()
+	clear(l.active)
+	l.mu.Unlock()
+	return l.bus.ActivePlaybook(ctx, book.Name)
+}
+
+// Version returns a playbook exactly as it was stored.
+func (l *Library) Version(ctx context.Context, version string) (*playbook.Playbook, error) {
+	if book, ok := l.opened.Get(version); ok {
+		return book, nil
+	}
+	opened, err, _ := l.opening.Do(version, func() (any, error) {
+		bundle, err := l.bus.Playbook(ctx, version)
+		if err != nil {
+			return nil, err
+		}
+		book, err := playbook.Open(bundle)
+		if err == nil {
+			l.opened.Add(version, book)
+		}
+		return book, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("playbook version %.12s: %w", version, err)
+	}
+	book, _ := opened.(*playbook.Playbook)
+	return book, nil
+}
+
+// Active returns the playbook that a new case gets. An empty name means the only one stored.
+func (l *Library) Active(ctx context.Context, name string) (*playbook.Playbook, error) {
+	version, err := l.activeVersion(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.Version(ctx, version)
+}
+
+func (l *Library) activeVersion(ctx context.Context, name string) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if known := l.active[name]; time.Since(known.read) < activeFor {
+		return known.version, nil
+	}
+	version, err := l.bus.ActivePlaybook(ctx, name)
+	if errors.Is(err, bus.ErrNotFound) {
+		version, err = l.soleVersion(ctx, name)
+	}
+	if err == nil {
+		l.active[name] = pointer{version, time.Now()}
+	}
+	return version, err
+}
+
+func (l *Library) soleVersion(ctx context.Context, name string) (string, error) {
+	all, err := l.bus.ActivePlaybooks(ctx)
+	if err != nil {
+		return "", err
+	}
+	names := slices.Sorted(maps.Keys(all))
+	switch {
+	case all[name] != "":
+		return all[name], nil
+	case len(names) == 0:
+		return "", Unknown{"no playbook is loaded: pass one with --playbook"}
+	case name != "":
+		return "", Unknown{fmt.Sprintf("no playbook is named %.200q; loaded: %s", name, strings.Join(names, ", "))}
+	case len(names) > 1:
+		return "", Unknown{"name the playbook, since several are loaded: " + strings.Join(names, ", ")}
+	}
+	return all[names[0]], nil
+}

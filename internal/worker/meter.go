@@ -1,0 +1,175 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// overBudget holds a case.
+type overBudget string
+
+func (o overBudget) Error() string { return string(o) }
+
+// busTrouble is a failure to reach the store, which says nothing about the case.
+type busTrouble struct{ error }
+
+// meter stands before every model call of one job.
+type meter struct {
+	*job
+	used tally
+}
+
+// tally is model use as a ceiling counts it. It is also the stored form of a day's meter.
+type tally struct {
+	Calls  int     `json:"calls"`
+	Tokens int     `json:"tokens"`
+	Cost   float64 `json:"cost"`
+}
+
+func tallyOf(u ledger.Usage) tally {
+	return tally{u.Calls - u.Unanswered, u.InputTokens + u.OutputTokens, u.Cost}
+}
+
+func (t tally) plus(other tally, times int) tally {
+	return tally{t.Calls + times*other.Calls, t.Tokens + times*other.Tokens, t.Cost + float64(times)*other.Cost}
+}
+
+// exceeds names the first limit that t is over.
+func (t tally) exceeds(limit playbook.Ceiling) string {
+	switch {
+	case limit.Calls > 0 && t.Calls > limit.Calls:
+		return fmt.Sprintf("%d calls", limit.Calls)
+	case limit.Tokens > 0 && t.Tokens > limit.Tokens:
+		return fmt.Sprintf("%d tokens", limit.Tokens)
+	case limit.Cost > 0 && t.Cost > limit.Cost:
+		return fmt.Sprintf("%g in cost", limit.Cost)
+	}
+	return ""
+}
+
+// Admit reserves the most that a call can use, so that a ceiling is never passed and then noticed.
+func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage) (func(ledger.Usage), error) {
+	worst := tallyOf(usage)
+	if err := m.fitsCase(cfg, worst); err != nil {
+		return nil, err
+	}
+	// Reservations come after this check, so that a repeated task takes none.
+	if err := m.checkHead(ctx); err != nil {
+		return nil, trouble(err)
+	}
+	day := time.Now().UTC().Format(time.DateOnly)
+	if err := m.addToDay(ctx, day, worst); err != nil {
+		return nil, trouble(err)
+	}
+	refund := func(actual tally) {
+		unused := worst.plus(actual, -1)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+		defer cancel()
+		// A refund that is lost errs on the side of the limit.
+		_ = m.addToDay(ctx, day, tally{}.plus(unused, -1))
+		_, _ = m.pace(ctx, "tokens", cfg, cfg.TokensPerMinute, -unused.Tokens)
+	}
+	if err := m.awaitRates(ctx, cfg, worst); err != nil {
+		refund(tally{})
+		return nil, trouble(err)
+	}
+	return func(actual ledger.Usage) {
+		m.used = m.used.plus(tallyOf(actual), 1)
+		refund(tallyOf(actual))
+	}, nil
+}
+
+func trouble(err error) error {
+	if _, spent := errors.AsType[overBudget](err); spent || errors.Is(err, errNotWanted) {
+		return err
+	}
+	return busTrouble{err}
+}
+
+// fitsCase gives each of the parallel seats an equal share of what is left, so that they need not confer.
+func (m *meter) fitsCase(cfg model.Config, worst tally) error {
+	budget := m.book.Budget
+	if (budget.Case.Cost > 0 || budget.Day.Cost > 0) && cfg.Price == (model.Price{}) {
+		return overBudget("the playbook limits cost, but model " + cfg.Model + " has no price")
+	}
+	projected := tallyOf(m.From.Ledger.Spent.Usage).plus(m.used.plus(worst, 1), len(m.From.Ledger.Pending))
+	if limit := projected.exceeds(budget.Case.Ceiling); limit != "" {
+		return overBudget("the next call could pass the case's budget of " + limit)
+	}
+	return nil
+}
+
+func (j *job) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit, since := j.book.Budget.Case.Time, j.From.Ledger.Spent.Since
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	if since.IsZero() {
+		since = time.Now()
+	}
+	return context.WithDeadlineCause(ctx, since.Add(limit), overBudget("the case's time budget of "+limit.String()+" is spent"))
+}
+
+// addToDay charges, or with a negative amount refunds, the playbook's budget for a day.
+func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
+	ceiling := m.book.Budget.Day
+	if ceiling == (playbook.Ceiling{}) || amount == (tally{}) {
+		return nil
+	}
+	return m.bus.UpdateMeter(ctx, "v1 day "+m.book.Name+" "+day, func(stored []byte) ([]byte, error) {
+		var spent tally
+		if stored != nil {
+			if err := json.Unmarshal(stored, &spent); err != nil {
+				return nil, err
+			}
+		}
+		spent = spent.plus(amount, 1)
+		if limit := spent.exceeds(ceiling); limit != "" && amount.Calls > 0 {
+			return nil, overBudget("the next call could pass the playbook's daily budget of " + limit)
+		}
+		return json.Marshal(spent)
+	})
+}
+
+// awaitRates waits for the call's place under the endpoint's rates.
+func (m *meter) awaitRates(ctx context.Context, cfg model.Config, worst tally) error {
+	requests, err := m.pace(ctx, "requests", cfg, cfg.RequestsPerMinute, 1)
+	if err != nil {
+		return err
+	}
+	tokens, err := m.pace(ctx, "tokens", cfg, cfg.TokensPerMinute, worst.Tokens)
+	if wait := max(requests, tokens); err == nil && wait > 0 {
+		if err = bus.Sleep(ctx, wait); err == nil {
+			err = m.checkHead(ctx)
+		}
+	}
+	return err
+}
+
+// pace spreads use evenly, with no bursts. The meter holds the time from which
+// the endpoint is free, and each caller moves that on by its own amount.
+func (m *meter) pace(ctx context.Context, unit string, cfg model.Config, perMinute, amount int) (wait time.Duration, err error) {
+	if perMinute == 0 || amount == 0 {
+		return 0, nil
+	}
+	err = m.bus.UpdateMeter(ctx, "v1 "+unit+" "+cfg.Endpoint()+" "+cfg.Model, func(stored []byte) ([]byte, error) {
+		var free time.Time
+		if stored != nil {
+			if err := free.UnmarshalText(stored); err != nil {
+				return nil, err
+			}
+		}
+		now := time.Now()
+		wait = max(0, free.Sub(now))
+		return now.Add(wait + time.Minute*time.Duration(amount)/time.Duration(perMinute)).UTC().MarshalText()
+	})
+	return wait, err
+}

@@ -1,0 +1,174 @@
+// Package worker runs the one loop that every role shares: take a task, check
+// that the case still wants it, run it, and commit the record that follows.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/rs/zerolog"
+
+	"github.com/gavel/gavel/internal/library"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/roles"
+)
+
+// Bodies are kept between a case's steps, within a bound on memory.
+const (
+	keptBodies      = 4096
+	largestKeptBody = 32 << 10
+)
+
+// lastWords is how long a step that shutdown cut short may take to record its calls.
+const lastWords = 2 * time.Second
+
+// Report tells an observer how one task went. It holds no case text.
+type Report struct {
+	Key, Playbook string
+	Task          ledger.Task
+	Model         string
+	Usage         ledger.Usage
+	// Submitted is the case's time, and the others the task's.
+	Submitted, Queued, Started, Ended time.Time
+	// Committed is false when another worker, or a cancellation, came first.
+	Committed bool
+	// Status is the case's after the commit.
+	Status ledger.Status
+	// Outage is set when the task was put off because no model could be reached.
+	Outage *model.Error
+}
+
+type worker struct {
+	bus     *bus.Bus
+	library *library.Library
+	runner  roles.Runner
+	log     zerolog.Logger
+	observe func(Report)
+	bodies  *lru.Cache[bodyKey, ledger.Case]
+}
+
+type bodyKey struct {
+	key string
+	n   int
+}
+
+// job is one delivery on its way to a commit.
+type job struct {
+	*worker
+	bus.Delivery
+	book *playbook.Playbook
+	// head is the latest of the case's records that this job has seen.
+	head bus.Entry
+}
+
+var (
+	errNotWanted = errors.New("the case no longer wants this task")
+	errStaleHead = errors.New("the log's leader is behind the task that was delivered")
+)
+
+// handle returns nil, and so acknowledges the task, only once the head no longer wants it.
+func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
+	book, err := w.library.Version(ctx, delivery.From.PlaybookVersion)
+	if err != nil {
+		return err
+	}
+	body, err := w.body(ctx, delivery.From)
+	if err != nil {
+		return err
+	}
+	j := &job{worker: w, Delivery: delivery, book: book, head: delivery.From}
+	report := Report{
+		Key: j.From.Key, Playbook: book.Name, Task: j.Task,
+		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),
+	}
+	turn, err := j.take(ctx, body)
+	turn.TookMS = time.Since(report.Started).Milliseconds()
+	report.Model, report.Usage = turn.Model, turn.Usage
+	if fault, ok := errors.AsType[*model.Error](err); ok && fault.Kind == model.Unavailable {
+		report.Outage = fault
+	}
+
+	report.Committed, err = j.finish(ctx, turn, err)
+	report.Status, report.Ended = j.head.Ledger.Status, time.Now()
+	w.observe(report)
+	// A crash here redelivers the task, and the moved head makes the next worker skip it.
+	return err
+}
+
+func (w *worker) body(ctx context.Context, from bus.Entry) (ledger.Case, error) {
+	key := bodyKey{from.Key, from.Ledger.Body}
+	if body, ok := w.bodies.Get(key); ok {
+		return body, nil
+	}
+	holder := from
+	if holder.Case == nil {
+		var err error
+		if holder, err = w.bus.Record(ctx, from.Key, key.n); err != nil {
+			return ledger.Case{}, err
+		}
+	}
+	body, err := w.bus.Body(ctx, holder)
+	if err == nil && len(holder.Data) <= largestKeptBody {
+		w.bodies.Add(key, body)
+	}
+	return body, err
+}
+
+// take runs the role. A bug that one case sets off fails that case, and not every worker that is handed it.
+func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err error) {
+	defer func() {
+		if recover() != nil {
+			j.log.Error().Str("case", j.From.Key).Bytes("stack", debug.Stack()).Msg("a step panicked")
+			turn, err = ledger.Turn{Task: j.Task}, errors.New("internal error: see the worker's log")
+		}
+	}()
+	ctx, cancel := j.withTimeBudget(ctx)
+	defer cancel()
+	turn, err = j.runner.Take(ctx, roles.Job{
+		Book: j.book, Case: body, Ledger: j.From.Ledger, Task: j.Task,
+		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j},
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return turn, err
+}
+
+// finish is the one place where an error becomes a move: commit a failure, put the task off, or drop it.
+func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committed bool, retry error) {
+	fault, fromModel := errors.AsType[*model.Error](err)
+	_, spent := errors.AsType[overBudget](err)
+	_, fromBus := errors.AsType[busTrouble](err)
+	switch {
+	case err == nil:
+	case errors.Is(err, errNotWanted):
+		return false, nil
+	case spent:
+		turn.Failure = &ledger.Failure{Kind: ledger.OverBudget, Cause: err.Error()}
+	case fromModel && fault.Kind == model.Unavailable:
+		retry = bus.Later{Wait: fault.Wait}
+	case fromBus || ctx.Err() != nil:
+		retry = err
+	default:
+		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
+	}
+	if retry != nil {
+		if turn.Usage.Calls == 0 {
+			return false, retry
+		}
+		turn.Failure = &ledger.Failure{Kind: ledger.Deferred, Cause: err.Error()}
+	}
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+		defer cancel()
+	}
+	return j.commit(ctx, turn)
+}

@@ -1,0 +1,99 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// act appends what next makes of the case's head, and starts again if a worker or another person came first.
+func (c *Client) act(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (bus.Entry, error) {
+	var sent bus.Entry
+	return persist(ctx, func() (bus.Entry, error) {
+		if sent.Hash != "" {
+			// The write may have been stored, and only its acknowledgement lost.
+			stored, err := c.bus.Record(ctx, sent.Key, sent.N)
+			if err == nil && stored.Hash == sent.Hash {
+				return stored, nil
+			}
+			if err != nil && !errors.Is(err, bus.ErrNotFound) {
+				return bus.Entry{}, err
+			}
+		}
+		head, err := c.head(ctx, playbook, id)
+		if err != nil {
+			return bus.Entry{}, err
+		}
+		record, err := next(head)
+		if err != nil {
+			return head, err
+		}
+		sent, err = c.bus.Append(ctx, head.Key, head.Seq, record)
+		return sent, err
+	})
+}
+
+func (c *Client) actAndReport(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (ledger.Result, error) {
+	entry, err := c.act(ctx, playbook, id, next)
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	result, err := c.result(ctx, entry, id)
+	if err != nil {
+		// The act stands. The case may have been erased since.
+		return c.Get(ctx, playbook, id)
+	}
+	return result, nil
+}
+
+// Amend adds to a case that needs information, and sends it back to the gate.
+func (c *Client) Amend(ctx context.Context, playbook, id string, amendment ledger.Amendment, act ledger.Act) (ledger.Result, error) {
+	if len(amendment.Facts)+len(amendment.Evidence) == 0 {
+		return ledger.Result{}, rejection{errors.New("the amendment has no facts and no evidence")}
+	}
+	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
+		body, err := c.bus.Body(ctx, head)
+		if err != nil && head.Ledger.Status == ledger.NeedsInfo {
+			return ledger.Record{}, err
+		}
+		record, err := protocol.Amend(head.Record, body.Amended(amendment), act, time.Now())
+		if err != nil && !errors.Is(err, ErrWrongStatus) {
+			err = rejection{err}
+		}
+		return record, err
+	})
+}
+
+// Retry takes a failed case, or one that a budget holds, on from the step that stopped it.
+func (c *Client) Retry(ctx context.Context, playbook, id string, act ledger.Act) (ledger.Result, error) {
+	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
+		return protocol.Retry(head.Record, act, time.Now())
+	})
+}
+
+// Cancel ends a case that has no verdict yet.
+func (c *Client) Cancel(ctx context.Context, playbook, id string, act ledger.Act) (ledger.Result, error) {
+	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
+		return protocol.Cancel(head.Record, act, time.Now())
+	})
+}
+
+// Erase removes a case, in any status, from the log, the archive and the events.
+// Its id stays taken. Erasing it again is no error.
+func (c *Client) Erase(ctx context.Context, playbook, id string) error {
+	tombstone, err := c.act(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
+		if head.Ledger.Status == ledger.Erased {
+			return ledger.Record{}, ErrWrongStatus
+		}
+		return protocol.Erase(head.Record, time.Now()), nil
+	})
+	if err != nil && !errors.Is(err, ErrWrongStatus) {
+		return err
+	}
+	_, err = persist(ctx, func() (struct{}, error) { return struct{}{}, c.bus.Scrub(ctx, tombstone) })
+	return err
+}

@@ -1,0 +1,98 @@
+// Package client submits cases to Gavel, waits for them, acts on them and follows events.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel/gavel/internal/library"
+	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Errors to test for with errors.Is.
+var (
+	// ErrRejected means that a submission or an amendment was not accepted, and never will be as it is.
+	ErrRejected = errors.New("rejected")
+	// ErrConflict is a rejection because the id is taken by other content.
+	ErrConflict = errors.New("conflict")
+	ErrNotFound = errors.New("no such case")
+	// ErrWrongStatus means that the case's status does not allow the act.
+	ErrWrongStatus = protocol.ErrWrongStatus
+	// ErrFull means that there is no room for a new case at present.
+	ErrFull = bus.ErrFull
+)
+
+// patience is how long a call outlasts trouble with NATS, such as an election.
+const patience = 30 * time.Second
+
+// Client works on one namespace of a store. It is safe for concurrent use.
+type Client struct {
+	bus       *bus.Bus
+	library   *library.Library
+	namespace string
+}
+
+// Connect opens the store on a NATS server. For credentials other than a user
+// and password in the URL, pass the result of bus.Connect to New.
+func Connect(ctx context.Context, url string) (*Client, error) {
+	b, err := bus.Connect(ctx, url, bus.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return New(b), nil
+}
+
+// New returns a client for the live namespace.
+func New(b *bus.Bus) *Client {
+	return &Client{bus: b, library: library.New(b), namespace: ledger.Live}
+}
+
+// In returns a client for another namespace, where ids are taken separately and no events are published.
+func (c *Client) In(namespace string) *Client {
+	other := *c
+	other.namespace = namespace
+	return &other
+}
+
+// Close ends the connection.
+func (c *Client) Close() { c.bus.Close() }
+
+func (c *Client) key(playbook, id string) string {
+	return ledger.Ref{Namespace: c.namespace, Playbook: playbook, ID: id}.Key()
+}
+
+// rejection is an ErrRejected that reads as its cause alone.
+type rejection struct{ cause error }
+
+func (r rejection) Error() string   { return r.cause.Error() }
+func (r rejection) Unwrap() []error { return []error{ErrRejected, r.cause} }
+
+// persist repeats an attempt that is safe to repeat, for as long as its error may pass.
+func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
+	deadline := time.Now().Add(patience)
+	for wait := 5 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		value, err := attempt()
+		if err == nil || lasting(err) || ctx.Err() != nil {
+			return value, err
+		}
+		if time.Now().After(deadline) {
+			return value, fmt.Errorf("NATS did not answer for %s: %w", patience, err)
+		}
+		if err := bus.Sleep(ctx, wait); err != nil {
+			return value, err
+		}
+	}
+}
+
+func lasting(err error) bool {
+	for _, kind := range []error{ErrRejected, ErrNotFound, ErrWrongStatus, ErrFull, bus.ErrTooLarge} {
+		if errors.Is(err, kind) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,94 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func (c *Client) head(ctx context.Context, playbook, id string) (bus.Entry, error) {
+	head, err := c.bus.Head(ctx, c.key(playbook, id))
+	if errors.Is(err, bus.ErrNotFound) {
+		err = ErrNotFound
+	}
+	return head, err
+}
+
+func (c *Client) result(ctx context.Context, head bus.Entry, id string) (ledger.Result, error) {
+	var body ledger.Case
+	var err error
+	if head.Ledger.Status != ledger.Erased {
+		body, err = c.bus.Body(ctx, head)
+	}
+	result := head.Result(body.Metadata)
+	result.ID = id
+	return result, err
+}
+
+// Get returns a case as it stands now.
+func (c *Client) Get(ctx context.Context, playbook, id string) (ledger.Result, error) {
+	return persist(ctx, func() (ledger.Result, error) {
+		head, err := c.head(ctx, playbook, id)
+		if err != nil {
+			return ledger.Result{}, err
+		}
+		return c.result(ctx, head, id)
+	})
+}
+
+// Await returns a case once it is no longer running: it is finished, or it waits for a person.
+func (c *Client) Await(ctx context.Context, playbook, id string) (ledger.Result, error) {
+	settled, stop, err := c.bus.Settled(c.key(playbook, id))
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	defer stop()
+	// The signal can be lost while the connection is down, so there is a slow poll too.
+	for poll := 2 * time.Second; ; poll = min(2*poll, 20*time.Second) {
+		head, err := persist(ctx, func() (bus.Entry, error) { return c.head(ctx, playbook, id) })
+		if err != nil {
+			return ledger.Result{}, err
+		}
+		if head.Ledger.Status != ledger.Running {
+			if result, err := c.result(ctx, head, id); err == nil {
+				return result, nil
+			}
+		}
+		select {
+		case <-settled:
+		case <-time.After(poll):
+		case <-ctx.Done():
+			return ledger.Result{}, ctx.Err()
+		}
+	}
+}
+
+// Records returns a case's whole log, in order.
+func (c *Client) Records(ctx context.Context, playbook, id string) ([]ledger.Record, error) {
+	history, err := persist(ctx, func() ([]bus.Entry, error) {
+		head, err := c.head(ctx, playbook, id)
+		if err != nil {
+			return nil, err
+		}
+		return c.bus.History(ctx, head)
+	})
+	records := make([]ledger.Record, len(history))
+	for i, entry := range history {
+		records[i] = entry.Record
+	}
+	return records, err
+}
+
+// Event is one published event. Its Body is a ledger.Stopped for a stop, and a ledger.Result otherwise.
+type Event = bus.Event
+
+// Subscription picks events, and says where to start.
+type Subscription = bus.Subscription
+
+// Subscribe calls handle for each event in order, until ctx ends or handle returns an error.
+func (c *Client) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
+	return c.bus.Subscribe(ctx, sub, handle)
+}

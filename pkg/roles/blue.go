@@ -1,0 +1,103 @@
+package roles
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// A plan is asked to have at most askedSentences, and is refused beyond mostSentences.
+const (
+	askedSentences = 5
+	mostSentences  = 40
+)
+
+type answerReply struct {
+	Issue    string `json:"issue"`
+	Reason   string `json:"reason"`
+	Response string `json:"response"`
+}
+
+type proposalReply struct {
+	Answers   []answerReply   `json:"answers"`
+	Citations []citationReply `json:"citations"`
+	Summary   string          `json:"summary"`
+	Outcome   string          `json:"outcome"`
+	Outputs   map[string]any  `json:"outputs"`
+	Plan      []string        `json:"plan"`
+	Decision  string          `json:"decision"`
+	Confident bool            `json:"confident"`
+}
+
+// positionFields are what blue gives in every step, grounds first.
+func (s *sitting) positionFields() []field {
+	return []field{
+		{"citations", s.citationsSchema(0, 4)},
+		{"summary", text("how those sources apply to this case", longText)},
+		{"outcome", choice(s.Book.OutcomesFor(s.Case)...)},
+		{"outputs", outputsSchema(s.Book.Outputs)},
+	}
+}
+
+func (s *sitting) readPosition(reply proposalReply, sentences []string, r *reading) *ledger.Proposal {
+	proposal := &ledger.Proposal{
+		Outcome: reply.Outcome, Outputs: s.readOutputs(reply.Outputs, r), Summary: clean(reply.Summary, longText),
+	}
+	for _, sentence := range firstOf(sentences, mostSentences) {
+		if sentence = clean(sentence, decisionText); sentence != "" {
+			proposal.Plan = append(proposal.Plan, sentence)
+		}
+	}
+	if len(proposal.Plan) == 0 {
+		r.fault("say what is to be done: it is empty")
+	}
+	if len(sentences) > mostSentences {
+		r.fault("the plan has more than %d sentences", mostSentences)
+	}
+	prose := strings.Join(proposal.Plan, "\n") + "\n" + proposal.Summary
+	s.refuseUnknownIssues(prose, r)
+	proposal.Citations = s.ground(reply.Citations, prose, r)
+	return proposal
+}
+
+// propose drafts a plan or, once there are open issues, answers them and revises it.
+func (s *sitting) propose(ctx context.Context) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	open := issuesIn(s.Ledger, ledger.IssueOpen)
+	fields := []field{{"answers", perIssue(open,
+		field{"reason", text("what you change, or the source that shows the issue is wrong", shortText)},
+		field{"response", choice("adopt", "reject")},
+	)}}
+	fields = append(fields, s.positionFields()...)
+	fields = append(fields, field{"plan", nonEmptyList(text("one sentence: who does what", shortText), askedSentences)})
+
+	return ask(ctx, s, s.Ledger, object(fields...), func(reply proposalReply, r *reading) {
+		proposal := s.readPosition(reply, reply.Plan, r)
+		oneEach(open, reply.Answers, func(a answerReply) string { return a.Issue }, r, func(id string, a answerReply) {
+			answer := ledger.Answer{Issue: id, Adopt: a.Response == "adopt", Reason: clean(a.Reason, shortText)}
+			if !answer.Adopt && answer.Reason == "" {
+				r.slip("give a reason for rejecting %s", id)
+				return
+			}
+			proposal.Answers = append(proposal.Answers, answer)
+		})
+		s.turn.Proposal = proposal
+	})
+}
+
+func (s *sitting) answerDirectly(ctx context.Context) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	schema := object(append(s.positionFields(),
+		field{"decision", text("what is to be done, and by whom", decisionText)},
+		field{"confident", flag("if the sources clearly settle the case")},
+	)...)
+	return ask(ctx, s, nil, schema, func(reply proposalReply, r *reading) {
+		s.turn.Proposal = s.readPosition(reply, []string{reply.Decision}, r)
+		s.turn.Proposal.Unsure = !reply.Confident
+	})
+}

@@ -1,0 +1,128 @@
+package roles
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// statement is the proposal, or one issue with its answer, shown without a speaker.
+type statement struct {
+	Number   int
+	Proposal *ledger.Proposal
+	Issue    *ledger.Issue
+}
+
+func statementsOf(l ledger.Ledger, reversed bool) []statement {
+	statements := []statement{{Proposal: l.Proposal}}
+	for i := range l.Issues {
+		statements = append(statements, statement{Issue: &l.Issues[i]})
+	}
+	if reversed {
+		slices.Reverse(statements)
+	}
+	for i := range statements {
+		statements[i].Number = i + 1
+	}
+	return statements
+}
+
+type issueRulingReply struct {
+	Issue  string `json:"issue"`
+	Reason string `json:"reason"`
+	Upheld bool   `json:"upheld"`
+}
+
+type rulingReply struct {
+	Citations []citationReply    `json:"citations"`
+	Issues    []issueRulingReply `json:"issues"`
+	Scores    map[string]struct {
+		Reason string `json:"reason"`
+		// Score has passed the schema as a whole number, though perhaps written 4.0.
+		Score float64 `json:"score"`
+	} `json:"scores"`
+	Summary    string         `json:"summary"`
+	Outcome    string         `json:"outcome"`
+	Outputs    map[string]any `json:"outputs"`
+	Decision   string         `json:"decision"`
+	Sufficient bool           `json:"sufficient"`
+	Missing    []string       `json:"missing"`
+}
+
+// rule has the judge rule once. Odd seats see the statements, and the outcomes, in reverse.
+func (s *sitting) rule(ctx context.Context) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	reversed := s.Task.Seat%2 == 1
+	outcomes := slices.Clone(s.Book.OutcomesFor(s.Case))
+	if reversed {
+		slices.Reverse(outcomes)
+	}
+	disputed := issuesIn(s.Ledger, ledger.IssueOpen, ledger.IssueAdopted, ledger.IssueRejected)
+	schema := object(
+		field{"citations", s.citationsSchema(0, 5)},
+		field{"issues", perIssue(disputed,
+			field{"reason", text("one sentence", shortText)},
+			field{"upheld", flag("if the objection is right")},
+		)},
+		field{"scores", scoresSchema()},
+		field{"summary", text("why the sources lead to your outcome", longText)},
+		field{"outcome", choice(outcomes...)},
+		field{"outputs", outputsSchema(s.Book.Outputs)},
+		field{"decision", text("what is to be done, and by whom", decisionText)},
+		field{"sufficient", flag("if the sources are enough to choose an outcome")},
+		field{"missing", list(text("what is needed; none if sufficient", shortText/2), 3)},
+	)
+	material := map[string]any{"Statements": statementsOf(s.Ledger, reversed), "Checks": s.Ledger.Checks, "Disputed": disputed}
+
+	return ask(ctx, s, material, schema, func(reply rulingReply, r *reading) {
+		s.turn.Ruling = s.readRuling(reply, disputed, r)
+	})
+}
+
+func scoresSchema() *jsonschema.Schema {
+	var fields []field
+	for _, criterion := range ledger.Criteria() {
+		fields = append(fields, field{criterion, object(
+			field{"reason", text("brief", shortText/2)},
+			field{"score", &jsonschema.Schema{Type: "integer", Description: "1-5", Minimum: new(1.0), Maximum: new(5.0)}},
+		)})
+	}
+	return object(fields...)
+}
+
+func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *ledger.Ruling {
+	ruling := &ledger.Ruling{
+		Seat: s.Task.Seat, Scores: map[string]ledger.Score{},
+		Decision: clean(reply.Decision, decisionText), Summary: clean(reply.Summary, longText),
+	}
+	for criterion, mark := range reply.Scores {
+		ruling.Scores[criterion] = ledger.Score{Value: int(mark.Score), Reason: clean(mark.Reason, shortText)}
+	}
+	oneEach(disputed, reply.Issues, func(i issueRulingReply) string { return i.Issue }, r, func(id string, i issueRulingReply) {
+		ruling.Issues = append(ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Reason: clean(i.Reason, shortText)})
+	})
+
+	if !reply.Sufficient {
+		for _, needed := range firstOf(reply.Missing, maxCitations) {
+			if needed = clean(needed, shortText); needed != "" {
+				ruling.Lacking = append(ruling.Lacking, needed)
+			}
+		}
+		if len(ruling.Lacking) == 0 {
+			r.fault("either set sufficient to true, or name what is missing")
+		}
+		ruling.Citations = s.resolve(reply.Citations, r)
+		return ruling
+	}
+	if ruling.Decision == "" {
+		r.fault("the decision is empty")
+	}
+	ruling.Outcome, ruling.Outputs = reply.Outcome, s.readOutputs(reply.Outputs, r)
+	ruling.Citations = s.ground(reply.Citations, ruling.Decision+"\n"+ruling.Summary, r)
+	return ruling
+}

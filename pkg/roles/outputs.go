@@ -1,0 +1,65 @@
+package roles
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/pkg/gate"
+)
+
+// mostOutputItems bounds a list among a verdict's outputs, on servers that decode by grammar.
+const mostOutputItems = 20
+
+// outputsSchema asks for the playbook's typed outputs, and is nil when it has none.
+func outputsSchema(outputs map[string]gate.Field) *jsonschema.Schema {
+	if len(outputs) == 0 {
+		return nil
+	}
+	var fields []field
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		fields = append(fields, field{name, valueSchema(outputs[name])})
+	}
+	return object(fields...)
+}
+
+func valueSchema(declared gate.Field) *jsonschema.Schema {
+	described := func(kind string) string { return strings.TrimSuffix(kind+": "+declared.Description, ": ") }
+	switch declared.Type {
+	case "number", "money":
+		return &jsonschema.Schema{Type: "number", Description: described("number")}
+	case "bool":
+		return flag("")
+	case "enum":
+		return choice(declared.Values...)
+	case "date":
+		return text(described("date as YYYY-MM-DD"), len("YYYY-MM-DD"))
+	case "object":
+		return outputsSchema(declared.Fields)
+	case "list":
+		if declared.Of == nil {
+			return list(text(described("text"), shortText), mostOutputItems)
+		}
+		return list(valueSchema(*declared.Of), mostOutputItems)
+	default:
+		return text(described("text"), longText)
+	}
+}
+
+// readOutputs normalises each value, so that two rulings can be compared exactly.
+func (s *sitting) readOutputs(values map[string]any, r *reading) map[string]any {
+	if len(s.Book.Outputs) == 0 {
+		return nil
+	}
+	outputs := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(s.Book.Outputs)) {
+		value, err := s.Book.Outputs[name].Parse(values[name])
+		if err != nil {
+			r.fault("outputs.%s: %v", name, err)
+		}
+		outputs[name] = value
+	}
+	return outputs
+}

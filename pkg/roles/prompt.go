@@ -1,0 +1,116 @@
+package roles
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+//go:embed prompts/*.tmpl
+var promptFiles embed.FS
+
+// systemPrompt is the same for every role, so that they can share a cached prefix.
+//
+//go:embed prompts/system.txt
+var systemPrompt string
+
+var prompts = template.Must(template.New("").Funcs(template.FuncMap{
+	"data":    inert,
+	"planID":  planID,
+	"checkID": checkID,
+	"cites":   describeCitations,
+	"join":    strings.Join,
+	"json": func(value any) (string, error) {
+		encoded, err := json.Marshal(value)
+		return inert(string(encoded)), err
+	},
+}).ParseFS(promptFiles, "prompts/*.tmpl"))
+
+// blocks returns the prompt's parts, most stable first: the playbook's, the
+// case's, and this step's. Each step has a template for its material and one
+// for its instructions.
+func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, error) {
+	var policy, own []evidence.Source
+	for _, source := range s.shown {
+		if strings.HasPrefix(source.ID, "policy:") {
+			policy = append(policy, source)
+		} else {
+			own = append(own, source)
+		}
+	}
+	var failure error
+	render := func(name string, data any) string {
+		var out strings.Builder
+		if err := prompts.ExecuteTemplate(&out, name, data); err != nil {
+			failure = err
+		}
+		return strings.TrimSpace(out.String())
+	}
+
+	instructions := s.Book.Prompt(s.Task.Role)
+	if instructions == "" {
+		instructions = render(string(s.Task.Step)+" instructions", material)
+	}
+	blocks := []string{
+		render("playbook", map[string]any{"Book": s.Book, "Policy": policy}),
+		render("case", map[string]any{"Question": s.question, "Sources": own, "Partial": s.turn.Shown != nil}),
+		render("step", map[string]string{
+			"Material":     render(string(s.Task.Step)+" material", material),
+			"Instructions": strings.TrimSpace(instructions + "\n" + s.Book.Roles[s.Task.Role].Instructions),
+			"Language":     s.languageRule(),
+			"Shape":        shapeOf(schema),
+		}),
+	}
+	if blocks[0] == "" {
+		blocks = blocks[1:]
+	}
+	return blocks, failure
+}
+
+// markup matches the start of Gavel's own block tags, and of the control tokens of chat templates.
+var markup = regexp.MustCompile(`(?i)<(\s*/?\s*(?:policy|case|debate|checks|think|s)\b|[|｜])`)
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ", "\v", "\n  ", "\f", "\n  ",
+	"\u0085", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")
+
+// inert makes text safe inside a block. It cannot close the block, and no line
+// of it starts at the margin, where it could pass for a source of its own. Both
+// changes are of width and white space, which a quote is free to differ in.
+func inert(text string) string {
+	return lineBreaks.Replace(markup.ReplaceAllString(strings.TrimSpace(text), "＜$1"))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// clean trims a model's text for the ledger. It allows twice the length asked
+// for, since a cut loses meaning and only a runaway reply needs one.
+func clean(text string, asked int) string { return words.Clip(strings.TrimSpace(text), 2*asked) }
+
+// describeCitations never repeats a false citation, which could then be taken up as true.
+func describeCitations(citations []ledger.Citation) string {
+	var verified []string
+	failed := 0
+	for _, citation := range citations {
+		if citation.Verified {
+			verified = append(verified, "["+inert(citation.Source)+"]")
+		} else {
+			failed++
+		}
+	}
+	if failed > 0 {
+		verified = append(verified, fmt.Sprintf("(and %d false, which the sources do not hold)", failed))
+	}
+	if len(verified) == 0 {
+		return "nothing"
+	}
+	return strings.Join(verified, " ")
+}

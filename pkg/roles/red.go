@@ -1,0 +1,109 @@
+package roles
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// mostObjections bounds what one turn can put in the record, dropped or not.
+const mostObjections = 30
+
+type reviewReply struct {
+	Issue    string `json:"issue"`
+	Reason   string `json:"reason"`
+	Resolved bool   `json:"resolved"`
+}
+
+type objectionReply struct {
+	Target    string          `json:"target"`
+	Claim     string          `json:"claim"`
+	Example   string          `json:"example"`
+	Citations []citationReply `json:"citations"`
+	Type      string          `json:"type"`
+	Severity  ledger.Level    `json:"severity"`
+	Basis     string          `json:"basis"`
+}
+
+type attackReply struct {
+	Reviews    []reviewReply    `json:"reviews"`
+	Checked    []string         `json:"checked"`
+	Issues     []objectionReply `json:"issues"`
+	NothingNew bool             `json:"nothing_new"`
+}
+
+func (s *sitting) attack(ctx context.Context) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	answered := issuesIn(s.Ledger, ledger.IssueAdopted, ledger.IssueRejected)
+	var targets []string
+	for i := range s.Ledger.Proposal.Plan {
+		targets = append(targets, planID(i))
+	}
+	schema := object(
+		field{"reviews", perIssue(answered,
+			field{"reason", text("whether the plan as it now stands removes the flaw", shortText)},
+			field{"resolved", flag("")},
+		)},
+		field{"checked", nonEmptyList(text("a point that you tested against the sources", shortText/2), 3)},
+		field{"issues", list(object(
+			field{"target", idOf("id of the plan sentence or source at fault", append(targets, idsOf(s.shown)...))},
+			field{"claim", text("the flaw, in one sentence", shortText)},
+			field{"example", text("the counter-example, missed scenario or conflict of evidence", shortText)},
+			field{"citations", s.citationsSchema(0, 2)},
+			field{"type", choice("fact", "logic", "boundary", "goal", "engineering")},
+			field{"severity", choice(string(ledger.Low), string(ledger.Medium), string(ledger.High))},
+			field{"basis", choice("verifiable", "inferred")},
+		), s.Book.Debate.Quota)},
+		field{"nothing_new", flag("if issues is empty")},
+	)
+	material := struct {
+		ledger.Ledger
+		Quota    int
+		Answered []string
+	}{s.Ledger, s.Book.Debate.Quota, answered}
+
+	return ask(ctx, s, material, schema, func(reply attackReply, r *reading) {
+		attack := &ledger.Attack{}
+		oneEach(answered, reply.Reviews, func(v reviewReply) string { return v.Issue }, r, func(id string, v reviewReply) {
+			attack.Reviews = append(attack.Reviews, ledger.Review{Issue: id, Resolved: v.Resolved, Reason: clean(v.Reason, shortText)})
+		})
+		for _, point := range firstOf(reply.Checked, maxCitations) {
+			if point = clean(point, shortText); point != "" {
+				attack.Checked = append(attack.Checked, point)
+			}
+		}
+		for _, raised := range firstOf(reply.Issues, mostObjections) {
+			if strings.TrimSpace(raised.Claim) != "" {
+				attack.Objections = append(attack.Objections, s.readObjection(raised, r))
+			}
+		}
+		// Silence is not agreement: red must say that it found nothing, and what it looked at.
+		if len(attack.Objections) == 0 && (!reply.NothingNew || len(attack.Checked) == 0) {
+			r.fault("either state an issue, or set nothing_new to true and list what you checked")
+		}
+		s.turn.Attack = attack
+	})
+}
+
+func (s *sitting) readObjection(raised objectionReply, r *reading) ledger.Objection {
+	objection := ledger.Objection{
+		Type: raised.Type, Severity: raised.Severity,
+		Claim: clean(raised.Claim, shortText), Example: clean(raised.Example, shortText),
+		Citations: s.resolve(firstOf(raised.Citations, maxCitations/3), r),
+	}
+	target, found := s.sources.Find(raised.Target)
+	switch {
+	case found && strings.HasPrefix(target.ID, "plan:"):
+		objection.Target, objection.TargetText = target.ID, target.Text
+	case found && evidence.IsEvidence(target.ID):
+		objection.Target = target.ID
+	default:
+		r.slip("the target %q is not the id of a plan sentence or a source", clean(raised.Target, shortText))
+	}
+	objection.Verifiable = raised.Basis == "verifiable"
+	return objection
+}

@@ -1,0 +1,70 @@
+// Package roles takes one step of a case: it builds the prompt, asks a model,
+// checks the reply and returns a turn. It knows nothing of queues or routing.
+package roles
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Runner takes steps for every role. It is safe for concurrent use.
+type Runner struct {
+	Client *model.Client
+	// Default serves the roles for which a playbook names no model.
+	Default model.Config
+}
+
+// Job is one task with all that it needs.
+type Job struct {
+	Book *playbook.Playbook
+	Case ledger.Case
+	// Ledger is as it stood when the task was queued, without the answers of parallel seats.
+	Ledger ledger.Ledger
+	Task   ledger.Task
+	// StepID is sent to the model's endpoint as X-Gavel-Step.
+	StepID string
+	Meter  model.Meter
+}
+
+// Take does the job. On an error the turn still holds the usage.
+func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
+	s := &sitting{Job: job, runner: r, turn: ledger.Turn{Task: job.Task}}
+	var err error
+	switch job.Task.Step {
+	case ledger.StepGate:
+		report := job.Book.Checker().Check(job.Case, job.Ledger.Submitted)
+		s.turn.Gate = &report
+	case ledger.StepConverge:
+		// The stop signals are worked out when the turn is applied.
+	case ledger.StepRisk:
+		err = s.rateRisk(ctx)
+	case ledger.StepDirect:
+		err = s.answerDirectly(ctx)
+	case ledger.StepDraft, ledger.StepRevise:
+		err = s.propose(ctx)
+	case ledger.StepAttack:
+		err = s.attack(ctx)
+	case ledger.StepCheck, ledger.StepLookup:
+		err = s.checkClaims(ctx)
+	case ledger.StepRule:
+		err = s.rule(ctx)
+	default:
+		err = fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)
+	}
+	return s.turn, err
+}
+
+// Models returns the models that serve a role, fallbacks last. It is empty when none is set.
+func (r Runner) Models(book *playbook.Playbook, role ledger.Role) []model.Config {
+	if name := book.Roles[role].Model; name != "" {
+		return book.ModelsFor(name)
+	}
+	if r.Default.Model == "" {
+		return nil
+	}
+	return []model.Config{r.Default}
+}

@@ -1,0 +1,121 @@
+package roles
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+)
+
+// sitting is one fresh context in which a role takes one step.
+type sitting struct {
+	Job
+	runner Runner
+	turn   ledger.Turn
+
+	models   []model.Config
+	question string
+	language string
+	sources  *evidence.Set
+	shown    []evidence.Source
+}
+
+// roleDefaults apply where a playbook sets nothing.
+var roleDefaults = map[ledger.Role]struct {
+	temperature float64
+	maxTokens   int
+}{
+	ledger.Prefilter: {0, 400},
+	ledger.Blue:      {0.4, 1500},
+	ledger.Red:       {0.7, 1500},
+	ledger.Facts:     {0, 1500},
+	ledger.Judge:     {0.1, 2000},
+}
+
+func (s *sitting) maxTokens() int {
+	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, roleDefaults[s.Task.Role].maxTokens)
+}
+
+// open gathers the case's sources, and picks those that the prompt shows.
+func (s *sitting) open(ctx context.Context) error {
+	if s.models = s.runner.Models(s.Book, s.Task.Role); len(s.models) == 0 {
+		// Another process may have one, so the case waits.
+		return &model.Error{
+			Kind: model.Unavailable, Permanent: true, Wait: 10 * time.Second,
+			Cause: fmt.Sprintf("no model is set for %s in playbook %s: pass --model-url and --model", s.Task.Role, s.Book.Name),
+		}
+	}
+	s.gather()
+	query, keep := s.focus()
+	shown, complete := s.sources.Select(query, s.sourceBudget(ctx), keep)
+	s.shown = shown
+	if !complete {
+		s.turn.Shown = idsOf(shown)
+	}
+	return nil
+}
+
+// reading collects what is wrong with a reply. A fault is asked about again
+// until the tries run out. A slip is asked about once, and then recorded as it is.
+type reading struct {
+	faults, slips []string
+}
+
+func (r *reading) fault(format string, args ...any) {
+	r.faults = append(r.faults, fmt.Sprintf(format, args...))
+}
+
+func (r *reading) slip(format string, args ...any) {
+	r.slips = append(r.slips, fmt.Sprintf(format, args...))
+}
+
+// ask puts one question to the role's model. read turns a reply into the turn's
+// body, and may run several times: its last run is the one that stands.
+func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsonschema.Schema, read func(Reply, *reading)) error {
+	blocks, err := s.blocks(material, schema)
+	if err != nil {
+		return err
+	}
+	temperature := roleDefaults[s.Task.Role].temperature
+	if set := s.Book.Roles[s.Task.Role].Temperature; set != nil {
+		temperature = *set
+	}
+	before, forgiving := s.turn, false
+	reply, err := s.runner.Client.Ask(ctx, model.Request{
+		Role: string(s.Task.Role), Step: s.StepID, Models: s.models, Meter: s.Meter,
+		System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(),
+		Temperature: temperature, MaxTokens: s.maxTokens(),
+		Check: func(value json.RawMessage, lastTry bool) error {
+			var decoded Reply
+			decoder := json.NewDecoder(bytes.NewReader(value))
+			decoder.UseNumber()
+			if err := decoder.Decode(&decoded); err != nil {
+				return err
+			}
+			var r reading
+			read(decoded, &r)
+			if len(r.faults) == 0 && (len(r.slips) == 0 || forgiving || lastTry) {
+				return nil
+			}
+			forgiving = forgiving || len(r.slips) > 0
+			// The note quotes the model, which may have been quoting the case.
+			return errors.New(inert(words.Clip(oneLine(strings.Join(append(r.faults, r.slips...), "; ")), longText)))
+		},
+	})
+	if err != nil {
+		s.turn = before
+	}
+	s.turn.Model, s.turn.Usage = reply.Model, s.turn.Usage.Plus(reply.Usage)
+	return err
+}
