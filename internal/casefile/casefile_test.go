@@ -109,7 +109,9 @@ func TestStandardInputYieldsALineBeforeTheNextArrives(t *testing.T) {
 		t.Fatal(err)
 	}
 	var first Row
-	for first = range Read("-", Options{}) {
+	for row, err := range Read("-", Options{}) {
+		must(t, err)
+		first = row
 		break
 	}
 	if first.Case.ID != "a" || first.File != "standard input" {
