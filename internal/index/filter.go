@@ -1,0 +1,82 @@
+package index
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Filter picks cases. A zero field picks all, and the others must all match.
+type Filter struct {
+	// Namespace is ledger.Live for real cases.
+	Namespace             string
+	Playbook, ID, Outcome string
+	// Statuses matches a case in any of them.
+	Statuses []ledger.Status
+	// Metadata maps dotted paths to values. A list matches by any item, and a number or a boolean by its text.
+	Metadata map[string]string
+	// Cites is a source among a decided case's verified citations, such as
+	// policy:3.2. A source that was split is found by any of its #n passages.
+	Cites string
+	// Reason is text that one of the reasons holds, letter for letter.
+	Reason    string
+	Retryable bool
+	// Since and Before bound Row.At. Since is inclusive.
+	Since, Before time.Time
+	Limit         int
+}
+
+// condition returns a test of the cases table, and its arguments.
+func (f Filter) condition() (string, []any) {
+	tests := []string{"true"}
+	var args []any
+	require := func(test string, values ...any) { tests, args = append(tests, test), append(args, values...) }
+	requireTerm := func(kind int, t term) {
+		require("cases.id IN (SELECT id FROM terms WHERE term = ? AND kind = ?)", t[:], kind)
+	}
+
+	for _, field := range []struct{ test, value string }{
+		{"namespace = ?", f.Namespace}, {"playbook = ?", f.Playbook}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
+		{"EXISTS (SELECT 1 FROM json_each(summary, '$.reasons') WHERE instr(value, ?))", f.Reason},
+	} {
+		if field.value != "" {
+			require(field.test, field.value)
+		}
+	}
+	if len(f.Statuses) > 0 {
+		statuses := make([]any, len(f.Statuses))
+		for i, status := range f.Statuses {
+			statuses[i] = string(status)
+		}
+		require("status IN (?"+strings.Repeat(", ?", len(statuses)-1)+")", statuses...)
+	}
+	for path, value := range f.Metadata {
+		requireTerm(metadataKind, metadataTerm(path, value))
+	}
+	if f.Cites != "" {
+		requireTerm(citationKind, citationTerm(f.Cites))
+	}
+	if f.Retryable {
+		require("retryable")
+	}
+	if !f.Since.IsZero() {
+		require("at >= ?", nanoseconds(f.Since))
+	}
+	if !f.Before.IsZero() {
+		require("at < ?", nanoseconds(f.Before))
+	}
+	return strings.Join(tests, " AND "), args
+}
+
+// nanoseconds is UnixNano, except that a bound such as the year 9999 does not wrap round.
+func nanoseconds(t time.Time) int64 {
+	switch {
+	case t.After(time.Unix(0, math.MaxInt64)):
+		return math.MaxInt64
+	case t.Before(time.Unix(0, math.MinInt64)):
+		return math.MinInt64
+	}
+	return t.UnixNano()
+}

@@ -1,0 +1,170 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// pageRows is how many rows a listing holds in memory.
+const pageRows = 128
+
+// Row is a case as of its last change of status. The steps of a running case do not move it.
+type Row struct {
+	ID       string `json:"id"`
+	Playbook string `json:"playbook"`
+	// Namespace is empty for a live case.
+	Namespace       string        `json:"namespace,omitempty"`
+	PlaybookVersion string        `json:"playbook_version"`
+	Status          ledger.Status `json:"status"`
+	// Outcome is set only when the case is decided.
+	Outcome   string         `json:"outcome,omitempty"`
+	Route     string         `json:"route,omitempty"`
+	Submitted time.Time      `json:"submitted"`
+	At        time.Time      `json:"at"`
+	Missing   []string       `json:"missing"`
+	Reasons   []string       `json:"reasons"`
+	Metadata  map[string]any `json:"metadata,omitempty"`
+	Usage     ledger.Usage   `json:"usage"`
+	// Retryable is true when the case has stopped at steps that a retry would queue again.
+	Retryable bool `json:"retryable"`
+	Archived  bool `json:"archived"`
+}
+
+// List yields the cases that match, the newest change first. An error ends it.
+//
+// The cases and their order are fixed when the iteration starts, so the caller
+// may act on cases and Sync meanwhile. One that is erased, or stops matching,
+// before it is read is left out.
+func (x *Index) List(ctx context.Context, filter Filter) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		if err := x.list(ctx, filter, func(row Row) bool { return yield(row, nil) }); err != nil {
+			yield(Row{}, fmt.Errorf("cannot list cases: %w", err))
+		}
+	}
+}
+
+func (x *Index) list(ctx context.Context, filter Filter, yield func(Row) bool) error {
+	l := &listing{filter: filter}
+	defer func() { _ = x.use(context.WithoutCancel(ctx), l.drop) }() // Else it goes with the connection.
+	err := x.read(ctx, func(ctx context.Context, db *sql.DB) error {
+		x.listings++
+		l.table = fmt.Sprintf("temp.listing_%d", x.listings)
+		if err := l.pick(ctx, db); err != nil {
+			return err
+		}
+		return l.turnPage(ctx, db)
+	})
+	for ; err == nil; err = x.use(ctx, l.turnPage) {
+		for _, row := range l.page {
+			if !yield(row) {
+				return nil
+			}
+		}
+		if l.read >= l.picked {
+			return nil
+		}
+	}
+	return err
+}
+
+// listing keeps the ids that it picked in a temporary table. Paging by time would
+// skip a case that changed, and a long transaction would keep erased bytes in the write-ahead log.
+type listing struct {
+	filter       Filter
+	table        string
+	picked, read int64
+	page         []Row
+}
+
+func (l *listing) pick(ctx context.Context, db *sql.DB) error {
+	if _, err := db.ExecContext(ctx, `CREATE TABLE `+l.table+` (place INTEGER PRIMARY KEY, picked INTEGER)`); err != nil {
+		return err
+	}
+	limit := l.filter.Limit
+	if limit <= 0 {
+		limit = -1
+	}
+	condition, args := l.filter.condition()
+	//nolint:gosec // the user's text is in the arguments
+	result, err := db.ExecContext(ctx, `INSERT INTO `+l.table+` (picked) SELECT id FROM cases WHERE `+condition+
+		` ORDER BY at DESC, id DESC LIMIT ?`, append(args, limit)...)
+	if err != nil {
+		return err
+	}
+	l.picked, err = result.RowsAffected()
+	return err
+}
+
+func (l *listing) turnPage(ctx context.Context, db *sql.DB) error {
+	// Terms are not tested again, which would read them all for each page: metadata and verdicts do not change.
+	changeable := l.filter
+	changeable.Metadata, changeable.Cites = nil, ""
+	condition, args := changeable.condition()
+	l.page = l.page[:0]
+	err := eachRow(ctx, db, func(rows *sql.Rows) error {
+		row, err := scanRow(rows)
+		l.page = append(l.page, row)
+		return err
+	}, `SELECT summary, coalesce(metadata, 'null') FROM `+l.table+` CROSS JOIN cases NOT INDEXED ON id = picked WHERE `+condition+
+		` AND place > ? AND place <= ? ORDER BY place`, append(args, l.read, l.read+pageRows)...)
+	if err == nil {
+		l.read += pageRows
+	}
+	return err
+}
+
+func (l *listing) drop(ctx context.Context, db *sql.DB) error {
+	if l.table == "" {
+		return nil
+	}
+	_, err := db.ExecContext(ctx, `DROP TABLE IF EXISTS `+l.table)
+	return err
+}
+
+func scanRow(rows *sql.Rows) (Row, error) {
+	var summary []byte
+	var metadata string
+	if err := rows.Scan(&summary, &metadata); err != nil {
+		return Row{}, err
+	}
+	var row Row
+	decoder := json.NewDecoder(strings.NewReader(metadata))
+	decoder.UseNumber()
+	if json.Unmarshal(summary, &row) != nil || decoder.Decode(&row.Metadata) != nil {
+		return Row{}, errUnreadable
+	}
+	return row, nil
+}
+
+// Count is how many of a playbook's cases are in one status.
+type Count struct {
+	Playbook string        `json:"playbook"`
+	Status   ledger.Status `json:"status"`
+	Cases    int           `json:"cases"`
+}
+
+// Counts counts the live cases, in order of playbook and status.
+func (x *Index) Counts(ctx context.Context) ([]Count, error) {
+	var counts []Count
+	err := x.read(ctx, func(ctx context.Context, db *sql.DB) error {
+		counts = []Count{}
+		return eachRow(ctx, db, func(rows *sql.Rows) error {
+			var count Count
+			err := rows.Scan(&count.Playbook, &count.Status, &count.Cases)
+			counts = append(counts, count)
+			return err
+		}, `SELECT playbook, status, count(*) FROM cases WHERE namespace = ?
+			GROUP BY status, namespace, playbook ORDER BY playbook, status`, ledger.Live)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot count cases: %w", err)
+	}
+	return counts, nil
+}

@@ -1,0 +1,122 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// update is the little of a change that the index keeps.
+type update struct {
+	stream         int
+	seq            uint64
+	key, namespace string
+	row            Row
+	// summary is the row as JSON, without its metadata.
+	summary string
+	// metadata is valid only where the change carries the case. Otherwise the stored metadata stands.
+	metadata sql.NullString
+	// terms holds the kinds that this change replaces.
+	terms map[int]termSet
+}
+
+func updateOf(change bus.Change) (update, error) {
+	result, l := change.Result(nil), change.Ledger
+	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, row: Row{
+		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
+		Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
+		Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
+		Retryable: len(l.Stalled) > 0 && l.Status != ledger.Running, Archived: change.Archived(),
+	}}
+	summary, err := json.Marshal(u.row)
+	if err != nil {
+		return update{}, err
+	}
+	u.summary, u.terms = string(summary), map[int]termSet{}
+	if l.Status == ledger.Decided {
+		u.terms[citationKind] = citationTerms(result.Verdict)
+	}
+	if change.Body != nil {
+		metadata, err := json.Marshal(change.Body.Metadata)
+		if err != nil {
+			return update{}, err
+		}
+		u.metadata, u.terms[metadataKind] = sql.NullString{String: string(metadata), Valid: true}, metadataTerms(change.Body.Metadata)
+	}
+	return u, nil
+}
+
+func (u update) size() int {
+	return len(u.summary) + len(u.metadata.String) + len(term{})*(len(u.terms[metadataKind])+len(u.terms[citationKind]))
+}
+
+// apply stores updates and their position together. It skips those that another
+// process has stored meanwhile, so that no row moves backwards or returns after its erasure.
+func apply(ctx context.Context, db *sql.DB, updates []update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	return transact(ctx, db, func(tx *sql.Tx) error {
+		position, err := positionOf(ctx, tx)
+		if err != nil {
+			return err
+		}
+		w := &writer{tx: tx, prepared: map[string]*sql.Stmt{}}
+		for _, u := range updates {
+			switch {
+			case u.seq <= position[u.stream]:
+				continue
+			case u.row.Status == ledger.Erased:
+				w.erase(ctx, u.key)
+			default:
+				w.store(ctx, u)
+			}
+			position[u.stream] = u.seq
+		}
+		for stream, seq := range position {
+			w.exec(ctx, `INSERT OR REPLACE INTO positions VALUES (?, ?)`, stream, seq)
+		}
+		return w.err
+	})
+}
+
+// writer runs a transaction's statements, preparing each once, and does nothing after the first error.
+type writer struct {
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+	err      error
+}
+
+func (w *writer) exec(ctx context.Context, query string, args ...any) {
+	if w.err == nil && w.prepared[query] == nil {
+		w.prepared[query], w.err = w.tx.PrepareContext(ctx, query) //nolint:sqlclosecheck // closed with the transaction
+	}
+	if w.err == nil {
+		_, w.err = w.prepared[query].ExecContext(ctx, args...)
+	}
+}
+
+func (w *writer) store(ctx context.Context, u update) {
+	w.exec(ctx, `
+		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, retryable, at, summary, metadata)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, retryable = excluded.retryable,
+			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata)`,
+		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Retryable,
+		nanoseconds(u.row.At), u.summary, u.metadata)
+	for kind, terms := range u.terms {
+		w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?) AND kind = ?`, u.key, kind)
+		for t := range terms {
+			w.exec(ctx, `INSERT INTO terms VALUES ((SELECT id FROM cases WHERE key = ?), ?, ?)`, u.key, kind, t[:])
+		}
+	}
+}
+
+func (w *writer) erase(ctx context.Context, key string) {
+	w.exec(ctx, `UPDATE erasures SET deleted = deleted + 1 WHERE EXISTS (SELECT 1 FROM cases WHERE key = ?)`, key)
+	w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?)`, key)
+	w.exec(ctx, `DELETE FROM cases WHERE key = ?`, key)
+}
