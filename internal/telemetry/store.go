@@ -1,0 +1,103 @@
+package telemetry
+
+import (
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/rs/zerolog"
+
+	"github.com/gavel/gavel/pkg/bus"
+)
+
+const (
+	// readingLife keeps eager scrapers from loading JetStream.
+	readingLife = 2 * time.Second
+	// readingTimeout is well within Prometheus's default of 10 s, so that the other metrics still arrive.
+	readingTimeout = 3 * time.Second
+)
+
+var (
+	storeUp     = prometheus.NewDesc("gavel_store_up", "1 if JetStream answered this scrape.", nil, nil)
+	storeFree   = prometheus.NewDesc("gavel_store_free_bytes", "Room for new cases. +Inf where no limit is set.", nil, nil)
+	queueWaits  = queueDesc("gavel_queue_waiting", "Tasks not yet delivered.")
+	queueTaken  = queueDesc("gavel_queue_taken", "Tasks under way or put off.")
+	queuePaused = queueDesc("gavel_queue_paused", "1 while the queue is paused.")
+	queueOldest = queueDesc("gavel_queue_oldest_age_seconds", "Age of the oldest unfinished task, or 0.")
+)
+
+func queueDesc(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, []string{"queue"}, nil)
+}
+
+// storeCollector reads the store when it is scraped. Every process gives the same figures.
+type storeCollector struct {
+	bus *bus.Bus
+	log zerolog.Logger
+
+	mu   sync.Mutex
+	last reading
+}
+
+type reading struct {
+	at       time.Time
+	backlogs []bus.Backlog
+	free     int64
+	err      error
+}
+
+func (c *storeCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{storeUp, storeFree, queueWaits, queueTaken, queuePaused, queueOldest} {
+		out <- desc
+	}
+}
+
+// Collect leaves out what it could not read, since a zero would pass for an empty queue.
+func (c *storeCollector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	r := c.read()
+	gauge(storeUp, oneIf(r.err == nil))
+	if r.err != nil {
+		return
+	}
+	free := float64(max(0, r.free))
+	if r.free == math.MaxInt64 {
+		free = math.Inf(1)
+	}
+	gauge(storeFree, free)
+	for _, backlog := range r.backlogs {
+		var age float64
+		if !backlog.Oldest.IsZero() {
+			age = seconds(backlog.Oldest, r.at)
+		}
+		gauge(queueWaits, float64(backlog.Waiting), backlog.Queue)
+		gauge(queueTaken, float64(backlog.Taken), backlog.Queue)
+		gauge(queuePaused, oneIf(backlog.Paused), backlog.Queue)
+		gauge(queueOldest, age, backlog.Queue)
+	}
+}
+
+// read keeps a failure too, so that scrapes do not queue up behind one time-out after another.
+func (c *storeCollector) read() reading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.last.at) < readingLife {
+		return c.last
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), readingTimeout)
+	defer cancel()
+	var r reading
+	if r.backlogs, r.err = c.bus.Backlogs(ctx); r.err == nil {
+		r.free, r.err = c.bus.FreeBytes(ctx)
+	}
+	if r.err != nil && c.last.err == nil {
+		c.log.Warn().Err(r.err).Msg("cannot read the queues for /metrics")
+	}
+	r.at = time.Now()
+	c.last = r
+	return r
+}
