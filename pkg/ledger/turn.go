@@ -41,11 +41,11 @@ const (
 
 // Steps that come from outside the roles.
 const (
-	StepSubmit  Step = "submit"
-	StepAmend   Step = "amend"
-	StepRetry   Step = "retry"
-	StepCancel  Step = "cancel"
-	StepErase   Step = "erase"
+	StepSubmit Step = "submit"
+	StepAmend  Step = "amend"
+	StepRetry  Step = "retry"
+	StepCancel Step = "cancel"
+	StepErase  Step = "erase"
 )
 
 // Task is a step that a case is waiting for.
