@@ -33,6 +33,8 @@ type Call struct {
 	Status int
 	// PromptTokens is what the reply's usage reports.
 	PromptTokens int
+	// Gone is closed when the caller hangs up. A script that waits should watch it.
+	Gone <-chan struct{}
 }
 
 // Asks reports whether the reply's schema has a field, which tells one step of a role from another.
@@ -84,6 +86,7 @@ func (s Server) complete(w http.ResponseWriter, r *http.Request) {
 		Role: r.Header.Get("X-Gavel-Role"), Step: r.Header.Get("X-Gavel-Step"), Model: request.Model,
 		Prompt: prompt.String(), PromptTokens: words.Tokens(prompt.String()),
 		Schema: cmp.Or(request.ResponseFormat.JSONSchema.Schema, object("note")),
+		Gone:   r.Context().Done(),
 	}
 	call.Answer = answer(call)
 	if s.Script != nil {
