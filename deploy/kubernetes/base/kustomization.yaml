@@ -1,0 +1,18 @@
+# Needs a Secret named gavel: see docs/deploy.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: gavel
+resources:
+  - namespace.yaml
+  - ../../nats
+  - nats.yaml
+  - roles.yaml
+  - policies.yaml
+patches:
+  - path: worker.yaml
+    target: {kind: Deployment}
+  - path: model.yaml
+    target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (gate,converge)"}
+configMapGenerator:
+  - name: playbook
+    files: [playbook.yaml]

@@ -1,0 +1,9 @@
+#!/bin/sh
+# Prints new passwords, as an env file for Compose or for kubectl.
+set -eu
+
+for user in GAVEL PRODUCER SUBSCRIBER ROUTE; do
+	random=$(od -An -N24 -tx1 /dev/urandom)
+	# NATS parses a variable as configuration, so one that starts with a digit may be read as a number.
+	echo "NATS_${user}_PASSWORD=p$(echo "$random" | tr -d ' \n')"
+done
