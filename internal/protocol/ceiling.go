@@ -38,3 +38,6 @@ func PathsOf(book *playbook.Playbook) Paths {
 func prefilters(book *playbook.Playbook) bool {
 	return book.Prefilter.Enabled && book.Prefilter.LowRoute != book.Protocol
 }
+
+// Uses reports whether any path asks a role's model.
+func (p Paths) Uses(role ledger.Role) bool { return slices.Contains(p.Most, role) }

@@ -1,6 +1,10 @@
 package ledger
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +14,22 @@ import (
 type Amendment struct {
 	Facts    map[string]any `json:"facts,omitempty" jsonschema:"Merged into the case's facts. A null removes a fact."`
 	Evidence []Evidence     `json:"evidence,omitempty" jsonschema:"Added to the case, replacing any item with the same id."`
+}
+
+// ParseAmendment reads one JSON object.
+func ParseAmendment(data []byte) (Amendment, error) {
+	var a Amendment
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&a)
+	if err == nil && decoder.More() {
+		err = errors.New("there is more text after the closing brace")
+	}
+	if err != nil {
+		return a, fmt.Errorf(`an amendment is {"facts": {…}, "evidence": [{"id": "…", "text": "…"}]}: %w`, err)
+	}
+	return a, nil
 }
 
 // Amended returns the case with the amendment applied, and leaves c as it was.

@@ -20,6 +20,11 @@ const (
 	Rejected    Status = "rejected"
 )
 
+// Statuses lists every status.
+func Statuses() []Status {
+	return []Status{Running, Decided, NeedsInfo, NeedsReview, Failed, Cancelled, Erased, Rejected}
+}
+
 // Final reports whether nothing can reopen a case in this status.
 func (s Status) Final() bool { return s == Decided || s == Cancelled || s == Erased }
 

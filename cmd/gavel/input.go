@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/casefile"
+	"github.com/gavel/gavel/pkg/bus"
+)
+
+// input is the files of cases that decide and submit take, with their playbooks.
+type input struct {
+	playbooks playbookFlags
+	encoding  string
+}
+
+func (in *input) register(cmd *cobra.Command) {
+	in.playbooks.register(cmd)
+	cmd.Flags().StringVar(&in.encoding, "encoding", "", "encoding of the files, such as gbk or windows-1252 (default UTF-8)")
+}
+
+// check finds the mistakes that need no store, before one is made.
+func (in *input) check(a *app, files []string) error {
+	for _, file := range files {
+		if _, err := os.Stat(file); err != nil && file != "-" {
+			return fmt.Errorf("cannot read the cases: %w", err)
+		}
+	}
+	if len(in.playbooks.args) == 0 && a.store.nats == "" && !bus.HoldsStore(a.store.data) {
+		return errNoPlaybook
+	}
+	return in.playbooks.read()
+}
+
+func (in *input) open(ctx context.Context, a *app, host bool) (*store, error) {
+	s, err := a.open(ctx, access{create: len(in.playbooks.files) > 0, host: host})
+	if err != nil {
+		return nil, err
+	}
+	if err = in.playbooks.store(ctx, a, s); err == nil && len(in.playbooks.all) == 0 {
+		err = errNoPlaybook
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (in *input) rows(ctx context.Context, s *store, files []string, notice func(string)) iter.Seq2[casefile.Row, error] {
+	opts := casefile.Options{Encoding: in.encoding, Notice: notice, Declared: func(name string) []string {
+		book, err := s.library.Active(ctx, cmp.Or(name, in.playbooks.sole()))
+		if err != nil {
+			return nil // Submitting the row reports it.
+		}
+		return book.Checker().Declared()
+	}}
+	return func(yield func(casefile.Row, error) bool) {
+		for _, file := range files {
+			for row, err := range casefile.Read(file, opts) {
+				if !yield(row, err) {
+					return
+				}
+			}
+		}
+	}
+}

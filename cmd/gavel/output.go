@@ -1,0 +1,35 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/render"
+)
+
+func (a *app) offerJSON(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON, one object a line")
+}
+
+// print writes value under --json, and otherwise text, which must be safe for a terminal.
+func (a *app) print(value any, text string) error {
+	if !a.json {
+		_, err := io.WriteString(a.stdout, text)
+		return err
+	}
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// say tells the user something that is not part of the output.
+func (a *app) say(format string, args ...any) {
+	_, _ = io.WriteString(a.stderr, safeLine(format, args...)) // There is nowhere left to report it.
+}
+
+func safeLine(format string, args ...any) string {
+	return render.Safe(fmt.Sprintf(format, args...)) + "\n"
+}

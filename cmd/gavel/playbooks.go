@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// A --playbook that could be a playbook's name is one. Anything else is a file.
+var playbookName = regexp.MustCompile(`^[a-z0-9_-]+$`)
+
+// playbookFlags are the playbooks that a command works with.
+type playbookFlags struct {
+	args []string
+	// files are read before the store is opened, and the stored ones join them in all.
+	files, all []*playbook.Playbook
+}
+
+func (p *playbookFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&p.args, "playbook", nil, "playbook `FILE`, or the name of a stored one; may be repeated")
+}
+
+func (p *playbookFlags) read() error {
+	for _, arg := range p.args {
+		if playbookName.MatchString(arg) {
+			continue
+		}
+		book, err := playbook.Load(arg)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(p.files, func(other *playbook.Playbook) bool { return other.Name == book.Name }) {
+			return fmt.Errorf("%s: another --playbook is also named %s", arg, book.Name)
+		}
+		p.files = append(p.files, book)
+	}
+	return nil
+}
+
+// store saves the files, and finds the active version of every playbook that was
+// asked for or, if none was, of every one stored.
+func (p *playbookFlags) store(ctx context.Context, a *app, s *store) error {
+	names := slices.DeleteFunc(slices.Clone(p.args), func(arg string) bool { return !playbookName.MatchString(arg) })
+	for _, book := range p.files {
+		// Where others may be serving, only `gavel playbook activate` changes the version.
+		active, err := s.library.Add(ctx, book, s.hosting || s.unattended())
+		if err != nil {
+			return err
+		}
+		if active != book.Version() {
+			a.log.Warn().Str("playbook", book.Name).Str("active", active[:12]).Str("file", book.Version()[:12]).
+				Msg("the file is not the active version, which new cases get; switch with `gavel playbook activate FILE`")
+		}
+		names = append(names, book.Name)
+	}
+	if len(names) == 0 {
+		var err error
+		if names, err = s.playbookNames(ctx); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		book, err := s.library.Active(ctx, name)
+		if err != nil {
+			return err
+		}
+		p.all = append(p.all, book)
+	}
+	return nil
+}
+
+var errNoPlaybook = errors.New("pass a playbook with --playbook FILE; a file that holds just `name: general` will do for cases with their own question")
+
+// sole is the playbook for cases that name none.
+func (p *playbookFlags) sole() string {
+	if len(p.args) == 1 {
+		return p.all[0].Name
+	}
+	return ""
+}
+
+func (s *store) playbookNames(ctx context.Context) ([]string, error) {
+	active, err := s.ActivePlaybooks(ctx)
+	return slices.Sorted(maps.Keys(active)), err
+}
+
+// playbookChoice narrows a command to one playbook. It takes a file too, so that one GAVEL_PLAYBOOK serves every command.
+type playbookChoice string
+
+func (c *playbookChoice) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar((*string)(c), "playbook", "", "only this playbook, by `NAME` or file")
+}
+
+func (c playbookChoice) name() (string, error) {
+	if c == "" || playbookName.MatchString(string(c)) {
+		return string(c), nil
+	}
+	book, err := playbook.Load(string(c))
+	if err != nil {
+		return "", err
+	}
+	return book.Name, nil
+}
+
+// holding returns the playbook that has a case with this id.
+func (c playbookChoice) holding(ctx context.Context, s *store, id string) (string, error) {
+	name, err := c.name()
+	names := []string{name}
+	if name == "" && err == nil {
+		names, err = s.playbookNames(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	var holders []string
+	for _, name := range names {
+		if _, err := s.client.Get(ctx, name, id); err == nil {
+			holders = append(holders, name)
+		} else if !errors.Is(err, client.ErrNotFound) {
+			return "", err
+		}
+	}
+	switch len(holders) {
+	case 0:
+		return "", fmt.Errorf("%w: %q; `gavel list` shows the stored ones", client.ErrNotFound, id)
+	case 1:
+		return holders[0], nil
+	}
+	return "", fmt.Errorf("%q is a case in each of %s: pick one with --playbook", id, strings.Join(holders, ", "))
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/api"
+	"github.com/gavel/gavel/internal/telemetry"
+	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+)
+
+// usualDrain fits within the 30 seconds that Kubernetes allows by default.
+const usualDrain = 25 * time.Second
+
+type serve struct {
+	*app
+	playbooks             playbookFlags
+	models                modelFlags
+	access                access
+	roles                 []string
+	listen, metricsListen string
+	drain, archiveAfter   time.Duration
+}
+
+func serveCommand(a *app) *cobra.Command {
+	v := &serve{app: a, access: access{create: true, host: true, Options: bus.Options{Create: true}}}
+	cmd := &cobra.Command{
+		Use:   "serve --playbook FILE...",
+		Short: "Run roles until stopped",
+		Long: "Run roles until stopped, on an embedded server or on the one at --nats.\n" +
+			"Every process also admits submissions, publishes events and archives. SIGTERM drains it.",
+		Example: "  gavel serve --playbook refunds.yaml --model-url URL --model NAME\n" +
+			"  gavel serve --nats nats://127.0.0.1:4222 --roles judge --listen off --model-url URL --model NAME",
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return v.run(cmd.Context()) },
+	}
+	v.playbooks.register(cmd)
+	v.models.register(cmd)
+	v.models.registerConcurrency(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&v.roles, "roles", []string{"all"}, "some of "+listOf(ledger.Roles())+"; or all, or none")
+	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "loopback `HOST:PORT` for /healthz, /readyz and /metrics, or off")
+	flags.StringVar(&v.metricsListen, "metrics-listen", "off", "a second `HOST:PORT` for just those three paths, on any interface")
+	flags.StringVar(&v.access.listen, "nats-listen", "127.0.0.1:4222", "`HOST:PORT` of the embedded server; beyond loopback it needs --nats-token")
+	registerLayout(cmd, &v.access.Options)
+	flags.IntVar(&v.access.Streams, "streams", 0, "streams that share the log, fixed when the store is made (default 1)")
+	flags.Int64Var(&v.access.MaxLogBytes, "max-log-bytes", 0, "size limit of each log stream; -1 lifts it")
+	flags.DurationVar(&v.archiveAfter, "archive-after", 24*time.Hour, "age at which finished cases are compressed; 0 for never")
+	flags.DurationVar(&v.drain, "drain", usualDrain, "how long steps under way may take after SIGTERM")
+	return cmd
+}
+
+func registerLayout(cmd *cobra.Command, opts *bus.Options) {
+	cmd.Flags().IntVar(&opts.Replicas, "replicas", 0, "copies of a new store (default 3 on a cluster, else 1)")
+}
+
+func (v *serve) run(ctx context.Context) error {
+	served, err := parseRoles(v.roles)
+	if err != nil {
+		return err
+	}
+	runner, err := v.models.runner()
+	if err != nil {
+		return err
+	}
+	if err := v.playbooks.read(); err != nil {
+		return err
+	}
+	if len(v.playbooks.files) == 0 && v.store.nats == "" && !bus.HoldsStore(v.store.data) {
+		return errNoPlaybook
+	}
+	if err := requireModels(runner, v.playbooks.files, served); err != nil {
+		return err
+	}
+	// Probes are answered while a large store is still being opened.
+	health := &api.Health{}
+	stopListening, err := v.startListeners(health)
+	if err != nil {
+		return err
+	}
+	defer stopListening()
+
+	s, err := v.open(ctx, v.access)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := v.playbooks.store(ctx, v.app, s); err != nil {
+		return err
+	}
+	if err := requireModels(runner, v.playbooks.all, served); err != nil {
+		return err
+	}
+	observer, err := telemetry.New(ctx, s.Bus, v.log)
+	if err != nil {
+		return err
+	}
+	defer v.flush(ctx, observer)
+	runner.Client = model.NewClient(model.Options{OnState: observer.EndpointState})
+
+	started := v.log.Info().Str("roles", listOf(served))
+	if s.dir != nil {
+		started = started.Str("nats", "nats://"+s.dir.Address()).Bool("host", s.hosting)
+		// If the host leaves, this process takes over its directory and its address.
+		go func() { _, _ = s.dir.Host(ctx) }()
+	}
+	started.Msg("serving")
+	health.Serve(ctx, s.Ping, observer.Handler())
+	defer context.AfterFunc(ctx, func() { v.log.Info().Msg("draining") })()
+	worker.Run(ctx, s.Bus, worker.Options{
+		Roles: served, Runner: runner, Concurrency: v.models.concurrency, Drain: v.drain,
+		ArchiveAfter: v.archiveAfter, Playbook: v.playbooks.sole(), Log: v.log, Observe: observer.Observe,
+	})
+	return nil
+}
+
+func (v *serve) startListeners(health http.Handler) (stop func(), err error) {
+	var servers []*api.Server
+	stop = func() {
+		for _, server := range servers {
+			server.Close()
+		}
+	}
+	for _, listener := range []struct {
+		flag, address string
+		loopbackOnly  bool
+	}{{"listen", v.listen, true}, {"metrics-listen", v.metricsListen, false}} {
+		if listener.address == "off" {
+			continue
+		}
+		server, err := api.Listen(listener.address, listener.loopbackOnly, health)
+		if errors.Is(err, api.ErrNotLoopback) {
+			err = fmt.Errorf("%w; for probes and metrics from other machines, use --metrics-listen", err)
+		}
+		if err != nil {
+			stop()
+			return nil, fmt.Errorf("--%s: %w (or pass --%[1]s off)", listener.flag, err)
+		}
+		servers = append(servers, server)
+		v.log.Info().Str(listener.flag, server.URL).Msg("listening")
+	}
+	return stop, nil
+}
+
+func (v *serve) flush(ctx context.Context, observer *telemetry.Telemetry) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if err := observer.Close(ctx); err != nil {
+		v.log.Warn().Err(err).Msg("the last traces were not sent")
+	}
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func showCommand(a *app) *cobra.Command {
+	var choice playbookChoice
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Read one case's debate, round by round",
+		Long:  "Read one case's debate, round by round. With --json, print its result with every record under `records`.",
+		Args:  takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withCase(cmd.Context(), choice, args[0], a.show)
+		},
+	}
+	choice.register(cmd)
+	a.offerJSON(cmd)
+	return cmd
+}
+
+// withCase runs work on the one stored case that has an id.
+func (a *app) withCase(ctx context.Context, choice playbookChoice, id string, work func(ctx context.Context, s *store, playbook, id string) error) error {
+	return a.with(ctx, func(s *store) error {
+		playbook, err := choice.holding(ctx, s, id)
+		if err != nil {
+			return err
+		}
+		return work(ctx, s, playbook, id)
+	})
+}
+
+func (a *app) show(ctx context.Context, s *store, playbook, id string) error {
+	records, err := s.client.Records(ctx, playbook, id)
+	if err != nil {
+		return err
+	}
+	var metadata map[string]any
+	if first := records[0].Case; first != nil {
+		metadata = first.Metadata
+	}
+	result := records[len(records)-1].Result(metadata)
+	result.ID = id
+	return a.print(struct {
+		ledger.Result
+		Records []ledger.Record `json:"records"`
+	}{result, records}, render.Transcript(records, result))
+}

@@ -1,0 +1,84 @@
+package batch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Summary sums up a run that waited for its results.
+type Summary struct {
+	// Playbooks and Models are today's, which results are compared with. Models is nil if they are not known.
+	Playbooks []*playbook.Playbook
+	Models    func(*playbook.Playbook, ledger.Role) []model.Config
+
+	statuses                                 map[ledger.Status]int
+	rows, stored, otherPlaybook, otherModels int
+	usage                                    ledger.Usage
+}
+
+// Add counts one row.
+func (s *Summary) Add(outcome Outcome) {
+	result := outcome.Result
+	if s.statuses == nil {
+		s.statuses = map[ledger.Status]int{}
+	}
+	s.rows++
+	s.statuses[result.Status]++
+	if outcome.Stored {
+		s.stored++
+	} else {
+		s.usage = s.usage.Plus(result.Usage)
+	}
+	i := slices.IndexFunc(s.Playbooks, func(book *playbook.Playbook) bool { return book.Name == result.Playbook })
+	if i < 0 || !outcome.Receipt.Existing {
+		return
+	}
+	if result.PlaybookVersion != s.Playbooks[i].Version() {
+		s.otherPlaybook++
+	}
+	for role, name := range result.Models {
+		if s.Models != nil && !slices.ContainsFunc(s.Models(s.Playbooks[i], role), func(c model.Config) bool { return c.Model == name }) {
+			s.otherModels++
+			break
+		}
+	}
+}
+
+// Troubled reports whether any case failed or was rejected.
+func (s *Summary) Troubled() bool { return s.statuses[ledger.Failed]+s.statuses[ledger.Rejected] > 0 }
+
+// Lines gives the counts, the warnings and what to do next.
+func (s *Summary) Lines() []string {
+	if s.rows == 0 {
+		return nil
+	}
+	var counts []string
+	for _, status := range ledger.Statuses() {
+		if n := s.statuses[status]; n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", status))
+		}
+	}
+	lines := []string{fmt.Sprintf("%s: %s; %s.", render.Count(s.rows, "case"), strings.Join(counts, ", "), render.Usage(s.usage))}
+	for _, note := range []struct {
+		rows int
+		text string
+	}{
+		{s.stored, "Stored results of an earlier run: %d. Pass --fresh to decide again."},
+		{s.otherPlaybook, "Warning: results under a version of the playbook that differs from today's: %d."},
+		{s.otherModels, "Warning: results from a model that differs from today's: %d."},
+		{s.statuses[ledger.NeedsInfo], "Cases that need information: %d. Supply it with `gavel amend ID`, then run this again."},
+		{s.statuses[ledger.NeedsReview], "Held cases: %d. Read one with `gavel show ID`."},
+		{s.statuses[ledger.Failed], "Failed cases: %d. Running this again retries them from the step that failed."},
+	} {
+		if note.rows > 0 {
+			lines = append(lines, fmt.Sprintf(note.text, note.rows))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,37 @@
+package casefile
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Text returns a whole file that is no larger than a case; "-" is standard input.
+func Text(path string) (string, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return "", err
+		}
+		defer func() { _ = file.Close() }()
+	}
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, ledger.MaxCaseBytes+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > ledger.MaxCaseBytes:
+		return "", fmt.Errorf("%s is over the limit of %d bytes for a case", path, ledger.MaxCaseBytes)
+	case !utf8.Valid(text):
+		return "", fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
+	}
+	return string(text), nil
+}

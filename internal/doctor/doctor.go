@@ -1,0 +1,2 @@
+// Package doctor looks for what is wrong with a set-up.
+package doctor

@@ -1,0 +1,101 @@
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// shownQuote is how much of a quote is printed. The JSON has all of it.
+const shownQuote = 200
+
+// Result describes a case as it stands.
+func Result(result ledger.Result) string {
+	var p page
+	p.result(result)
+	return p.String()
+}
+
+func (p *page) result(r ledger.Result) {
+	if r.Status == ledger.Rejected {
+		p.line(0, "%s", rejection(r))
+		return
+	}
+	p.line(0, "%s  %s", r.ID, joinSet(": ", string(r.Status), choice(r.Outcome, r.Outputs)))
+	for _, reason := range r.Reasons {
+		p.line(1, "- %s", reason)
+	}
+	p.labelled(1, "Missing", strings.Join(r.Missing, ", "))
+	p.verdict(1, r.Verdict)
+	if r.Proposed != nil {
+		p.line(1, "%s", joinSet(": ", "Proposed, not decided", choice(r.Proposed.Outcome, r.Proposed.Outputs)))
+		p.verdict(2, *r.Proposed)
+	}
+	p.labelled(1, "Defaulted", strings.Join(r.Defaulted, ", "))
+	route := r.Route
+	if r.StopReason != "" {
+		route += " (" + r.StopReason + ")"
+	}
+	p.line(1, "%s", joinSet("; ", route, Usage(r.Usage)))
+}
+
+func rejection(r ledger.Result) string {
+	place := r.File
+	if r.Line > 0 {
+		place += ":" + strconv.Itoa(r.Line)
+	}
+	return joinSet("  ", oneLine(r.ID), joinSet(": ", "rejected", place, strings.Join(r.Reasons, "; ")))
+}
+
+func choice(outcome string, outputs map[string]any) string {
+	if len(outputs) == 0 {
+		return outcome
+	}
+	return joinSet(" ", outcome, "("+pairs(outputs)+")")
+}
+
+func (p *page) verdict(depth int, v ledger.Verdict) {
+	p.labelled(depth, "Decision", v.Decision)
+	p.labelled(depth, "Why", v.Summary)
+	p.citations(depth, v.Citations)
+	p.labelled(depth, "Scores", pairs(v.Scores))
+}
+
+func (p *page) citations(depth int, citations []ledger.Citation) {
+	for _, c := range citations {
+		quote := ""
+		if c.Quote != "" {
+			quote = " “" + words.Clip(oneLine(c.Quote), shownQuote) + "”"
+		}
+		if c.Verified {
+			p.line(depth, "verified [%s]%s", c.Source, quote)
+		} else {
+			p.line(depth, "FALSE    [%s]%s: %s", c.Source, quote, c.Problem)
+		}
+	}
+}
+
+// Usage describes what model calls consumed.
+func Usage(u ledger.Usage) string {
+	if u.Calls == 0 {
+		return "no model calls"
+	}
+	text := fmt.Sprintf("%s, %s tokens in, %s out", Count(u.Calls, "call"), humanize.Comma(int64(u.InputTokens)), humanize.Comma(int64(u.OutputTokens)))
+	if u.Cost > 0 {
+		text += ", cost " + Cost(u.Cost)
+	}
+	return text
+}
+
+// Cost keeps enough places for the price of one call.
+func Cost(amount float64) string {
+	if amount >= 1 {
+		return strconv.FormatFloat(amount, 'f', 2, 64)
+	}
+	return strconv.FormatFloat(amount, 'f', 5, 64)
+}

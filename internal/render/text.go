@@ -1,0 +1,81 @@
+// Package render writes results, debates and events for a person at a terminal.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/rivo/uniseg"
+)
+
+// Safe spells out every character that could drive a terminal or reorder a line. It keeps line feeds.
+func Safe(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case r == '\t':
+			out.WriteByte(' ')
+		case r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Count gives "1 case" or "2 cases".
+func Count(n int, noun string) string { return english.Plural(n, noun, "") }
+
+// page collects lines. All text goes through line, so none can start a line of its own.
+type page struct{ strings.Builder }
+
+func (p *page) line(depth int, format string, args ...any) {
+	margin := strings.Repeat("  ", depth)
+	text := strings.TrimRight(Safe(fmt.Sprintf(format, args...)), " \n")
+	p.WriteString(margin + strings.ReplaceAll(text, "\n", "\n"+margin+"  | ") + "\n")
+}
+
+// labelled leaves out a line that has no text.
+func (p *page) labelled(depth int, label, text string) {
+	if text != "" {
+		p.line(depth, "%s: %s", label, text)
+	}
+}
+
+func (p *page) gap() { p.WriteByte('\n') }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// column pads text to a width in terminal cells.
+func column(text string, width int) string {
+	text = Safe(oneLine(text))
+	return text + strings.Repeat(" ", max(0, width-uniseg.StringWidth(text))+2)
+}
+
+// pairs lists a map in the order of its keys.
+func pairs[V any](values map[string]V) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		parts = append(parts, key+" "+plain(values[key]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func plain(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	encoded, _ := json.Marshal(value) // It was decoded from JSON.
+	return string(encoded)
+}
+
+func joinSet(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

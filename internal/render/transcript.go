@@ -1,0 +1,132 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Transcript tells a case's story record by record, and ends with its result.
+func Transcript(records []ledger.Record, result ledger.Result) string {
+	var p page
+	p.line(0, "Case %s, playbook %s at version %.12s", result.ID, result.Playbook, result.PlaybookVersion)
+	var before ledger.Ledger
+	for _, record := range records {
+		p.gap()
+		p.line(0, "%d. %s", record.N, joinSet("  ", title(record), aside(record)))
+		p.turn(record, before)
+		before = record.Ledger
+	}
+	p.gap()
+	p.result(result)
+	return p.String()
+}
+
+func title(record ledger.Record) string {
+	task, round := record.Turn.Task, record.Ledger.Round
+	switch task.Step {
+	case ledger.StepRisk:
+		return "Prefilter"
+	case ledger.StepDirect:
+		return "Blue answers directly"
+	case ledger.StepDraft:
+		return "Round 1: blue proposes"
+	case ledger.StepRevise:
+		return fmt.Sprintf("Round %d: blue revises", round+1)
+	case ledger.StepAttack:
+		if record.Turn.Attack == nil {
+			round++
+		}
+		return fmt.Sprintf("Round %d: red attacks", round)
+	case ledger.StepCheck:
+		return "Facts"
+	case ledger.StepLookup:
+		return "Facts, looked up"
+	case ledger.StepRule:
+		return "Judge, " + []string{"statements in order", "statements reversed"}[task.Seat%2]
+	default:
+		return strings.ToUpper(string(task.Step[:1])) + string(task.Step[1:])
+	}
+}
+
+func aside(record ledger.Record) string {
+	turn := record.Turn
+	switch {
+	case turn.Task.Role == "":
+		return "(" + clock(record.At) + ")"
+	case turn.Usage.Calls == 0:
+		return ""
+	}
+	return fmt.Sprintf("(%s, %.1f s)", joinSet(", ", turn.Model, Usage(turn.Usage)), float64(turn.TookMS)/1000)
+}
+
+func (p *page) turn(record ledger.Record, before ledger.Ledger) {
+	turn, after := record.Turn, record.Ledger
+	if turn.Act != nil {
+		p.labelled(1, "By", turn.Act.By)
+		p.labelled(1, "Reason", turn.Act.Reason)
+	}
+	if len(turn.Shown) > 0 {
+		p.line(1, "Shown only: %s", strings.Join(turn.Shown, ", "))
+	}
+	switch {
+	case record.Case != nil:
+		p.body(*record.Case)
+	case turn.Failure != nil:
+		p.line(1, "%s: %s", turn.Failure.Kind, turn.Failure.Cause)
+	case turn.Gate != nil:
+		p.gate(*turn.Gate)
+	case turn.Risk != nil:
+		p.line(1, "%s", joinSet(": ", string(turn.Risk.Level)+" risk", turn.Risk.Reason))
+	case turn.Proposal != nil:
+		p.proposal(*turn.Proposal, record)
+	case turn.Attack != nil:
+		p.attack(*turn.Attack, record, len(before.Issues))
+	case turn.Task.Step == ledger.StepConverge:
+		p.convergence(after.Stop)
+	case turn.Ruling != nil:
+		p.ruling(*turn.Ruling)
+	default:
+		p.checks(turn.Checks)
+	}
+	if after.Escalation != before.Escalation {
+		p.labelled(1, "Escalated", after.Escalation)
+	}
+}
+
+func (p *page) body(c ledger.Case) {
+	p.labelled(1, "Question", c.Question)
+	for _, name := range slices.Sorted(maps.Keys(c.Facts)) {
+		p.line(1, "[fact:%s] %s", name, words.Clip(plain(c.Facts[name]), shownQuote))
+	}
+	const shownEvidence = 20
+	for _, item := range c.Evidence[:min(len(c.Evidence), shownEvidence)] {
+		p.line(1, "[evidence:%s] %s", item.ID, words.Clip(oneLine(item.Text), shownQuote))
+	}
+	if more := len(c.Evidence) - shownEvidence; more > 0 {
+		p.line(1, "and %d more", more)
+	}
+}
+
+func (p *page) gate(report ledger.GateReport) {
+	for _, problem := range report.Problems {
+		p.line(1, "Blocked: %s", problem.Message)
+	}
+	if len(report.Problems) > 0 {
+		return
+	}
+	valuesOf := func(paths []string) string {
+		values := map[string]any{}
+		for _, path := range paths {
+			values[path] = report.Values[path]
+		}
+		return pairs(values)
+	}
+	p.line(1, "Passed.")
+	p.labelled(1, "Defaulted", valuesOf(report.Defaulted))
+	p.labelled(1, "Derived", valuesOf(report.Derived))
+}
