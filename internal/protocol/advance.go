@@ -63,6 +63,7 @@ func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at t
 	case turn.Failure == nil:
 		s.absorb(turn)
 	case turn.Failure.Kind == ledger.Deferred:
+		s.Spent.Unfinished = s.Spent.Unfinished.Plus(turn.Usage)
 		s.requeue(turn.Task)
 	case !s.routesAround(turn):
 		s.Stalled = append(s.Stalled, ledger.Stall{Task: turn.Task, Failure: *turn.Failure})
@@ -132,6 +133,7 @@ func (s *state) addChecks(checks []ledger.Check) {
 
 // ask queues a step for the given number of parallel seats.
 func (s *state) ask(role ledger.Role, step ledger.Step, seats int) {
+	s.Spent.Unfinished = ledger.Usage{}
 	for seat := range seats {
 		s.Serial++
 		s.requeue(ledger.Task{Serial: s.Serial, Role: role, Step: step, Seat: seat})
@@ -165,7 +167,7 @@ func (s *state) parkStalled() {
 	status := ledger.NeedsReview
 	var reasons []string
 	for _, stall := range s.Stalled {
-		if stall.Failure.Kind == ledger.Faulted {
+		if kind := stall.Failure.Kind; kind == ledger.Faulted || kind == ledger.Unusable && stall.Task.Role != ledger.Judge {
 			status = ledger.Failed
 		}
 		reasons = appendNew(reasons, fmt.Sprintf("%s: %s", stall.Task.Role, stall.Failure.Cause))

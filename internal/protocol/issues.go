@@ -4,17 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
-)
-
-// Two claims are one objection when they share this much of their wording.
-// Less is enough when they are of one type and strike the same place.
-const (
-	repeatAnywhere     = 0.7
-	repeatAtSameTarget = 0.3
 )
 
 // propose puts blue's proposal in the ledger and applies its answers.
@@ -90,48 +81,4 @@ func (s *state) attack(attack ledger.Attack) {
 
 func weight(severity ledger.Level) int {
 	return slices.Index([]ledger.Level{ledger.Low, ledger.Medium, ledger.High}, severity)
-}
-
-// repeated returns the id of an issue, from any round, that already says this.
-func (s *state) repeated(objection ledger.Objection) string {
-	for _, issue := range s.Issues {
-		if sameObjection(issue.Objection, objection) {
-			return issue.ID
-		}
-	}
-	return ""
-}
-
-func sameObjection(a, b ledger.Objection) bool {
-	if words.Fold(a.Claim) == words.Fold(b.Claim) {
-		return true
-	}
-	// The same sentence about another clause or amount is another objection.
-	numbersA, numbersB := words.Numbers(a.Claim), words.Numbers(b.Claim)
-	if len(numbersA) > 0 && len(numbersB) > 0 && !contains(numbersA, numbersB) && !contains(numbersB, numbersA) {
-		return false
-	}
-	threshold := repeatAnywhere
-	if a.Type == b.Type && sameTarget(a, b) {
-		threshold = repeatAtSameTarget
-	}
-	return overlap(words.Terms(a.Claim), words.Terms(b.Claim)) >= threshold
-}
-
-func sameTarget(a, b ledger.Objection) bool {
-	return a.Target == b.Target || a.TargetText != "" && strings.EqualFold(a.TargetText, b.TargetText)
-}
-
-func contains(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
-}
-
-// overlap is the Dice coefficient of two sets of terms.
-func overlap(a, b []string) float64 {
-	a, b = appendNew(nil, a...), appendNew(nil, b...)
-	if len(a)+len(b) == 0 {
-		return 0
-	}
-	shared := len(a) + len(b) - len(appendNew(slices.Clone(a), b...))
-	return 2 * float64(shared) / float64(len(a)+len(b))
 }

@@ -34,7 +34,10 @@ func (s *state) weighRulings() {
 		s.settle(ledger.NeedsInfo, "the judge lacks information: "+strings.Join(s.Missing, "; "))
 		return
 	}
-	verdict := s.verdictOf(s.Rulings)
+	if len(first.Lacking) > 0 {
+		first, second = second, first // The leaning is that of the ruling that has one.
+	}
+	verdict := s.verdictOf(first, second)
 	faults := appendNew(citationFaults(first.Citations), citationFaults(second.Citations)...)
 	if score := verdict.Scores["facts"]; score < s.book.Release.MinFacts {
 		faults = append(faults, fmt.Sprintf("the facts score is %d, under %d", score, s.book.Release.MinFacts))
@@ -43,18 +46,14 @@ func (s *state) weighRulings() {
 }
 
 // verdictOf takes its words from the first ruling, and each score at its lowest.
-func (s *state) verdictOf(rulings []ledger.Ruling) ledger.Verdict {
-	first := rulings[0]
+func (s *state) verdictOf(first, second ledger.Ruling) ledger.Verdict {
 	verdict := ledger.Verdict{
 		Outcome: first.Outcome, Outputs: first.Outputs, Decision: first.Decision, Summary: first.Summary,
 		Scores: map[string]int{}, Citations: grounds(first.Citations),
 	}
 	var sum, weights float64
 	for _, criterion := range ledger.Criteria() {
-		lowest := first.Scores[criterion].Value
-		for _, ruling := range rulings {
-			lowest = min(lowest, ruling.Scores[criterion].Value)
-		}
+		lowest := min(first.Scores[criterion].Value, second.Scores[criterion].Value)
 		verdict.Scores[criterion] = lowest
 		sum += s.book.Release.Weights[criterion] * float64(lowest)
 		weights += s.book.Release.Weights[criterion]

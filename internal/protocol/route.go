@@ -33,13 +33,16 @@ func (s *state) take(route string) {
 	flowNamed(route).start(s)
 }
 
-func (s *state) onShortcut() bool { return s.Route != "" && s.Route != s.book.Protocol }
+// onShortcut reports whether a more careful route is left. One direct answer is never that.
+func (s *state) onShortcut() bool {
+	return s.Route != "" && s.Route != s.book.Protocol && s.book.Protocol != routeDirect
+}
 
 // routesAround takes a fault in the prefilter or on the low-risk route as a
 // reason for more care, and reports whether it did.
 func (s *state) routesAround(turn ledger.Turn) bool {
 	switch {
-	case turn.Failure.Kind != ledger.Faulted:
+	case turn.Failure.Kind == ledger.OverBudget:
 		return false
 	case turn.Task.Step == ledger.StepRisk:
 		s.Risk = &ledger.Risk{Level: ledger.High, Reason: "the prefilter failed: " + turn.Failure.Cause}

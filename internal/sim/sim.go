@@ -40,6 +40,12 @@ type Call struct {
 // Asks reports whether the reply's schema has a field, which tells one step of a role from another.
 func (c *Call) Asks(field string) bool { return c.Schema.Properties[field] != nil }
 
+// Item returns a valid entry for one of the reply's lists of objects, for a script to build on.
+func (c *Call) Item(list string) map[string]any {
+	item, _ := fill(c, "", c.Schema.Properties[list].Items).(map[string]any)
+	return item
+}
+
 // Server answers under /v1.
 type Server struct {
 	Delay time.Duration

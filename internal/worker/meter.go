@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -69,21 +68,21 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 	if err := m.addToDay(ctx, day, worst); err != nil {
 		return nil, trouble(err)
 	}
-	refund := func(actual tally) {
-		unused := worst.plus(actual, -1)
+	slot := span(cfg, usage)
+	refund := func(actual ledger.Usage) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
 		defer cancel()
 		// A refund that is lost errs on the side of the limit.
-		_ = m.addToDay(ctx, day, tally{}.plus(unused, -1))
-		_, _ = m.pace(ctx, "tokens", cfg, cfg.TokensPerMinute, -unused.Tokens)
+		_ = m.addToDay(ctx, day, tallyOf(actual).plus(worst, -1))
+		_, _ = m.pace(ctx, cfg, span(cfg, actual)-slot)
 	}
-	if err := m.awaitRates(ctx, cfg, worst); err != nil {
-		refund(tally{})
+	if err := m.awaitSlot(ctx, cfg, slot); err != nil {
+		refund(ledger.Usage{})
 		return nil, trouble(err)
 	}
 	return func(actual ledger.Usage) {
 		m.used = m.used.plus(tallyOf(actual), 1)
-		refund(tallyOf(actual))
+		refund(actual)
 	}, nil
 }
 
@@ -100,7 +99,11 @@ func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 	if (budget.Case.Cost > 0 || budget.Day.Cost > 0) && cfg.Price == (model.Price{}) {
 		return overBudget("the playbook limits cost, but model " + cfg.Model + " has no price")
 	}
-	projected := tallyOf(m.From.Ledger.Spent.Usage).plus(m.used.plus(worst, 1), len(m.From.Ledger.Pending))
+	// Attempts that were put off come out of this seat's share, since the others have already taken theirs.
+	spent := m.From.Ledger.Spent
+	unfinished := tallyOf(spent.Unfinished)
+	own := m.used.plus(worst, 1).plus(unfinished, 1)
+	projected := tallyOf(spent.Usage).plus(unfinished, -1).plus(own, len(m.From.Ledger.Pending))
 	if limit := projected.exceeds(budget.Case.Ceiling); limit != "" {
 		return overBudget("the next call could pass the case's budget of " + limit)
 	}
@@ -137,39 +140,4 @@ func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
 		}
 		return json.Marshal(spent)
 	})
-}
-
-// awaitRates waits for the call's place under the endpoint's rates.
-func (m *meter) awaitRates(ctx context.Context, cfg model.Config, worst tally) error {
-	requests, err := m.pace(ctx, "requests", cfg, cfg.RequestsPerMinute, 1)
-	if err != nil {
-		return err
-	}
-	tokens, err := m.pace(ctx, "tokens", cfg, cfg.TokensPerMinute, worst.Tokens)
-	if wait := max(requests, tokens); err == nil && wait > 0 {
-		if err = bus.Sleep(ctx, wait); err == nil {
-			err = m.checkHead(ctx)
-		}
-	}
-	return err
-}
-
-// pace spreads use evenly, with no bursts. The meter holds the time from which
-// the endpoint is free, and each caller moves that on by its own amount.
-func (m *meter) pace(ctx context.Context, unit string, cfg model.Config, perMinute, amount int) (wait time.Duration, err error) {
-	if perMinute == 0 || amount == 0 {
-		return 0, nil
-	}
-	err = m.bus.UpdateMeter(ctx, "v1 "+unit+" "+cfg.Endpoint()+" "+cfg.Model, func(stored []byte) ([]byte, error) {
-		var free time.Time
-		if stored != nil {
-			if err := free.UnmarshalText(stored); err != nil {
-				return nil, err
-			}
-		}
-		now := time.Now()
-		wait = max(0, free.Sub(now))
-		return now.Add(wait + time.Minute*time.Duration(amount)/time.Duration(perMinute)).UTC().MarshalText()
-	})
-	return wait, err
 }

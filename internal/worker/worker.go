@@ -89,9 +89,15 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),
 	}
 	turn, err := j.take(ctx, body)
+	fault, fromModel := errors.AsType[*model.Error](err)
+	outage := fromModel && fault.Kind == model.Unavailable
+	if outage {
+		// No call may have been made, and so no check. A task that is over must not wait out the outage.
+		_ = j.checkHead(ctx) // What it learns is in j.head.
+	}
 	turn.TookMS = time.Since(report.Started).Milliseconds()
 	report.Model, report.Usage = turn.Model, turn.Usage
-	if fault, ok := errors.AsType[*model.Error](err); ok && fault.Kind == model.Unavailable {
+	if outage && j.head.Ledger.Wants(j.Task) {
 		report.Outage = fault
 	}
 
@@ -147,13 +153,16 @@ func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committe
 	_, spent := errors.AsType[overBudget](err)
 	_, fromBus := errors.AsType[busTrouble](err)
 	switch {
-	case err == nil:
-	case errors.Is(err, errNotWanted):
+	case !j.head.Ledger.Wants(j.Task):
+		// The head is asked, not the error, which a deadline at the same moment may have replaced.
 		return false, nil
+	case err == nil:
 	case spent:
 		turn.Failure = &ledger.Failure{Kind: ledger.OverBudget, Cause: err.Error()}
 	case fromModel && fault.Kind == model.Unavailable:
 		retry = bus.Later{Wait: fault.Wait}
+	case fromModel && fault.Kind == model.Unusable:
+		turn.Failure = &ledger.Failure{Kind: ledger.Unusable, Cause: err.Error()}
 	case fromBus || ctx.Err() != nil:
 		retry = err
 	default:

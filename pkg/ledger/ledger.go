@@ -82,6 +82,8 @@ type Stall struct {
 // Spend is the part of a budget that is used.
 type Spend struct {
 	Usage Usage `json:"usage,omitzero"`
+	// Unfinished is the part of Usage that attempts at the present step took before they were put off.
+	Unfinished Usage `json:"unfinished,omitzero"`
 	// Since is when the first model step began, so that waiting in the queue before it is free.
 	Since time.Time `json:"since,omitzero"`
 }

@@ -260,6 +260,9 @@ type FailureKind string
 const (
 	// Faulted fails the case.
 	Faulted FailureKind = "faulted"
+	// Unusable is a model that answered, but never validly. It fails the case,
+	// unless it is the judge: the debate is then complete, and is held for a person.
+	Unusable FailureKind = "unusable"
 	// OverBudget holds the case.
 	OverBudget FailureKind = "over_budget"
 	// Deferred queues the task again. It is recorded so that its calls are counted.

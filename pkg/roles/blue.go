@@ -82,6 +82,7 @@ func (s *sitting) propose(ctx context.Context) error {
 				r.slip("give a reason for rejecting %s", id)
 				return
 			}
+			s.refuseUnknownIssues(answer.Reason, r)
 			proposal.Answers = append(proposal.Answers, answer)
 		})
 		s.turn.Proposal = proposal

@@ -77,7 +77,8 @@ func isEvidence(citation ledger.Citation) bool {
 	return citation.Verified && evidence.IsEvidence(citation.Source)
 }
 
-var issueID = regexp.MustCompile(`(?i)\bissue:\s*\d+`)
+// issueID allows no space, since "the issue: 20 days" is plain prose.
+var issueID = regexp.MustCompile(`(?i)\bissue:\d+`)
 
 // refuseUnknownIssues keeps an invented issue id out of prose that later roles read.
 func (s *sitting) refuseUnknownIssues(prose string, r *reading) {
