@@ -72,10 +72,10 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	return *s.record, nil
 }
 
-// Retry queues again the steps that failed or ran out of budget.
+// Retry queues again the steps that failed, had no usable reply or ran out of budget.
 func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, error) {
 	if head.Ledger.Status == ledger.Running || len(head.Ledger.Stalled) == 0 {
-		return ledger.Record{}, refuse(head, "a case that failed, or that a budget holds, can be retried")
+		return ledger.Record{}, refuse(head, "a case that stopped at a step it could not finish can be retried")
 	}
 	s := follow(nil, head, byHand(ledger.StepRetry, act), at)
 	for _, stall := range s.Stalled {

@@ -66,7 +66,14 @@ func TestSeatThatIsPutOffGetsNoSecondShare(t *testing.T) {
 	// Seven calls reach the judge, which leaves three for each seat.
 	junk, down := say("junk"), refuseWith(http.StatusPaymentRequired, "", "Top up.")
 	last := newLatch()
-	slow, putOff := inTurn(junk, junk, last.hold), inTurn(func(call *sim.Call) { <-last.arrived; junk(call) }, junk, down, junk, nil)
+	slow, putOff := inTurn(junk, junk, last.hold), inTurn(func(call *sim.Call) {
+		// The other seat has now used its whole share.
+		select {
+		case <-last.arrived:
+		case <-call.Gone:
+		}
+		junk(call)
+	}, junk, down, junk, nil)
 	seats := make(chan func(*sim.Call), 2)
 	seats <- slow
 	seats <- putOff

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -94,7 +96,10 @@ func DecodeRecord(data []byte) (Record, error) {
 	case err != nil:
 		return Record{}, fmt.Errorf("unreadable record: %w", err)
 	case r.Format < 1:
-		return Record{}, fmt.Errorf("unreadable record: it has no format version")
+		return Record{}, errors.New("unreadable record: it has no format version")
+	}
+	if r.N < 0 || r.Ledger.Body < 0 || r.Ledger.Body > r.N || slices.Contains(r.Events, EventStop) && r.Ledger.Stop == nil {
+		return Record{}, errors.New("unreadable record: its parts contradict each other")
 	}
 	r.Hash = Hash(data)
 	return r, nil

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -67,7 +68,13 @@ func (r Record) Result(metadata map[string]any) Result {
 
 // Rejection is the result of a submission that was not accepted.
 func Rejection(c Case, cause error, at time.Time) Result {
-	result := Result{Playbook: c.Playbook, Status: Rejected, Missing: []string{}, Reasons: []string{cause.Error()}, At: at}
+	// The cause may quote the submission, and a rejection too large to publish would be tried for ever.
+	const longestCause = 2000
+	reason := fmt.Sprintf("%.*s", longestCause, cause.Error())
+	result := Result{Status: Rejected, Missing: []string{}, Reasons: []string{reason}, At: at}
+	if len(c.Playbook) <= MaxIDBytes {
+		result.Playbook = c.Playbook
+	}
 	if len(c.ID) <= MaxIDBytes {
 		result.ID = c.ID
 	}
