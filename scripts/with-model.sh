@@ -299,8 +299,7 @@ main() {
 
 	export GAVEL_MODEL_URL="http://$server_address/v1" GAVEL_MODEL="$model" GAVEL_MODEL_PROVIDER="$provider"
 	export GAVEL_MODEL_CONTEXT="$CONTEXT" GAVEL_CONCURRENCY="${GAVEL_CONCURRENCY:-$SLOTS}"
-	# Models this small cannot copy a sentence without changing it.
-	[[ $model != SmolLM2-* ]] || export GAVEL_MODEL_CITE_BY_ID="${GAVEL_MODEL_CITE_BY_ID:-true}"
+	[[ $model != SmolLM2-* ]] || export GAVEL_MODEL_SMALL="${GAVEL_MODEL_SMALL:-true}"
 	say "$model is serving at $GAVEL_MODEL_URL"
 	PATH=$original_path run_command "$@"
 }

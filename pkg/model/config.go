@@ -41,8 +41,9 @@ type Config struct {
 	// ReasoningEffort is none, minimal, low, medium, high, xhigh or max. Empty turns thinking off
 	// where the provider has a switch for it, and is the model's default elsewhere.
 	ReasoningEffort string `json:"reasoning_effort,omitempty"`
-	// CiteByID asks for citations without quotes, for a model too small to copy words exactly.
-	CiteByID bool `json:"cite_by_id,omitempty"`
+	// Small asks for short answers and citations without quotes, for a model of under a billion
+	// parameters on a server that enforces the schema.
+	Small bool `json:"small,omitempty"`
 }
 
 // Price is the cost of a million tokens. CachedInput and CacheWrite default to Input.

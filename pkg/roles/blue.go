@@ -34,7 +34,7 @@ type proposalReply struct {
 func (s *sitting) positionFields() []field {
 	return []field{
 		{"citations", s.citationsSchema(0, 4)},
-		{"summary", text("how those sources apply to this case", longText)},
+		{"summary", text("what happened, and which rule applies", longText)},
 		{"outcome", choice(s.Book.OutcomesFor(s.Case)...)},
 		{"outputs", outputsSchema(s.Book.Outputs)},
 	}
@@ -72,7 +72,7 @@ func (s *sitting) propose(ctx context.Context) error {
 		field{"response", choice("adopt", "reject")},
 	)}}
 	fields = append(fields, s.positionFields()...)
-	fields = append(fields, field{"plan", nonEmptyList(text("one sentence: who does what", shortText), askedSentences)})
+	fields = append(fields, field{"plan", nonEmptyList(text("a sentence on who does what", shortText), askedSentences)})
 
 	return ask(ctx, s, s.Ledger, object(fields...), func(reply proposalReply, r *reading) {
 		proposal := s.readPosition(reply, reply.Plan, r)

@@ -9,7 +9,6 @@ import (
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/model"
 )
 
 // maxCitations bounds what one statement adds to the ledger.
@@ -21,13 +20,9 @@ type citationReply struct {
 }
 
 func (s *sitting) citationsSchema(least, most int) *jsonschema.Schema {
-	quote := text("exact words copied from that source, or empty for all of it", shortText)
-	if s.models[0].CiteByID {
-		quote = &jsonschema.Schema{Type: "string", Enum: []any{""}, Comment: model.PerCase}
-	}
 	schema := list(object(
 		field{"source", idOf("a source id", idsOf(s.shown))},
-		field{"quote", quote},
+		field{"quote", text("exact words copied from that source, or empty for all of it", shortText)},
 	), most)
 	schema.MinItems = &least
 	return schema

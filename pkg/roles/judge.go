@@ -66,11 +66,11 @@ func (s *sitting) rule(ctx context.Context) error {
 	schema := object(
 		field{"citations", s.citationsSchema(0, 5)},
 		field{"issues", perIssue(disputed,
-			field{"reason", text("one sentence", shortText)},
+			field{"reason", text("why, in one sentence", shortText)},
 			field{"upheld", flag("if the objection is right")},
 		)},
 		field{"scores", scoresSchema()},
-		field{"summary", text("why the sources lead to your outcome", longText)},
+		field{"summary", text("what happened, and which rule applies", longText)},
 		field{"outcome", choice(outcomes...)},
 		field{"outputs", outputsSchema(s.Book.Outputs)},
 		field{"decision", text("what is to be done, and by whom", decisionText)},
@@ -88,8 +88,8 @@ func scoresSchema() *jsonschema.Schema {
 	var fields []field
 	for _, criterion := range ledger.Criteria() {
 		fields = append(fields, field{criterion, object(
-			field{"reason", text("brief", shortText/2)},
-			field{"score", &jsonschema.Schema{Type: "integer", Description: "1-5", Minimum: new(1.0), Maximum: new(5.0)}},
+			field{"reason", text("a few words on why", shortText/2)},
+			field{"score", &jsonschema.Schema{Type: "integer", Description: "a mark from 1 to 5", Minimum: new(1.0), Maximum: new(5.0)}},
 		)})
 	}
 	return object(fields...)

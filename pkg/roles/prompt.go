@@ -60,6 +60,10 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	if instructions == "" {
 		instructions = render(string(s.Task.Step)+" instructions", material)
 	}
+	shape, guide := shapeOf(schema), ""
+	if s.models[0].Small {
+		shape, guide = "", guideTo(schema)
+	}
 	blocks := []string{
 		render("playbook", map[string]any{"Book": s.Book, "Policy": policy}),
 		render("case", map[string]any{"Question": s.question, "Sources": own, "Partial": s.turn.Shown != nil}),
@@ -67,7 +71,8 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 			"Material":     render(string(s.Task.Step)+" material", material),
 			"Instructions": strings.TrimSpace(instructions + "\n" + s.Book.Roles[s.Task.Role].Instructions),
 			"Language":     s.languageRule(),
-			"Shape":        shapeOf(schema),
+			"Shape":        shape,
+			"Guide":        guide,
 		}),
 	}
 	if blocks[0] == "" {

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -115,4 +116,20 @@ func shapeOf(schema *jsonschema.Schema) string {
 	default:
 		return "(" + schema.Description + ")"
 	}
+}
+
+// echoIn returns a placeholder of the skeleton that a reply has copied in place of an answer, or "".
+func echoIn(reply []byte, schema *jsonschema.Schema) string {
+	if schema.Items != nil {
+		return echoIn(reply, schema.Items)
+	}
+	for _, name := range schema.PropertyOrder {
+		if echoed := echoIn(reply, schema.Properties[name]); echoed != "" {
+			return echoed
+		}
+	}
+	if placeholder := shapeOf(schema); schema.MaxLength != nil && bytes.Contains(reply, []byte(placeholder)) {
+		return placeholder
+	}
+	return ""
 }

@@ -83,6 +83,9 @@ func (r *reading) slip(format string, args ...any) {
 // ask puts one question to the role's model. read turns a reply into the turn's
 // body, and may run several times: its last run is the one that stands.
 func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsonschema.Schema, read func(Reply, *reading)) error {
+	if s.models[0].Small {
+		schema = forSmallModel(schema)
+	}
 	blocks, err := s.blocks(material, schema)
 	if err != nil {
 		return err
@@ -105,6 +108,9 @@ func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsons
 			}
 			var r reading
 			read(decoded, &r)
+			if echoed := echoIn(value, schema); echoed != "" {
+				r.fault("%s is an instruction: write your own words in its place", echoed)
+			}
 			if len(r.faults) == 0 && (len(r.slips) == 0 || forgiving || lastTry) {
 				return nil
 			}
