@@ -53,6 +53,11 @@ check_compose() {
 	sed -n 's|^ *source: \(/.*\)|\1|p' "$work/compose.yaml" | while read -r path; do
 		[[ -e $path ]] || fail "compose.yaml mounts $path, which does not exist"
 	done
+	sed -n 's/_PASSWORD=.*/_PASSWORD/p' "$work/env" | while read -r name; do
+		if env "$name=" docker-compose --env-file "$work/env" config >/dev/null 2>&1; then
+			fail "compose.yaml accepts an empty $name"
+		fi
+	done
 	echo "compose.yaml is valid"
 }
 

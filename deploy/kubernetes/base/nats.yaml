@@ -54,7 +54,12 @@ spec:
       containers:
         - name: nats
           image: nats:2.15.3-alpine
-          args: [--config, /etc/nats/nats.conf]
+          command: [sh, -c]
+          # NATS would accept an empty password.
+          args:
+            - |
+              : "${NATS_GAVEL_PASSWORD:?}" "${NATS_PRODUCER_PASSWORD:?}" "${NATS_SUBSCRIBER_PASSWORD:?}" "${NATS_ROUTE_PASSWORD:?}"
+              exec nats-server --config /etc/nats/nats.conf
           env:
             - name: NATS_SERVER_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}

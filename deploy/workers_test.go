@@ -1,0 +1,154 @@
+package deploy_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// afterDrain covers what a process does once --drain has passed: last commits, the outbox and traces.
+const afterDrain = 10 * time.Second
+
+func TestManifestsRunAClusterThatDecides(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "gavel")
+	if output, err := exec.Command("go", "build", "-o", binary, "../cmd/gavel").CombinedOutput(); err != nil { //nolint:gosec // our own code
+		t.Fatalf("%v: %s", err, output)
+	}
+	t.Run("Compose", func(t *testing.T) {
+		demo, _, _ := bytes.Cut(must(os.ReadFile("../examples/refunds/demo.jsonl"))(t), []byte("\n"))
+		startCluster(t, compose).run(t, binary, must(filepath.Abs("../examples/refunds"))(t), demo)
+	})
+	t.Run("Kubernetes", func(t *testing.T) {
+		question := `{"id": "k-1", "question": "Replace the kettle?", "outcomes": ["deny", "replace"],
+			"evidence": [{"id": "inspection", "text": "The heating element has failed."}]}`
+		startCluster(t, kubernetes).run(t, binary, mountConfigMap(t, "kubernetes/base/playbook.yaml"), []byte(question))
+	})
+}
+
+// mountConfigMap lays a file out as the kubelet does, behind two symbolic links.
+func mountConfigMap(t *testing.T, path string) string {
+	dir, name := t.TempDir(), filepath.Base(path)
+	must(0, os.Mkdir(filepath.Join(dir, "..1"), 0o700))(t)
+	must(0, os.WriteFile(filepath.Join(dir, "..1", name), must(os.ReadFile(path))(t), 0o600))(t) //nolint:gosec // a temporary directory
+	must(0, os.Symlink("..1", filepath.Join(dir, "..data")))(t)
+	must(0, os.Symlink(filepath.Join("..data", name), filepath.Join(dir, name)))(t)
+	return dir
+}
+
+// run starts all the workers at once on an empty cluster, as a first deployment does.
+func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byte) {
+	ports := freePorts(t, len(c.workers))
+	var processes []*exec.Cmd
+	for i, worker := range c.workers {
+		processes = append(processes, c.start(t, binary, worker, playbookDir, ports[i]))
+	}
+	for i, worker := range c.workers {
+		c.awaitPaths(t, fmt.Sprint("127.0.0.1:", ports[i]), append(worker.probes, "/readyz", "/metrics"))
+	}
+	for i, node := range c.nats {
+		if c.awaitPaths(t, c.nodes[i].MonitorAddr().String(), node.probes); node.image != "nats:"+server.VERSION+"-alpine" {
+			t.Errorf("the image is %s, and the tests run NATS %s", node.image, server.VERSION)
+		}
+	}
+	c.createSubscriber(t, must(jetstream.New(c.connect(t, "gavel", 0)))(t))
+	var submitted ledger.Case
+	must(0, json.Unmarshal(submission, &submitted))(t)
+	c.expectVerdict(t, 1, submitted)
+
+	for _, process := range processes {
+		must(0, process.Process.Signal(syscall.SIGTERM))(t)
+	}
+	for _, process := range processes {
+		must(0, process.Wait())(t)
+		if written := must(os.ReadDir(process.Dir))(t); len(written) > 0 {
+			t.Errorf("a worker wrote %v, and its file system is read-only", written)
+		}
+	}
+}
+
+func (c *cluster) start(t *testing.T, binary string, worker container, playbookDir string, port int) *exec.Cmd {
+	args := slices.Clone(worker.args)
+	for i, arg := range args {
+		switch flag, value, _ := strings.Cut(arg, "="); flag {
+		case "--playbook":
+			args[i] = strings.Replace(arg, "=/playbook/", "="+playbookDir+"/", 1)
+		case "--metrics-listen":
+			if worker.probePort != 0 && value != fmt.Sprint("0.0.0.0:", worker.probePort) {
+				t.Errorf("probes of port %d cannot reach %s", worker.probePort, value)
+			}
+			args[i] = fmt.Sprint(flag, "=127.0.0.1:", port)
+		case "--drain":
+			if must(time.ParseDuration(value))(t)+afterDrain > worker.grace {
+				t.Errorf("a grace period of %s would cut short a drain of %s", worker.grace, value)
+			}
+		}
+	}
+	cmd := exec.CommandContext(c.ctx, binary, args...) //nolint:gosec // our own manifest
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{"HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir}
+	for name, value := range worker.env {
+		cmd.Env = append(cmd.Env, name+"="+c.localize(t, value))
+	}
+	var logs strings.Builder
+	cmd.Stderr = &logs
+	must(0, cmd.Start())(t)
+	t.Cleanup(func() {
+		_, _ = cmd.Process.Kill(), cmd.Wait() // It has ended, unless the test failed.
+		if strings.Contains(logs.String(), c.settings["NATS_GAVEL_PASSWORD"]) {
+			t.Error("a worker logged its password")
+		}
+		if t.Failed() {
+			t.Log(logs.String())
+		}
+	})
+	return cmd
+}
+
+func (c *cluster) awaitPaths(t *testing.T, address string, paths []string) {
+	t.Helper()
+	for _, path := range paths {
+		c.until(t, path+" answers", func() bool {
+			response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+address+path, nil))(t))
+			if err != nil {
+				return false
+			}
+			_, _ = io.Copy(io.Discard, response.Body) // Only the status counts.
+			return response.Body.Close() == nil && response.StatusCode == http.StatusOK
+		})
+	}
+}
+
+func TestEveryRoleHasADeploymentAndModelRolesScale(t *testing.T) {
+	var want, got []string
+	for _, role := range ledger.Roles() {
+		want = append(want, fmt.Sprintf("gavel-%s runs %[1]s", role))
+		if role.CallsModel() {
+			want = append(want, fmt.Sprintf(`gavel-%s scales on queue:gavel_backlog:max{queue="%[1]s"}`, role))
+		}
+	}
+	for _, o := range documents[object](t, "kubernetes/base/roles.yaml") {
+		got = append(got, o.Metadata.Name+" runs "+o.Spec.Template.Metadata.Labels[roleLabel])
+	}
+	for _, o := range documents[object](t, "kubernetes/keda/scaled-objects.yaml") {
+		got = append(got, o.Spec.Target.Name+" scales on "+o.Spec.Triggers[0].Metadata.Query)
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("got\n%q, want\n%q", got, want)
+	}
+}
