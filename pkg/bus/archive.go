@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -79,23 +78,26 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 			return err
 		}
 		// The outbox may not have come to these records, and they are about to leave its queue.
-		for _, entry := range history {
-			if err := b.publishEvents(ctx, entry); err != nil {
-				return err
-			}
+		if err := b.publishHistory(ctx, history); err != nil {
+			return err
 		}
 		subject := logSubject(head.Key, head.N+1, nextArchived, readByIndex)
 		if head.Seq, err = b.appendRaw(ctx, head.Key, head.Seq, subject, pack(history)); err != nil {
 			return classify(err)
 		}
 	}
-	// Seats first: purging the records takes this task off its queue.
-	if err := b.purgeSeats(ctx, head.Key); err != nil {
-		return err
-	}
-	return b.logOf(head.Key).Purge(ctx, jetstream.WithPurgeSubject(caseFilter(head.Key)), jetstream.WithPurgeSequence(head.Seq))
+	return b.shredRecords(ctx, head, nil)
 }
 
-func (b *Bus) purgeSeats(ctx context.Context, key string) error {
-	return b.logOf(key).Purge(ctx, jetstream.WithPurgeSubject(seatPrefix(key)+">"))
+func (b *Bus) publishHistory(ctx context.Context, history []Entry) error {
+	for _, entry := range history {
+		if len(entry.Events) > 0 {
+			// The log may no longer have the record that holds the case.
+			entry.Case = history[entry.Ledger.Body].Case
+		}
+		if err := b.publishEvents(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
 }

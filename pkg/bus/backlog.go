@@ -90,11 +90,11 @@ func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) 
 	return msg.Time, nil
 }
 
-// AwaitOutbox returns once the outbox has nothing left to deliver, or ctx ends.
+// AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.
 func (b *Bus) AwaitOutbox(ctx context.Context) {
 	for {
 		backlog, err := b.backlog(ctx, b.logStreams(), outboxQueue)
-		if err != nil || backlog.Waiting == 0 || Sleep(ctx, 10*time.Millisecond) != nil {
+		if err != nil || backlog.Waiting+backlog.Taken == 0 || Sleep(ctx, 10*time.Millisecond) != nil {
 			return
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -156,6 +157,7 @@ const (
 	codeWriteInFlight    jetstream.ErrorCode = 10164
 	codeAccountFull      jetstream.ErrorCode = 10002
 	codeServerFull       jetstream.ErrorCode = 10023
+	codeNoStorage        jetstream.ErrorCode = 10047
 	codeStreamStoreFails jetstream.ErrorCode = 10077
 )
 
@@ -174,7 +176,7 @@ func classify(err error) error {
 	switch refusal.ErrorCode {
 	case jetstream.JSErrCodeStreamWrongLastSequence, codeWriteInFlight:
 		return ErrConflict
-	case codeAccountFull, codeServerFull:
+	case codeAccountFull, codeServerFull, codeNoStorage:
 		return fmt.Errorf("%w: %s", ErrFull, refusal.Description)
 	case codeStreamStoreFails:
 		if strings.Contains(refusal.Description, "maximum") || strings.Contains(refusal.Description, "no space") {
@@ -182,6 +184,15 @@ func classify(err error) error {
 		}
 	}
 	return err
+}
+
+// Lasting reports whether an error of this package will still be there on the next attempt.
+func Lasting(err error) bool {
+	_, wrong := errors.AsType[mismatch](err)
+	return wrong || slices.ContainsFunc([]error{
+		ErrNoStore, ErrFull, ErrTooLarge, nats.ErrConnectionClosed,
+		jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount,
+	}, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 // Sleep waits for d, or returns the context's error if that ends first.

@@ -61,9 +61,9 @@ func OpenDir(path string, log zerolog.Logger) (*Dir, error) {
 	}, nil
 }
 
-// HoldsStore reports whether Gavel has ever run in a directory.
+// HoldsStore reports whether a store has been made in a directory.
 func HoldsStore(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "jetstream"))
+	_, err := os.Stat(filepath.Join(path, "jetstream", "$G", "streams", stateStream))
 	return err == nil
 }
 
@@ -96,7 +96,16 @@ func (d *Dir) Hosted() bool {
 
 // Connect opens the store. The connection follows the directory from owner to owner.
 func (d *Dir) Connect(ctx context.Context, opts Options) (*Bus, error) {
-	opts.Auth, opts.Create = Auth{}, true
+	conn, err := d.dial(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.Create = true
+	return open(ctx, conn, opts)
+}
+
+func (d *Dir) dial(ctx context.Context, opts Options) (*nats.Conn, error) {
+	opts.Auth = Auth{}
 	for deadline := time.Now().Add(ownerPatience); ; {
 		_, err := d.locate()
 		if err != nil && !errors.Is(err, errOwnerNotReady) {
@@ -106,7 +115,7 @@ func (d *Dir) Connect(ctx context.Context, opts Options) (*Bus, error) {
 			var conn *nats.Conn
 			conn, err = dial("nats://127.0.0.1", opts, nats.SetCustomDialer(dialer{d}), nats.TokenHandler(d.reachedToken), nats.IgnoreDiscoveredServers())
 			if err == nil {
-				return open(ctx, conn, opts)
+				return conn, nil
 			}
 		}
 		if time.Now().After(deadline) {

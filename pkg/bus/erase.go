@@ -14,21 +14,15 @@ import (
 // Scrub overwrites and removes all that came before a case's tombstone, and its
 // events. The outbox does so too, so a crash part-way leaves nothing behind.
 func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
-	log := b.logOf(tombstone.Key)
-	for seq := uint64(1); ; seq++ {
-		msg, err := log.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(caseFilter(tombstone.Key)))
-		if err != nil {
-			// Not even the tombstone was found, so the leader is behind.
-			return err
-		}
-		if seq = msg.Sequence; seq >= tombstone.Seq {
-			break
-		}
-		entry, err := decodeEntry(msg.Subject, seq, msg.Data)
+	if tombstone.Ledger.Status != ledger.Erased {
+		return mismatch{errors.New("only a case that has a tombstone can be scrubbed")}
+	}
+	// A record is the only list of the events that the outbox may be about to publish.
+	err := b.shredRecords(ctx, tombstone, func(msg *jetstream.RawStreamMsg) error {
+		entry, err := decodeEntry(msg.Subject, msg.Sequence, msg.Data)
 		if err != nil {
 			return err
 		}
-		// Events go before the record, which is the only list of them.
 		for _, record := range append(entry.archive, entry) {
 			for _, event := range record.Events {
 				if err := b.bury(ctx, eventTail(event, record.Playbook, record.Key, strconv.Itoa(record.N))); err != nil {
@@ -36,15 +30,42 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 				}
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
+	return eachMessage(ctx, b.events, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), 1, func(msg *jetstream.RawStreamMsg) error {
+		return b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
+	})
+}
+
+// shredRecords removes a case's seats, and then its records before head, oldest first.
+// So the record that queued the archiving goes last, and a crash leaves that task on its queue.
+func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstream.RawStreamMsg) error) error {
+	log := b.logOf(head.Key)
+	if err := log.Purge(ctx, jetstream.WithPurgeSubject(seatPrefix(head.Key)+">")); err != nil {
+		return err
+	}
+	for seq := uint64(1); ; seq++ {
+		msg, err := log.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(caseFilter(head.Key)))
+		if err != nil {
+			// Even "not found" is a failure: a leader that lacks the head is behind.
+			return err
+		}
+		if seq = msg.Sequence; seq >= head.Seq {
+			return nil
+		}
+		if before != nil {
+			if err := before(msg); err != nil {
+				return err
+			}
+		}
 		if err := shred(ctx, log, seq); err != nil {
 			return err
 		}
 	}
-	if err := b.purgeSeats(ctx, tombstone.Key); err != nil {
-		return err
-	}
-	_, err := b.shredEvents(ctx, "gavel.events."+eventTail(ledger.EventRejected, tombstone.Playbook, tombstone.Key, "*"), nil)
-	return err
 }
 
 // bury removes an event, and leaves a marker that fails the comparison of anyone
@@ -59,36 +80,46 @@ func (b *Bus) bury(ctx context.Context, tail string) error {
 	}
 	if strings.HasPrefix(event.Subject, "gavel.events.") {
 		_, err := b.js.PublishMsg(ctx, erasedMarker(tail), jetstream.WithExpectLastSequenceForSubject(event.Sequence, eventFilter(tail)))
-		if err != nil {
+		// Whoever erases and the outbox both come here, and one marker is enough.
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); err != nil && (!ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence) {
 			return err
 		}
 	}
-	_, err = b.shredEvents(ctx, "gavel.events."+tail, nil)
-	return err
+	return eachMessage(ctx, b.events, "gavel.events."+tail, 1, func(msg *jetstream.RawStreamMsg) error {
+		return shred(ctx, b.events, msg.Sequence)
+	})
 }
 
 // EraseRejections removes the rejected events that match, and counts them. They
 // belong to no stored case, yet hold an id and metadata.
-func (b *Bus) EraseRejections(ctx context.Context, match func(body []byte) bool) (int, error) {
-	return b.shredEvents(ctx, "gavel.events."+string(ledger.EventRejected)+".>", match)
+func (b *Bus) EraseRejections(ctx context.Context, match func(body []byte) bool) (count int, err error) {
+	err = eachMessage(ctx, b.events, "gavel.events."+string(ledger.EventRejected)+".>", 1, func(msg *jetstream.RawStreamMsg) error {
+		if match != nil && !match(msg.Data) {
+			return nil
+		}
+		err := b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
+		if err == nil {
+			count++
+		}
+		return err
+	})
+	return count, err
 }
 
-func (b *Bus) shredEvents(ctx context.Context, filter string, match func(body []byte) bool) (count int, err error) {
-	for seq := uint64(1); ; seq++ {
-		msg, err := b.events.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(filter))
+// eachMessage visits, in order, the messages that match filter, from a sequence on.
+func eachMessage(ctx context.Context, stream jetstream.Stream, filter string, from uint64, visit func(*jetstream.RawStreamMsg) error) error {
+	for {
+		msg, err := stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return count, nil
+			return nil
 		}
 		if err != nil {
-			return count, err
+			return err
 		}
-		if seq = msg.Sequence; match != nil && !match(msg.Data) {
-			continue
+		if err := visit(msg); err != nil {
+			return err
 		}
-		if err := shred(ctx, b.events, seq); err != nil {
-			return count, err
-		}
-		count++
+		from = msg.Sequence + 1
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -91,113 +90,6 @@ func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt strin
 	}
 	ref := ledger.Ref{Namespace: ledger.Live, Playbook: rejection.Playbook, ID: rejection.ID}
 	return b.publishEvent(ctx, ledger.EventRejected, ref, ledger.Hash([]byte(attempt))[:16], rejection.At, body)
-}
-
-// Event is one message of the event stream.
-type Event struct {
-	Type     ledger.EventType
-	Playbook string
-	// Seq is the event's place in the stream.
-	Seq  uint64
-	Body []byte
-}
-
-// Subscription picks events.
-type Subscription struct {
-	// Types and Playbook narrow the events. Empty means all.
-	Types    []ledger.EventType
-	Playbook string
-	// From is the first sequence wanted. Zero means events from now on.
-	From uint64
-	// Durable names a position that the server keeps. From applies only the first time.
-	Durable string
-}
-
-func (s Subscription) filters() ([]string, error) {
-	playbook, types := "*", s.Types
-	if s.Playbook != "" {
-		if playbook = s.Playbook; !playbookToken.MatchString(playbook) {
-			return nil, errors.New("a playbook's name has only a-z, 0-9, _ and -")
-		}
-	}
-	if len(types) == 0 {
-		types = []ledger.EventType{"*"}
-	}
-	filters := make([]string, len(types))
-	for i, event := range types {
-		filters[i] = "gavel.events." + string(event) + "." + playbook + ".>"
-	}
-	return filters, nil
-}
-
-// Subscribe calls handle for each event in order, until ctx ends or handle fails.
-// A durable position moves only past events that were handled.
-func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
-	consumer, err := b.subscriber(ctx, sub)
-	if err != nil {
-		return err
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(256), jetstream.PullExpiry(2*requestTimeout))
-	if err != nil {
-		return err
-	}
-	defer messages.Stop()
-	for {
-		msg, err := messages.Next(jetstream.NextContext(ctx))
-		if errors.Is(err, jetstream.ErrNoHeartbeat) {
-			continue // The client keeps trying by itself.
-		}
-		if err != nil {
-			return err
-		}
-		meta, err := msg.Metadata()
-		if err != nil {
-			return err
-		}
-		tokens := strings.Split(msg.Subject(), ".")
-		err = handle(Event{Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: meta.Sequence.Stream, Body: msg.Data()})
-		// A lost acknowledgement, of either kind, only causes a redelivery.
-		switch {
-		case sub.Durable == "":
-		case err == nil:
-			_ = msg.Ack()
-		default:
-			messages.Stop()
-			_ = msg.Nak()
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (b *Bus) subscriber(ctx context.Context, sub Subscription) (jetstream.Consumer, error) {
-	filters, err := sub.filters()
-	if err != nil {
-		return nil, err
-	}
-	if sub.From == 0 {
-		// A fixed start survives a reconnection before the first event, which "from now" would not.
-		info, err := b.streamInfo(ctx, eventsStream)
-		if err != nil {
-			return nil, err
-		}
-		sub.From = info.State.LastSeq + 1
-	}
-	if sub.Durable == "" {
-		return b.events.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-			FilterSubjects: filters, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
-		})
-	}
-	// One event at a time keeps the order when a subscriber restarts.
-	config := jetstream.ConsumerConfig{
-		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From, MaxAckPending: 1,
-	}
-	if existing, err := b.events.Consumer(ctx, sub.Durable); err == nil {
-		config = existing.CachedInfo().Config
-	}
-	config.FilterSubject, config.FilterSubjects = "", filters
-	return b.events.CreateOrUpdateConsumer(ctx, config)
 }
 
 // Settled signals, with no guarantee, that a case may have stopped running. Call stop when done.

@@ -33,11 +33,16 @@ func decodeEntry(subject string, seq uint64, data []byte) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	entry := Entry{Key: at.key, Seq: seq, Data: data}
 	if at.next == nextArchived {
-		return unpack(at.key, seq, data)
+		entry, err = unpack(at.key, seq, data)
+	} else {
+		entry.Record, err = ledger.DecodeRecord(data)
 	}
-	record, err := ledger.DecodeRecord(data)
-	return Entry{Record: record, Key: at.key, Seq: seq, Data: data}, err
+	if err != nil {
+		return Entry{}, mismatch{err}
+	}
+	return entry, nil
 }
 
 // Append stores a record if the case's head is still at sequence after. That one
@@ -106,7 +111,7 @@ func (b *Bus) Record(ctx context.Context, key string, n int) (Entry, error) {
 	switch {
 	case err != nil:
 		return Entry{}, err
-	case n < len(entry.archive):
+	case 0 <= n && n < len(entry.archive):
 		return entry.archive[n], nil
 	case entry.N != n:
 		return Entry{}, ErrNotFound

@@ -2,9 +2,9 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -38,28 +38,38 @@ func (b *Bus) UpdateMeter(ctx context.Context, name string, change func(old []by
 // readFromLeader reads a key past the client library, which would take a follower's word.
 // A follower that is behind could make a playbook seem unknown, and its cases be rejected.
 func (b *Bus) readFromLeader(ctx context.Context, bucket, key string) (value []byte, revision uint64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	request := fmt.Appendf(nil, `{"last_by_subj":"$KV.%s.%s"}`, bucket, key)
-	reply, err := b.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET.KV_"+bucket, request)
-	if err != nil {
-		return nil, 0, err
-	}
 	var response struct {
-		Error   *jetstream.APIError
 		Message struct {
 			Seq  uint64
 			Data []byte
 		}
 	}
-	switch err := json.Unmarshal(reply.Data, &response); {
-	case err != nil:
-		return nil, 0, err
-	case response.Error == nil:
-		return response.Message.Data, response.Message.Seq, nil
-	case response.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
-		return nil, 0, ErrNotFound
-	default:
-		return nil, 0, response.Error
+	request := fmt.Appendf(nil, `{"last_by_subj":"$KV.%s.%s"}`, bucket, key)
+	err = b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET.KV_"+bucket, request, &response)
+	return response.Message.Data, response.Message.Seq, classify(err)
+}
+
+// readKeys reads, from the leader, every key that matches filter and has not been deleted.
+func (b *Bus) readKeys(ctx context.Context, bucket, filter string) (map[string][]byte, error) {
+	stream, err := b.js.Stream(ctx, "KV_"+bucket)
+	if err != nil {
+		return nil, err
 	}
+	prefix := "$KV." + bucket + "."
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+filter))
+	if err != nil {
+		return nil, err
+	}
+	values := map[string][]byte{}
+	for subject := range info.State.Subjects {
+		key := strings.TrimPrefix(subject, prefix)
+		value, _, err := b.readFromLeader(ctx, bucket, key)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		if len(value) > 0 {
+			values[key] = value
+		}
+	}
+	return values, nil
 }

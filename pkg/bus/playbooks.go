@@ -42,26 +42,12 @@ func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
 
 // ActivePlaybooks maps each playbook's name to its active version.
 func (b *Bus) ActivePlaybooks(ctx context.Context) (map[string]string, error) {
-	watcher, err := b.state.Watch(ctx, activePrefix+"*", jetstream.IgnoreDeletes())
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = watcher.Stop() }()
+	versions, err := b.readKeys(ctx, stateBucket, activePrefix+"*")
 	active := map[string]string{}
-	for {
-		select {
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return nil, errors.New("the connection closed while playbooks were listed")
-			}
-			if entry == nil {
-				return active, nil
-			}
-			active[strings.TrimPrefix(entry.Key(), activePrefix)] = string(entry.Value())
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	for key, version := range versions {
+		active[strings.TrimPrefix(key, activePrefix)] = string(version)
 	}
+	return active, err
 }
 
 // ActivePlaybook returns the active version of one playbook.

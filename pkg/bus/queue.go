@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,6 +15,7 @@ const (
 	ackWait       = 10 * time.Second
 	progressEvery = ackWait / 4
 	pullExpiry    = 3 * time.Second
+	pullRetry     = 250 * time.Millisecond
 	longestRetry  = 30 * time.Second
 	// manyPending keeps the server's default of 1,000 from limiting the cases in flight.
 	manyPending = 100_000
@@ -23,22 +25,26 @@ const (
 type queue struct {
 	name, filter string
 	maxPending   int
+	// after is the sequence past which a new consumer starts.
+	after uint64
 }
 
 var (
-	intakeQueue = queue{"intake", "", manyPending}
-	outboxQueue = queue{"outbox", readerFilter(readByOutbox), manyPending}
+	intakeQueue = queue{name: "intake", maxPending: manyPending}
+	outboxQueue = queue{name: "outbox", filter: readerFilter(readByOutbox), maxPending: manyPending}
 	// Cases finish in order of age, so only the oldest few need to be waited on.
-	archiveQueue = queue{"archive", nextFilter(nextDone), 256}
+	archiveQueue = queue{name: "archive", filter: nextFilter(nextDone), maxPending: 256}
 )
 
 // ensureConsumer leaves MaxDeliver unlimited: giving up on a case is a committed record, never a dropped message.
 func ensureConsumer(ctx context.Context, stream jetstream.Stream, q queue) error {
 	_, err := stream.Consumer(ctx, q.name)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		_, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: q.name, FilterSubject: q.filter, AckWait: ackWait, MaxAckPending: q.maxPending, MaxWaiting: 4096,
-		})
+		config := jetstream.ConsumerConfig{Durable: q.name, FilterSubject: q.filter, AckWait: ackWait, MaxAckPending: q.maxPending, MaxWaiting: 4096}
+		if q.after > 0 {
+			config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, q.after+1
+		}
+		_, err = stream.CreateConsumer(ctx, config)
 	}
 	return err
 }
@@ -98,7 +104,7 @@ func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 		}
 		if err != nil && ctx.Err() == nil {
 			p.bus.log.Debug().Err(err).Str("queue", p.queue.name).Msg("pull failed")
-			_ = Sleep(ctx, 250*time.Millisecond) // The loop's condition sees the context.
+			_ = Sleep(ctx, pullRetry) // The loop's condition sees the context.
 		}
 	}
 }
@@ -146,25 +152,29 @@ func (p *puller) hold(delta int) {
 	}
 }
 
-// run keeps the message from being redelivered for as long as the work takes.
 func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error {
-	done := make(chan struct{})
-	defer close(done)
-	var report func()
-	report = func() {
-		select {
-		case <-done:
-		default:
-			_ = msg.InProgress() // If it is lost the task may run twice, and still commits once.
-			time.AfterFunc(progressEvery, report)
-		}
-	}
-	defer time.AfterFunc(progressEvery, report).Stop()
-
+	defer keep(msg)()
 	// Several streams can deliver into the same free slots at once.
 	p.slots <- struct{}{}
 	defer func() { <-p.slots }()
 	return work(p.shift.Work)
+}
+
+// keep stops a message from being redelivered until release is called.
+func keep(msg jetstream.Msg) (release func()) {
+	var released atomic.Bool
+	var report func()
+	report = func() {
+		if !released.Load() {
+			_ = msg.InProgress() // If it is lost the task may run twice, and still commits once.
+			time.AfterFunc(progressEvery, report)
+		}
+	}
+	first := time.AfterFunc(progressEvery, report)
+	return func() {
+		released.Store(true)
+		first.Stop()
+	}
 }
 
 // settle ignores failures to reply: the server then redelivers after ackWait, which is always safe.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -20,8 +21,15 @@ const (
 	metersBucket    = "GAVEL_METERS"
 	playbooksBucket = "GAVEL_PLAYBOOKS"
 	layoutKey       = "layout"
+	logStreamPrefix = "GAVEL_LOG_"
+
+	// The streams that hold the buckets.
+	stateStream     = "KV_" + stateBucket
+	metersStream    = "KV_" + metersBucket
+	playbooksStream = "OBJ_" + playbooksBucket
 
 	storeFormat = 1
+	maxReplicas = 5
 	// maxWaitingSubmissions is where producers start to be refused while intake is behind.
 	maxWaitingSubmissions = 100_000
 	// meterLife outlasts a day's budget in any time zone.
@@ -35,54 +43,96 @@ type layout struct {
 	Format  int    `json:"format"`
 	ID      string `json:"id"`
 	Streams int    `json:"streams"`
+	// Restoring is set until a restore is complete.
+	Restoring bool `json:"restoring,omitempty"`
 }
 
-func logStreamName(i int) string { return fmt.Sprintf("GAVEL_LOG_%d", i) }
+func (l layout) encode() []byte {
+	encoded, _ := json.Marshal(l) // Numbers and a string.
+	return encoded
+}
+
+func (l layout) check(opts Options) error {
+	switch {
+	case l.Format > storeFormat:
+		return fmt.Errorf("the store has format %d and this Gavel reads up to %d: upgrade Gavel", l.Format, storeFormat)
+	case l.Streams < 1 || l.Streams > partitions:
+		return errors.New("the store's layout is unreadable")
+	case l.Restoring:
+		return errors.New("a restore into this store is under way or was interrupted: wait for it, or run `gavel restore` again")
+	case opts.Streams != 0 && opts.Streams != l.Streams:
+		return fmt.Errorf("this store was made with --streams %d, not %d; it cannot change, "+
+			"since a case that moved to another stream could be decided twice", l.Streams, opts.Streams)
+	}
+	return nil
+}
+
+func logStreamName(i int) string { return logStreamPrefix + strconv.Itoa(i) }
+
+func metersConfig() jetstream.KeyValueConfig {
+	return jetstream.KeyValueConfig{Bucket: metersBucket, TTL: meterLife}
+}
 
 func (b *Bus) logOf(key string) jetstream.Stream { return b.logs[partitionOf(key)%len(b.logs)] }
 
-// mismatch is a set-up error that waiting cannot cure.
+// mismatch is an error that waiting cannot cure.
 type mismatch struct{ error }
 
-func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
+func (m mismatch) Unwrap() error { return m.error }
+
+// newBus also checks opts, and fills in their defaults.
+func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
+	clustered := conn.ConnectedClusterName() != ""
+	switch {
+	case opts.Streams < 0 || opts.Streams > partitions:
+		return nil, opts, fmt.Errorf("the number of streams must be from 1 to %d", partitions)
+	case opts.Replicas < 0 || opts.Replicas > maxReplicas:
+		return nil, opts, fmt.Errorf("the number of replicas must be from 1 to %d", maxReplicas)
+	case opts.Replicas > 1 && !clustered:
+		return nil, opts, fmt.Errorf("%d replicas need a NATS cluster, and this is a single server", opts.Replicas)
+	case opts.MaxLogBytes < -1:
+		return nil, opts, errors.New("the log's size limit must be a number of bytes, or -1 for none")
+	case opts.Replicas == 0 && clustered:
+		opts.Replicas = 3
+	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	return &Bus{conn: conn, js: js, log: opts.Log}, opts, err
+}
+
+func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
+	b, opts, err := newBus(conn, opts)
+	if err == nil {
+		err = persevere(ctx, func() error { return b.setUp(ctx, opts) })
+	}
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	b := &Bus{conn: conn, js: js, log: opts.Log}
-	if opts.Replicas == 0 && conn.ConnectedClusterName() != "" {
-		opts.Replicas = 3
-	}
-	for deadline := time.Now().Add(setUpPatience); ; {
-		if err = b.setUp(ctx, opts); err == nil {
-			return b, nil
-		}
-		if !passing(err) || time.Now().After(deadline) || Sleep(ctx, 250*time.Millisecond) != nil {
-			conn.Close()
-			return nil, err
-		}
-	}
+	return b, nil
 }
 
-// passing reports whether a set-up error may be a cluster settling, or another process setting up too.
-func passing(err error) bool {
-	_, wrong := errors.AsType[mismatch](err)
-	return !wrong && !errors.Is(err, ErrNoStore) &&
-		!errors.Is(err, jetstream.ErrJetStreamNotEnabled) && !errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+// persevere repeats a step of set-up while its error may be a cluster settling, or another process setting up too.
+func persevere(ctx context.Context, step func() error) error {
+	for deadline := time.Now().Add(setUpPatience); ; {
+		err := classify(step())
+		if err == nil || Lasting(err) || time.Now().After(deadline) || Sleep(ctx, 250*time.Millisecond) != nil {
+			return err
+		}
+	}
 }
 
 func (b *Bus) setUp(ctx context.Context, opts Options) (err error) {
-	if opts.Streams < 0 || opts.Streams > partitions {
-		return mismatch{fmt.Errorf("the number of streams must be from 1 to %d", partitions)}
-	}
 	if b.state, err = b.bucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket}, opts); err != nil {
 		return err
 	}
 	if err = b.agreeOnLayout(ctx, opts); err != nil {
 		return err
 	}
-	if b.meters, err = b.bucket(ctx, jetstream.KeyValueConfig{Bucket: metersBucket, TTL: meterLife}, opts); err != nil {
+	return b.openStreams(ctx, opts)
+}
+
+func (b *Bus) openStreams(ctx context.Context, opts Options) (err error) {
+	if b.meters, err = b.bucket(ctx, metersConfig(), opts); err != nil {
 		return err
 	}
 	b.playbooks, err = b.js.ObjectStore(ctx, playbooksBucket)
@@ -112,7 +162,10 @@ func (b *Bus) setUp(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	return ensureConsumer(ctx, submit, intakeQueue)
+	if err := ensureConsumer(ctx, submit, intakeQueue); err != nil {
+		return err
+	}
+	return b.listenOn(ctx, submitSubject)
 }
 
 func (b *Bus) bucket(ctx context.Context, config jetstream.KeyValueConfig, opts Options) (jetstream.KeyValue, error) {
@@ -128,25 +181,20 @@ func (b *Bus) bucket(ctx context.Context, config jetstream.KeyValueConfig, opts 
 }
 
 func (b *Bus) agreeOnLayout(ctx context.Context, opts Options) error {
-	entry, err := b.state.Get(ctx, layoutKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) && opts.Create {
+	stored, _, err := b.readFromLeader(ctx, stateBucket, layoutKey)
+	if errors.Is(err, ErrNotFound) && opts.Create {
 		b.layout = layout{Format: storeFormat, ID: rand.Text(), Streams: cmp.Or(opts.Streams, 1)}
-		encoded, _ := json.Marshal(b.layout) // Numbers and a string.
-		_, err = b.state.Create(ctx, layoutKey, encoded)
+		_, err = b.state.Create(ctx, layoutKey, b.layout.encode())
 		return err
 	}
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(entry.Value(), &b.layout); err != nil {
+	if err := json.Unmarshal(stored, &b.layout); err != nil {
 		return mismatch{fmt.Errorf("the store's layout is unreadable: %w", err)}
 	}
-	if b.layout.Format > storeFormat {
-		return mismatch{fmt.Errorf("the store has format %d and this Gavel reads up to %d: upgrade Gavel", b.layout.Format, storeFormat)}
-	}
-	if opts.Streams != 0 && opts.Streams != b.layout.Streams {
-		return mismatch{fmt.Errorf("this store was made with --streams %d, not %d; it cannot change, "+
-			"since a case that moved to another stream could be decided twice", b.layout.Streams, opts.Streams)}
+	if err := b.layout.check(opts); err != nil {
+		return mismatch{err}
 	}
 	return nil
 }
@@ -170,10 +218,13 @@ func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig, opts Op
 		return nil, err
 	}
 	stored, used := stream.CachedInfo().Config, stream.CachedInfo().State.Bytes
-	loses := stored.MaxAge != 0 || stored.Discard == jetstream.DiscardOld && (stored.MaxBytes > 0 || stored.MaxMsgs > 0)
-	if loses && config.Name != eventsStream {
-		return nil, mismatch{fmt.Errorf("stream %s is set to drop old messages, which would lose cases and free their ids: "+
+	// Events are no exception: a stored event is the only proof that it has been published.
+	if stored.MaxAge != 0 || stored.Discard == jetstream.DiscardOld && (stored.MaxBytes > 0 || stored.MaxMsgs > 0) {
+		return nil, mismatch{fmt.Errorf("stream %s is set to drop old messages, which could lose a case or repeat its verdict: "+
 			"remove its max age and set its discard policy to new", config.Name)}
+	}
+	if stored.AllowDirect {
+		return nil, mismatch{fmt.Errorf("stream %s allows direct gets, which may be answered by a replica that is behind: turn them off", config.Name)}
 	}
 	if config.MaxBytes == 0 || config.MaxBytes == stored.MaxBytes {
 		return stream, nil
@@ -182,6 +233,6 @@ func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig, opts Op
 	if lowered := stored.MaxBytes < 0 || config.MaxBytes < stored.MaxBytes; lowered && config.MaxBytes > 0 && uint64(config.MaxBytes) < used+used/4 { //nolint:gosec // positive
 		return nil, mismatch{fmt.Errorf("stream %s already holds %d bytes: a limit of %d is too close to that", config.Name, used, config.MaxBytes)}
 	}
-	stored.MaxBytes = config.MaxBytes
+	stored.MaxBytes, stored.Discard = config.MaxBytes, jetstream.DiscardNew
 	return b.js.UpdateStream(ctx, stored)
 }

@@ -30,7 +30,11 @@ const (
 	readByNone   = "none"
 )
 
-const submitSubject = "gavel.submit"
+const (
+	submitSubject = "gavel.submit"
+	// shutSubject is what the submit stream listens on while producers are turned away.
+	shutSubject = "gavel.shut"
+)
 
 func partitionOf(key string) int {
 	first, _ := strconv.ParseUint(key[:2], 16, 8) // Keys are hexadecimal.

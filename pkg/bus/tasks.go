@@ -14,7 +14,7 @@ import (
 )
 
 func roleQueue(role ledger.Role) queue {
-	return queue{string(role), nextFilter(string(role)), manyPending}
+	return queue{name: string(role), filter: nextFilter(string(role)), maxPending: manyPending}
 }
 
 func (b *Bus) logStreams() []string {
@@ -81,6 +81,9 @@ func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, er
 		var seat seatTask
 		if err := json.Unmarshal(msg.Data(), &seat); err != nil {
 			return Delivery{}, err
+		}
+		if seat.Format > ledger.Format {
+			return Delivery{}, fmt.Errorf("the task has format %d and this Gavel reads up to %d: upgrade Gavel", seat.Format, ledger.Format)
 		}
 		from, err := b.Record(ctx, at.key, seat.Task.Queued)
 		return Delivery{Task: seat.Task, From: from}, err
@@ -171,24 +174,5 @@ func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration
 			return nil
 		}
 		return err
-	})
-}
-
-// Submission is a message that a producer published to gavel.submit.
-type Submission struct {
-	Data []byte
-	// Attempt is the same each time this message is delivered, and differs between messages.
-	Attempt string
-}
-
-// ServeIntake hands submissions to handle, in order, and runs the work that it
-// returns concurrently, until ctx ends. A submission is kept until its work returns nil.
-func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submission) func(context.Context) error) {
-	b.consume(ctx, []string{submitStream}, intakeQueue, shift, func(msg jetstream.Msg) func(context.Context) error {
-		meta, err := msg.Metadata()
-		if err != nil {
-			return func(context.Context) error { return err }
-		}
-		return handle(Submission{Data: msg.Data(), Attempt: fmt.Sprint(meta.Sequence.Stream, meta.Timestamp.UnixNano())})
 	})
 }

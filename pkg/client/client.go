@@ -89,10 +89,10 @@ func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 }
 
 func lasting(err error) bool {
-	for _, kind := range []error{ErrRejected, ErrNotFound, ErrWrongStatus, ErrFull, bus.ErrTooLarge} {
+	for _, kind := range []error{ErrRejected, ErrNotFound, ErrWrongStatus} {
 		if errors.Is(err, kind) {
 			return true
 		}
 	}
-	return false
+	return bus.Lasting(err)
 }

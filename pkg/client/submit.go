@@ -87,12 +87,17 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 	} else if err = c.bus.Open(ctx, key, record); err == nil {
 		receipt.Status = ledger.Running
 		return receipt, nil
+	} else if errors.Is(err, bus.ErrTooLarge) {
+		err = rejection{err}
 	}
 
 	// Whatever stopped a new case, one that is already stored stands.
 	head, headErr := c.bus.Head(ctx, key)
-	if headErr != nil {
+	if errors.Is(headErr, bus.ErrNotFound) {
 		return receipt, err
+	}
+	if headErr != nil {
+		return receipt, headErr
 	}
 	fingerprint, err := submitted.Fingerprint()
 	switch {

@@ -1,0 +1,21 @@
+package bus
+
+import "context"
+
+const BytesToFinish = bytesToFinish
+
+func (b *Bus) Probe(ctx context.Context, key string) (uint64, bool) { return b.probe(ctx, key) }
+
+func (b *Bus) Archive(ctx context.Context, finished Entry) error { return b.archive(ctx, finished) }
+
+// ArchiveAndCrash stores a case's archive and removes nothing.
+func (b *Bus) ArchiveAndCrash(ctx context.Context, history []Entry) error {
+	head := history[len(history)-1]
+	_, err := b.appendRaw(ctx, head.Key, head.Seq, logSubject(head.Key, head.N+1, nextArchived, readByIndex), pack(history))
+	return err
+}
+
+// PublishEvents is what the outbox does with a record that it has already read.
+func (b *Bus) PublishEvents(ctx context.Context, entry Entry) error {
+	return b.publishEvents(ctx, entry)
+}

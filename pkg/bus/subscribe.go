@@ -1,0 +1,154 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Event is one message of the event stream.
+type Event struct {
+	Type     ledger.EventType
+	Playbook string
+	// Seq is the event's place in the stream.
+	Seq  uint64
+	Body []byte
+}
+
+// Subscription picks events.
+type Subscription struct {
+	// Types and Playbook narrow the events. Empty means all.
+	Types    []ledger.EventType
+	Playbook string
+	// From is the first sequence wanted. Zero means events from now on.
+	From uint64
+	// Durable names a position that the server keeps. From applies only the first time.
+	Durable string
+}
+
+func (s Subscription) filters() ([]string, error) {
+	playbook, types := "*", s.Types
+	if s.Playbook != "" {
+		if playbook = s.Playbook; !playbookToken.MatchString(playbook) {
+			return nil, errors.New("a playbook's name has only a-z, 0-9, _ and -")
+		}
+	}
+	for _, event := range types {
+		if !slices.Contains(ledger.EventTypes(), event) {
+			return nil, fmt.Errorf("there is no event type %.50q: the types are %v", event, ledger.EventTypes())
+		}
+	}
+	// The server refuses filters that overlap.
+	if types = slices.Compact(slices.Sorted(slices.Values(types))); len(types) == 0 {
+		types = []ledger.EventType{"*"}
+	}
+	filters := make([]string, len(types))
+	for i, event := range types {
+		filters[i] = "gavel.events." + string(event) + "." + playbook + ".>"
+	}
+	return filters, nil
+}
+
+// Subscribe calls handle for each event in order, until ctx ends or handle fails.
+// A durable position moves only past events that were handled.
+func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
+	consumer, err := b.subscriber(ctx, sub)
+	if err != nil {
+		return err
+	}
+	if sub.Durable != "" {
+		return followDurable(ctx, consumer, handle)
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(256), jetstream.PullExpiry(2*requestTimeout))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for ctx.Err() == nil {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if errors.Is(err, jetstream.ErrNoHeartbeat) {
+			continue // The client keeps trying by itself.
+		}
+		if err == nil {
+			err = deliver(msg, handle)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// followDurable fetches nothing ahead: an event left in a buffer would hold up the subscriber's next run.
+func followDurable(ctx context.Context, consumer jetstream.Consumer, handle func(Event) error) error {
+	for ctx.Err() == nil {
+		pull, cancel := context.WithTimeout(ctx, pullExpiry)
+		msg, err := consumer.Next(jetstream.FetchContext(pull))
+		cancel()
+		if errors.Is(err, jetstream.ErrConsumerDeleted) || errors.Is(err, nats.ErrConnectionClosed) {
+			return err
+		}
+		if err != nil {
+			if !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) {
+				_ = Sleep(ctx, pullRetry) // The loop's condition sees the context.
+			}
+			continue
+		}
+		release := keep(msg)
+		err = deliver(msg, handle)
+		release()
+		// A lost acknowledgement, of either kind, only causes a redelivery.
+		if err != nil {
+			_ = msg.Nak()
+			return err
+		}
+		_ = msg.Ack()
+	}
+	return ctx.Err()
+}
+
+func deliver(msg jetstream.Msg, handle func(Event) error) error {
+	meta, err := msg.Metadata()
+	if err != nil {
+		return err
+	}
+	tokens := strings.Split(msg.Subject(), ".")
+	return handle(Event{Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: meta.Sequence.Stream, Body: msg.Data()})
+}
+
+func (b *Bus) subscriber(ctx context.Context, sub Subscription) (jetstream.Consumer, error) {
+	filters, err := sub.filters()
+	if err != nil {
+		return nil, err
+	}
+	if sub.From == 0 {
+		// A fixed start survives a reconnection before the first event, which "from now" would not.
+		info, err := b.streamInfo(ctx, eventsStream)
+		if err != nil {
+			return nil, err
+		}
+		sub.From = info.State.LastSeq + 1
+	}
+	if sub.Durable == "" {
+		return b.events.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+			FilterSubjects: filters, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
+		})
+	}
+	// One event at a time keeps the order when a subscriber restarts.
+	config := jetstream.ConsumerConfig{
+		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
+		MaxAckPending: 1, AckWait: ackWait,
+	}
+	if existing, err := b.events.Consumer(ctx, sub.Durable); err == nil {
+		config = existing.CachedInfo().Config
+	}
+	config.FilterSubject, config.FilterSubjects = "", filters
+	return b.events.CreateOrUpdateConsumer(ctx, config)
+}
