@@ -28,7 +28,7 @@ type decide struct {
 	input
 	models   modelFlags
 	fresh    bool
-	patience time.Duration
+	patience batch.Patience
 
 	runner   roles.Runner
 	progress *progress
@@ -50,7 +50,8 @@ func decideCommand(a *app) *cobra.Command {
 	d.models.registerConcurrency(cmd)
 	a.offerJSON(cmd)
 	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "decide again, in a new namespace that publishes no events")
-	cmd.Flags().DurationVar(&d.patience, "patience", 20*time.Second, "how long a model may stay unavailable before the run ends")
+	cmd.Flags().DurationVar(&d.patience.Limit, "patience", 20*time.Second,
+		fmt.Sprintf("how long a model may stay unavailable before the run ends; a throttle gets %d times as long", batch.ThrottleFactor))
 	return cmd
 }
 
@@ -94,7 +95,11 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	defer background.Wait()
 	defer end(nil)
 	background.Go(func() { d.work(ctx, s, end) })
-	background.Go(func() { doctor.WatchQueues(ctx, s.Bus, func(problem string) { d.say("Waiting: %s.", problem) }) })
+	background.Go(func() {
+		doctor.WatchQueues(ctx, s.Bus,
+			func(queues []bus.Backlog) { d.progress.update(func() { d.progress.Queues = queues }) },
+			func(problem string) { d.say("Waiting: %s.", problem) })
+	})
 	return d.await(ctx, s, files)
 }
 
@@ -117,18 +122,22 @@ func (d *decide) work(ctx context.Context, s *store, end context.CancelCauseFunc
 		Roles: ledger.Roles(), Runner: runner, Concurrency: d.models.concurrency,
 		Drain: usualDrain, Playbook: d.playbooks.sole(), Log: d.log,
 		Observe: func(report worker.Report) {
-			if report.Usage.Calls > 0 {
-				d.progress.update(func() {
-					d.progress.calls += report.Usage.Calls
-					d.progress.step = string(report.Task.Role)
-				})
+			d.progress.update(func() { d.progress.Calls += report.Usage.Calls })
+			if !slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook }) {
+				return
 			}
-			ours := slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook })
-			if outage := report.Outage; outage != nil && ours && (outage.Permanent || time.Since(outage.Since) > d.patience) {
-				end(fmt.Errorf("%w\nThe cases are stored: run the same command again to resume", outage))
+			if err := d.patience.Note(report.Usage, report.Outage, time.Now()); err != nil {
+				end(fmt.Errorf("%w\nThe cases are stored: %s", err, d.howToResume()))
 			}
 		},
 	})
+}
+
+func (d *decide) howToResume() string {
+	if d.fresh {
+		return "to resume, run the command again with --namespace " + d.store.namespace + " in place of --fresh"
+	}
+	return "run the same command again to resume"
 }
 
 func (d *decide) await(ctx context.Context, s *store, files []string) error {
@@ -137,11 +146,11 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 	if s.hosting {
 		summary.Models = d.runner.Models
 	}
-	rows := d.rows(ctx, s, files, func(notice string) { d.say("%s", notice) })
+	rows := d.rows(ctx, d.app, s, files)
 	err := batch.Run(ctx, s.client, rows, batch.Options{
 		Playbook: d.playbooks.sole(), Wait: true,
-		Read: func() { p.update(func() { p.read++ }) },
-		Done: func() { p.update(func() { p.done++ }) },
+		Read: func() { p.update(func() { p.Read++ }) },
+		Done: func() { p.update(func() { p.Done++ }) },
 	}, func(outcome batch.Outcome) (err error) {
 		summary.Add(outcome)
 		p.aside(func() { err = d.print(outcome.Result, render.Result(outcome.Result)+"\n") })
@@ -151,8 +160,11 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 	for _, line := range summary.Lines() {
 		d.say("%s", line)
 	}
-	if errors.Is(ctx.Err(), context.Canceled) && s.hosting {
-		d.say("Storing the answers under way; interrupt to leave at once.")
+	if errors.Is(err, context.Canceled) {
+		if s.hosting {
+			d.say("Storing the answers under way; interrupt again to leave at once.")
+		}
+		return fmt.Errorf("%w; what was accepted is stored: %s", errInterrupted, d.howToResume())
 	}
 	if err == nil && summary.Troubled() {
 		return errCases

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/casefile"
-	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // input is the files of cases that decide and submit take, with their playbooks.
@@ -21,6 +22,10 @@ type input struct {
 
 func (in *input) register(cmd *cobra.Command) {
 	in.playbooks.register(cmd)
+	in.registerEncoding(cmd)
+}
+
+func (in *input) registerEncoding(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&in.encoding, "encoding", "", "encoding of the files, such as gbk or windows-1252 (default UTF-8)")
 }
 
@@ -31,10 +36,7 @@ func (in *input) check(a *app, files []string) error {
 			return fmt.Errorf("cannot read the cases: %w", err)
 		}
 	}
-	if len(in.playbooks.args) == 0 && a.store.nats == "" && !bus.HoldsStore(a.store.data) {
-		return errNoPlaybook
-	}
-	return in.playbooks.read()
+	return in.playbooks.read(a)
 }
 
 func (in *input) open(ctx context.Context, a *app, host bool) (*store, error) {
@@ -52,14 +54,30 @@ func (in *input) open(ctx context.Context, a *app, host bool) (*store, error) {
 	return s, nil
 }
 
-func (in *input) rows(ctx context.Context, s *store, files []string, notice func(string)) iter.Seq2[casefile.Row, error] {
-	opts := casefile.Options{Encoding: in.encoding, Notice: notice, Declared: func(name string) []string {
-		book, err := s.library.Active(ctx, cmp.Or(name, in.playbooks.sole()))
-		if err != nil {
-			return nil // Submitting the row reports it.
-		}
-		return book.Checker().Declared()
-	}}
+// rows reads the files against the store's playbooks.
+func (in *input) rows(ctx context.Context, a *app, s *store, files []string) iter.Seq2[casefile.Row, error] {
+	return in.read(a, files, func(name string) *playbook.Playbook {
+		book, _ := s.library.Active(ctx, cmp.Or(name, in.playbooks.sole())) // Submitting the row reports it.
+		return book
+	})
+}
+
+func (in *input) read(a *app, files []string, bookNamed func(string) *playbook.Playbook) iter.Seq2[casefile.Row, error] {
+	opts := casefile.Options{
+		Encoding: in.encoding,
+		Notice:   func(notice string) { a.say("%s", notice) },
+		Names: func(name string) (names casefile.Names) {
+			book := bookNamed(name)
+			if book == nil {
+				return names
+			}
+			names.Declared, names.Mentioned = book.Checker().Declared(), slices.Clone(book.Mask)
+			for _, need := range book.Gate.Evidence {
+				names.Mentioned = append(names.Mentioned, "evidence."+need.ID)
+			}
+			return names
+		},
+	}
 	return func(yield func(casefile.Row, error) bool) {
 		for _, file := range files {
 			for row, err := range casefile.Read(file, opts) {

@@ -23,6 +23,8 @@ const (
 // errCases sets the exit status for cases whose trouble has been printed already.
 var errCases = errors.New("a case failed or was rejected")
 
+var errInterrupted = errors.New("interrupted")
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal drains. A second one ends the process at once, which loses nothing stored.
@@ -42,7 +44,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errCases):
 		return exitCases
 	case ctx.Err() != nil:
-		_, _ = fmt.Fprintln(stderr, "gavel: interrupted; what was accepted is stored, and the same command carries on from there")
+		if !errors.Is(err, errInterrupted) {
+			err = errInterrupted
+		}
+		_, _ = fmt.Fprintln(stderr, "gavel:", err)
 		return exitInterrupted
 	}
 	_, _ = fmt.Fprintln(stderr, "gavel:", render.Safe(err.Error()))

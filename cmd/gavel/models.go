@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/internal/doctor"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -78,13 +78,7 @@ func (m *modelFlags) runner() (roles.Runner, error) {
 // requireModels checks that each of the served roles has a model wherever a playbook can call on it.
 func requireModels(runner roles.Runner, books []*playbook.Playbook, served []ledger.Role) error {
 	for _, book := range books {
-		var lacking []string
-		for _, role := range served {
-			if protocol.PathsOf(book).Uses(role) && len(runner.Models(book, role)) == 0 {
-				lacking = append(lacking, string(role))
-			}
-		}
-		if len(lacking) > 0 {
+		if lacking := doctor.Lacking(runner, book, served); len(lacking) > 0 {
 			return fmt.Errorf("no model is configured for %s in playbook %s.\n%s", strings.Join(lacking, ", "), book.Name, howToGetAModel)
 		}
 	}

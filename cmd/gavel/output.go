@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -20,9 +19,11 @@ func (a *app) print(value any, text string) error {
 		_, err := io.WriteString(a.stdout, text)
 		return err
 	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	line, err := render.JSON(value)
+	if err == nil {
+		_, err = io.WriteString(a.stdout, line)
+	}
+	return err
 }
 
 // say tells the user something that is not part of the output.

@@ -1,36 +1,51 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/gavel/gavel/internal/render"
 )
 
-// progress shows how far a run has come: as a bar on a terminal, and elsewhere as a line now and then.
-type progress struct {
-	out io.Writer
-	bar *progressbar.ProgressBar
+const (
+	redrawEvery = 200 * time.Millisecond
+	logEvery    = 10 * time.Second
+	eraseLine   = "\r\x1b[K"
+)
 
-	mu                sync.Mutex
-	read, done, calls int
-	step              string
-	stopped           bool
+// progress shows how far a run has come: as a bar on a terminal, and elsewhere as a line now and then.
+// It ignores write errors, since progress is not worth failing a run for.
+type progress struct {
+	out     io.Writer
+	started time.Time
+
+	mu sync.Mutex
+	render.Progress
+	onScreen, stopped bool
+}
+
+// terminalWidth is 0 unless out is a terminal that can redraw a line.
+func terminalWidth(out io.Writer) int {
+	file, ok := out.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err == nil && width == 0 {
+		return 80 // A container's terminal may have no size.
+	}
+	return max(width, 0)
 }
 
 func startProgress(out io.Writer) *progress {
-	p := &progress{out: out}
-	every := 10 * time.Second
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		every = 200 * time.Millisecond
-		p.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(20),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true), progressbar.OptionShowDescriptionAtLineEnd())
+	p := &progress{out: out, started: time.Now()}
+	every := logEvery
+	if terminalWidth(out) > 0 {
+		every = redrawEvery
 	}
 	var tick func()
 	tick = func() {
@@ -51,28 +66,23 @@ func (p *progress) update(change func()) {
 	change()
 }
 
-// draw ignores write errors: progress is not worth failing a run for.
 func (p *progress) draw() {
-	text := fmt.Sprintf("%d of %s", p.done, render.Count(p.read, "case"))
-	if p.calls > 0 {
-		text += fmt.Sprintf(", %s, last %s", render.Count(p.calls, "call"), p.step)
+	p.Elapsed = time.Since(p.started)
+	// The width is asked for each time: a line that wraps cannot be erased.
+	if width := terminalWidth(p.out); width > 0 {
+		p.onScreen = true
+		_, _ = io.WriteString(p.out, eraseLine+p.Bar(width-1))
+	} else {
+		_, _ = io.WriteString(p.out, p.Line()+"\n")
 	}
-	if p.bar == nil {
-		_, _ = fmt.Fprintln(p.out, text)
-		return
-	}
-	// A full bar would finish for good, and more rows may be on their way.
-	const steps = 1000
-	p.bar.ChangeMax(steps)
-	_ = p.bar.Set(min(steps-1, steps*p.done/max(1, p.read)))
-	p.bar.Describe(text)
 }
 
 // aside takes the bar off the screen while something else is printed.
 func (p *progress) aside(print func()) {
 	p.update(func() {
-		if p.bar != nil && !p.stopped {
-			_ = p.bar.Clear()
+		if p.onScreen {
+			p.onScreen = false
+			_, _ = io.WriteString(p.out, eraseLine)
 		}
 		print()
 	})

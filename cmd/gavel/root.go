@@ -59,7 +59,8 @@ func rootCommand(a *app) *cobra.Command {
 		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a)}},
 		{"Act on cases:", []*cobra.Command{amendCommand(a), cancelCommand(a), retryCommand(a), eraseCommand(a)}},
 		{"Operate:", []*cobra.Command{
-			pauseCommand(a, true), pauseCommand(a, false), simCommand(a),
+			playbookCommand(a), doctorCommand(a), pauseCommand(a, true), pauseCommand(a, false),
+			backupCommand(a), restoreCommand(a), simCommand(a), versionCommand(a),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

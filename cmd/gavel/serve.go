@@ -71,11 +71,14 @@ func (v *serve) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := v.playbooks.read(); err != nil {
+	if err := v.playbooks.read(v.app); err != nil {
 		return err
 	}
-	if len(v.playbooks.files) == 0 && v.store.nats == "" && !bus.HoldsStore(v.store.data) {
-		return errNoPlaybook
+	if v.store.nats == "" {
+		// A directory of no path only checks the address, so that a refusal comes before anything listens.
+		if err := new(bus.Dir).Listen(v.access.listen, v.store.auth.Token); err != nil {
+			return fmt.Errorf("--nats-listen: %w", err)
+		}
 	}
 	if err := requireModels(runner, v.playbooks.files, served); err != nil {
 		return err

@@ -35,7 +35,7 @@ func submit(ctx context.Context, a *app, in *input, files []string) error {
 	defer s.close()
 
 	var queued, known, rejected int
-	rows := in.rows(ctx, s, files, func(notice string) { a.say("%s", notice) })
+	rows := in.rows(ctx, a, s, files)
 	err = batch.Run(ctx, s.client, rows, batch.Options{Playbook: in.playbooks.sole()}, func(row batch.Outcome) error {
 		switch {
 		case row.Result.Status == ledger.Rejected:

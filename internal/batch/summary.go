@@ -2,6 +2,7 @@ package batch
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -20,17 +21,27 @@ type Summary struct {
 	statuses                                 map[ledger.Status]int
 	rows, stored, otherPlaybook, otherModels int
 	usage                                    ledger.Usage
+	seen                                     map[uint64]bool
+	seed                                     maphash.Seed
 }
 
 // Add counts one row.
 func (s *Summary) Add(outcome Outcome) {
 	result := outcome.Result
 	if s.statuses == nil {
-		s.statuses = map[ledger.Status]int{}
+		s.statuses, s.seen, s.seed = map[ledger.Status]int{}, map[uint64]bool{}, maphash.MakeSeed()
 	}
 	s.rows++
 	s.statuses[result.Status]++
-	if outcome.Stored {
+	if result.Status == ledger.Rejected {
+		return
+	}
+	// A row that repeats an earlier one shares its calls, and is no earlier run's.
+	key := maphash.Comparable(s.seed, [2]string{result.Playbook, result.ID})
+	if s.seen[key] {
+		return
+	}
+	if s.seen[key] = true; outcome.Stored {
 		s.stored++
 	} else {
 		s.usage = s.usage.Plus(result.Usage)
@@ -69,7 +80,7 @@ func (s *Summary) Lines() []string {
 		rows int
 		text string
 	}{
-		{s.stored, "Stored results of an earlier run: %d. Pass --fresh to decide again."},
+		{s.stored, "Stored results of an earlier run, not paid for again: %d. Pass --fresh to decide again."},
 		{s.otherPlaybook, "Warning: results under a version of the playbook that differs from today's: %d."},
 		{s.otherModels, "Warning: results from a model that differs from today's: %d."},
 		{s.statuses[ledger.NeedsInfo], "Cases that need information: %d. Supply it with `gavel amend ID`, then run this again."},

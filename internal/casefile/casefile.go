@@ -39,11 +39,19 @@ type Row struct {
 type Options struct {
 	// Encoding is a name such as gbk or windows-1252. A byte-order mark overrides it.
 	Encoding string
-	// Declared returns the dotted paths of a playbook's declared facts, if it
-	// has any. The name is empty for a row that names no playbook.
-	Declared func(playbook string) []string
+	// Names returns what a playbook calls things. The name is empty for a row that names no playbook.
+	Names func(playbook string) Names
 	// Notice hears of what was read in a way that the user may not expect.
 	Notice func(string)
+}
+
+// Names are a playbook's own spellings, which a heading takes on when it nearly matches one.
+type Names struct {
+	// Declared has the dotted paths of the declared facts, if there are any.
+	Declared []string
+	// Mentioned has other paths, and evidence as "evidence.ID". A mask must be among
+	// them, or a column that is spelt otherwise would reach a model.
+	Mentioned []string
 }
 
 // errStopped unwinds a reader whose caller has left the loop.

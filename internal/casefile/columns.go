@@ -47,6 +47,11 @@ func parseHeading(heading string) column {
 	switch within := section(strings.Trim(prefix, "_")); within {
 	case sectionFacts, sectionEvidence, sectionMetadata, sectionExpected:
 		if rest = strings.TrimLeft(rest, "_"); rest != "" {
+			// These names come back in results, so they stay as they were typed.
+			if within == sectionEvidence || within == sectionMetadata {
+				_, typed, _ := strings.Cut(norm.NFKC.String(heading), ".")
+				rest = strings.Join(strings.Fields(typed), " ")
+			}
 			return column{heading: heading, section: within, name: rest}
 		}
 	}
@@ -75,7 +80,7 @@ func looseName(name string) string {
 // path splits a dotted name. The dot of "No. of items" or "Ref." is only a dot.
 func (c column) path() []string {
 	path := strings.Split(c.name, ".")
-	if slices.Contains(path, "") || strings.Contains(c.heading, ". ") && strings.Contains(c.name, "._") {
+	if slices.Contains(path, "") || strings.Contains(c.heading, ". ") && strings.Contains(plainName(c.name), "._") {
 		return []string{c.name}
 	}
 	return path
@@ -83,10 +88,13 @@ func (c column) path() []string {
 
 // resolve settles the open columns against a playbook's declared facts, and
 // returns the headings that became metadata.
-func resolve(header []column, declared []string) (columns []column, undeclared []string) {
-	columns = slices.Clone(header)
+func resolve(header []column, names Names) (columns []column, undeclared []string) {
+	columns, declared := slices.Clone(header), names.Declared
 	for i := range columns {
 		c := &columns[i]
+		if c.section == sectionEvidence {
+			c.name = respell(c.name, after(names.Mentioned, "evidence."))
+		}
 		if c.section != sectionOpen && c.section != sectionFacts {
 			continue
 		}
@@ -102,10 +110,30 @@ func resolve(header []column, declared []string) (columns []column, undeclared [
 			c.section = sectionMetadata
 			undeclared = append(undeclared, c.heading)
 		default:
-			c.section = sectionFacts
+			c.section, c.name = sectionFacts, respell(c.name, names.Mentioned)
 		}
 	}
 	return columns, undeclared
+}
+
+// respell gives a dotted name the known spelling of itself, or of its longest known start.
+func respell(name string, known []string) string {
+	for end := len(name); end > 0 && !slices.Contains(known, name[:end]); end = strings.LastIndex(name[:end], ".") {
+		if i := slices.IndexFunc(known, func(k string) bool { return looseName(k) == looseName(name[:end]) }); i >= 0 {
+			return known[i] + name[end:]
+		}
+	}
+	return name
+}
+
+// after returns what follows the prefix in the names that have it.
+func after(names []string, prefix string) (rests []string) {
+	for _, name := range names {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			rests = append(rests, rest)
+		}
+	}
+	return rests
 }
 
 // checkDistinct refuses two columns that would fill the same place.

@@ -130,11 +130,11 @@ func (t *table) layout(playbook string) ([]column, error) {
 	if columns, ok := t.layouts[playbook]; ok {
 		return columns, nil
 	}
-	var declared []string
-	if t.opts.Declared != nil {
-		declared = t.opts.Declared(playbook)
+	var names Names
+	if t.opts.Names != nil {
+		names = t.opts.Names(playbook)
 	}
-	columns, undeclared := resolve(t.header, declared)
+	columns, undeclared := resolve(t.header, names)
 	if err := checkDistinct(columns); err != nil {
 		return nil, err
 	}

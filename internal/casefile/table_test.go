@@ -32,14 +32,14 @@ func TestColumns(t *testing.T) {
 		"b,,,,,27\" screen\n"
 	expect(t, transcript(t, "cases.csv", content, Options{}),
 		`2 {"id":"a","playbook":"p","question":"Why?","facts":{"customer":{"tier":"gold"},"id":"9","no._of_items":"2"},`+
-			`"evidence":[{"id":"receipt","text":"one\ntwo"}],"outcomes":["yes","no"],"tags":["x","y"],`+
+			`"evidence":[{"id":"Receipt","text":"one\ntwo"}],"outcomes":["yes","no"],"tags":["x","y"],`+
 			`"metadata":{"ticket":"T-1"},"expected":{"outcome":"no"}}`,
-		`4 {"id":"b","evidence":[{"id":"receipt","text":"27\" screen"}]}`)
+		`4 {"id":"b","evidence":[{"id":"Receipt","text":"27\" screen"}]}`)
 }
 
 func TestDeclaredFactsDecideWhatIsMetadata(t *testing.T) {
-	opts := Options{Declared: func(playbook string) []string {
-		return map[string][]string{"refunds": {"orderId", "customer.tier"}}[playbook]
+	opts := Options{Names: func(playbook string) Names {
+		return map[string]Names{"refunds": {Declared: []string{"orderId", "customer.tier"}}}[playbook]
 	}}
 	content := "id,playbook,Order ID,Customer Tier,Agent,facts.extra\na,refunds,1,gold,x,e\nb,refunds,2\nc,general,3,,y\n"
 	expect(t, transcript(t, "cases.csv", content, opts),
@@ -47,6 +47,17 @@ func TestDeclaredFactsDecideWhatIsMetadata(t *testing.T) {
 		`2 {"id":"a","playbook":"refunds","facts":{"customer":{"tier":"gold"},"extra":"e","orderId":"1"},"metadata":{"agent":"x"}}`,
 		`3 {"id":"b","playbook":"refunds","facts":{"orderId":"2"}}`,
 		`4 {"id":"c","playbook":"general","facts":{"agent":"y","order_id":"3"}}`)
+}
+
+func TestHeadingsTakeThePlaybooksSpelling(t *testing.T) {
+	opts := Options{Names: func(string) Names {
+		return Names{Mentioned: []string{"evidence.receipt", "evidence.ID-Card", "fullName", "bankAccount"}}
+	}}
+	content := "id,EVIDENCE.RECEIPT,evidence.id card,evidence.LabReport,fullName,bankAccount.IBAN,metadata.ticketId,Metadata.No. of calls\na,1,2,3,4,5,6,7\n"
+	expect(t, transcript(t, "cases.csv", content, opts),
+		`2 {"id":"a","facts":{"bankAccount":{"iban":"5"},"fullName":"4"},`+
+			`"evidence":[{"id":"receipt","text":"1"},{"id":"ID-Card","text":"2"},{"id":"LabReport","text":"3"}],`+
+			`"metadata":{"No. of calls":"7","ticketId":"6"}}`)
 }
 
 func TestTableFaults(t *testing.T) {

@@ -8,8 +8,15 @@ import (
 	"github.com/gavel/gavel/pkg/bus"
 )
 
-// unservedAfter is how long a task may wait with nobody asking for work before that is taken to mean that nobody will.
-const unservedAfter = 5 * time.Second
+const (
+	// unservedAfter is how long a task may wait with nobody asking for work before that is taken to mean that nobody will.
+	unservedAfter = 5 * time.Second
+	// slowAfter is longer than a request to a model may take by default.
+	slowAfter = 15 * time.Minute
+	lookEvery = time.Second
+	// sightings are needed in a row, since a busy worker can be caught between two requests for work.
+	sightings = 3
+)
 
 // stuck says why a queue's tasks are going nowhere, or returns "".
 func stuck(queue bus.Backlog) string {
@@ -24,17 +31,18 @@ func stuck(queue bus.Backlog) string {
 	return ""
 }
 
-// WatchQueues tells of each stuck queue once, until ctx ends.
-func WatchQueues(ctx context.Context, b *bus.Bus, tell func(problem string)) {
+// WatchQueues shows the queues to look every second, and tells once of each that is stuck, until ctx ends.
+func WatchQueues(ctx context.Context, b *bus.Bus, look func([]bus.Backlog), tell func(problem string)) {
 	seen := map[string]int{}
-	for bus.Sleep(ctx, unservedAfter) == nil {
+	for bus.Sleep(ctx, lookEvery) == nil {
 		queues, _ := b.Backlogs(ctx) // Whoever waits for the cases hears of trouble with NATS.
+		look(queues)
 		for _, queue := range queues {
-			// A busy worker can be caught between two requests for work, so one sighting is not enough.
-			if problem := stuck(queue); problem != "" {
-				if seen[problem]++; seen[problem] == 2 {
-					tell(problem)
-				}
+			problem := stuck(queue)
+			if problem == "" {
+				delete(seen, queue.Queue)
+			} else if seen[queue.Queue]++; seen[queue.Queue] == sightings {
+				tell(problem)
 			}
 		}
 	}

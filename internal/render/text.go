@@ -21,13 +21,33 @@ func Safe(text string) string {
 		switch {
 		case r == '\t':
 			out.WriteByte(' ')
-		case r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case drivesTerminal(r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteRune(r)
 		}
 	}
 	return out.String()
+}
+
+func drivesTerminal(r rune) bool {
+	return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// JSON encodes a value on one line. It escapes all that Safe does, some of which JSON would let stand.
+func JSON(value any) (string, error) {
+	var encoded, out strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	for _, r := range encoded.String() {
+		if drivesTerminal(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String(), err
 }
 
 // Count gives "1 case" or "2 cases".

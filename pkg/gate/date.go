@@ -15,6 +15,7 @@ var (
 	weekday      = regexp.MustCompile(`^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? `)
 	yearFirst    = regexp.MustCompile(`^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?[日号]?$`)
 	compactDate  = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
+	daySerial    = regexp.MustCompile(`^[2-6]\d{4}(?:[.,]\d+)?$`)
 	yearLast     = regexp.MustCompile(`^(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4})$`)
 	dayThenMonth = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|\.)?(?: of)?[ -]?([a-z]{3,9})\.?,?[ -]?(\d{4})$`)
 	monthThenDay = regexp.MustCompile(`^([a-z]{3,9})\.?[ -](\d\d?)(?:st|nd|rd|th)?(?:, ?|[ -])(\d{4})$`)
@@ -39,6 +40,10 @@ func (l locale) date(text string) (time.Time, error) {
 	}
 	if m := monthThenDay.FindStringSubmatch(text); m != nil && monthNamed(m[1]) > 0 {
 		return calendarDate(atoi(m[3]), monthNamed(m[1]), atoi(m[2]))
+	}
+	if daySerial.MatchString(text) {
+		// Workbooks count from 1900 or from 1904, and the number does not say which.
+		return time.Time{}, errors.New("is not a date, though it may be a spreadsheet's day number: format the column as a date, or write it like 2026-03-04")
 	}
 	return time.Time{}, errNotDate
 }

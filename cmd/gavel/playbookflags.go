@@ -5,18 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // A --playbook that could be a playbook's name is one. Anything else is a file.
-var playbookName = regexp.MustCompile(`^[a-z0-9_-]+$`)
+var isPlaybookName = regexp.MustCompile(`^[a-z0-9_-]+$`).MatchString
 
 // playbookFlags are the playbooks that a command works with.
 type playbookFlags struct {
@@ -29,9 +31,9 @@ func (p *playbookFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&p.args, "playbook", nil, "playbook `FILE`, or the name of a stored one; may be repeated")
 }
 
-func (p *playbookFlags) read() error {
+func (p *playbookFlags) read(a *app) error {
 	for _, arg := range p.args {
-		if playbookName.MatchString(arg) {
+		if isPlaybookName(arg) {
 			continue
 		}
 		book, err := playbook.Load(arg)
@@ -43,13 +45,16 @@ func (p *playbookFlags) read() error {
 		}
 		p.files = append(p.files, book)
 	}
+	if len(p.files) == 0 && a.store.nats == "" && !bus.HoldsStore(a.store.data) {
+		return errNoPlaybook
+	}
 	return nil
 }
 
 // store saves the files, and finds the active version of every playbook that was
 // asked for or, if none was, of every one stored.
 func (p *playbookFlags) store(ctx context.Context, a *app, s *store) error {
-	names := slices.DeleteFunc(slices.Clone(p.args), func(arg string) bool { return !playbookName.MatchString(arg) })
+	names := slices.DeleteFunc(slices.Clone(p.args), func(arg string) bool { return !isPlaybookName(arg) })
 	for _, book := range p.files {
 		// Where others may be serving, only `gavel playbook activate` changes the version.
 		active, err := s.library.Add(ctx, book, s.hosting || s.unattended())
@@ -62,20 +67,26 @@ func (p *playbookFlags) store(ctx context.Context, a *app, s *store) error {
 		}
 		names = append(names, book.Name)
 	}
+	var err error
+	p.all, err = s.activeBooks(ctx, names)
+	return err
+}
+
+// activeBooks opens the named playbooks or, with no names, every stored one.
+func (s *store) activeBooks(ctx context.Context, names []string) (books []*playbook.Playbook, err error) {
 	if len(names) == 0 {
-		var err error
 		if names, err = s.playbookNames(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for _, name := range names {
 		book, err := s.library.Active(ctx, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		p.all = append(p.all, book)
+		books = append(books, book)
 	}
-	return nil
+	return books, nil
 }
 
 var errNoPlaybook = errors.New("pass a playbook with --playbook FILE; a file that holds just `name: general` will do for cases with their own question")
@@ -101,7 +112,10 @@ func (c *playbookChoice) register(cmd *cobra.Command) {
 }
 
 func (c playbookChoice) name() (string, error) {
-	if c == "" || playbookName.MatchString(string(c)) {
+	if strings.Contains(string(c), ",") && string(c) == os.Getenv("GAVEL_PLAYBOOK") {
+		return "", nil // The variable lists what `gavel serve` loads.
+	}
+	if c == "" || isPlaybookName(string(c)) {
 		return string(c), nil
 	}
 	book, err := playbook.Load(string(c))

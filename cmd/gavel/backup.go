@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/pkg/bus"
+)
+
+func backupCommand(a *app) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write the whole store to a file",
+		Long: "Write the whole store to a file, while work goes on; - is standard output.\n" +
+			"The file holds every case's text, and a later `gavel erase` does not reach it.",
+		Example: "  gavel backup gavel-2026-03-04.tar",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.with(cmd.Context(), func(s *store) error { return a.backup(cmd.Context(), s, args[0], force) })
+		},
+	}
+	a.offerJSON(cmd)
+	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	return cmd
+}
+
+func (a *app) backup(ctx context.Context, s *store, path string, force bool) error {
+	if path == "-" {
+		if terminalWidth(a.stdout) > 0 {
+			return errors.New("a backup is not for a terminal: name a file, or redirect the output")
+		}
+		summary, err := s.Backup(ctx, a.stdout)
+		if err == nil {
+			a.say("Backed up %s.", render.Backup(summary))
+		}
+		return err
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file: name one, or pass - and redirect the output", path)
+	} else if err == nil && !force {
+		return fmt.Errorf("%s exists: name another file, or pass --force", path)
+	}
+	summary, err := writeBackup(ctx, s, path)
+	if err != nil {
+		return fmt.Errorf("cannot back up to %s: %w", path, err)
+	}
+	return a.print(summary, safeLine("Backed up %s to %s.", render.Backup(summary), path))
+}
+
+// writeBackup gives the file its name only once it is whole and on disk.
+func writeBackup(ctx context.Context, s *store, path string) (bus.BackupSummary, error) {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
+	if err != nil {
+		return bus.BackupSummary{}, err
+	}
+	defer func() { _ = os.Remove(file.Name()) }() // After the rename there is nothing to remove.
+	summary, err := s.Backup(ctx, file)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return summary, err
+	}
+	return summary, os.Rename(file.Name(), path)
+}

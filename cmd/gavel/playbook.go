@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+func playbookCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "playbook",
+		Short: "Check, activate, list and estimate playbooks",
+		// Without these, a mistyped subcommand would print the help and succeed.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	for _, sub := range []*cobra.Command{
+		{
+			Use: "check FILE...", Short: "Report each fault of a playbook, or else its version and clauses", Args: takes(1, -1),
+			RunE: func(_ *cobra.Command, files []string) error { return a.checkPlaybooks(files) },
+		},
+		{
+			Use: "activate FILE", Short: "Store a playbook and give its version to new cases", Args: takes(1, 1),
+			Long: "Store a playbook and give its version to new cases, in every process. Earlier cases keep theirs.",
+			RunE: func(cmd *cobra.Command, files []string) error { return a.activatePlaybook(cmd.Context(), files[0]) },
+		},
+		{
+			Use: "list", Short: "List the stored playbooks, each at its active version", Args: takes(0, 0),
+			RunE: func(cmd *cobra.Command, _ []string) error { return a.listPlaybooks(cmd.Context()) },
+		},
+		estimateCommand(a),
+	} {
+		a.offerJSON(sub)
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+type playbookLine struct {
+	File     string `json:"file,omitempty"`
+	Name     string `json:"name"`
+	Version  string `json:"version"`
+	Protocol string `json:"protocol"`
+	Clauses  int    `json:"clauses"`
+}
+
+func (a *app) printPlaybook(file string, book *playbook.Playbook) error {
+	text := render.Playbook(book)
+	if file != "" {
+		text = file + ": " + text
+	}
+	return a.print(playbookLine{file, book.Name, book.Version(), book.Protocol, len(book.Corpus().Clauses())}, safeLine("%s", text))
+}
+
+func (a *app) checkPlaybooks(files []string) (faults error) {
+	for _, file := range files {
+		book, err := playbook.Load(file)
+		if err == nil {
+			err = a.printPlaybook(file, book)
+		}
+		faults = errors.Join(faults, err)
+	}
+	return faults
+}
+
+func (a *app) activatePlaybook(ctx context.Context, file string) error {
+	book, err := playbook.Load(file)
+	if err != nil {
+		return err
+	}
+	return a.with(ctx, func(s *store) error {
+		before, err := s.ActivePlaybook(ctx, book.Name)
+		if err != nil && !errors.Is(err, bus.ErrNotFound) {
+			return err
+		}
+		if _, err := s.library.Add(ctx, book, true); err != nil {
+			return err
+		}
+		switch before {
+		case book.Version():
+			defer a.say("This version was active already.")
+		case "":
+			defer a.say("New cases get this version.")
+		default:
+			defer a.say("New cases get this version, in place of %.12s. Earlier cases keep theirs.", before)
+		}
+		return a.printPlaybook(file, book)
+	})
+}
+
+func (a *app) listPlaybooks(ctx context.Context) error {
+	return a.with(ctx, func(s *store) error {
+		books, err := s.activeBooks(ctx, nil)
+		if err == nil && len(books) == 0 {
+			a.say("No playbook is stored: add one with `gavel playbook activate FILE`.")
+		}
+		for _, book := range books {
+			err = errors.Join(err, a.printPlaybook("", book))
+		}
+		return err
+	})
+}

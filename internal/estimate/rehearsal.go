@@ -1,0 +1,153 @@
+package estimate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/roles"
+)
+
+// nowhere stands in for a model's URL. Nothing is dialled.
+const nowhere = "http://model.invalid/v1"
+
+// rehearsal takes a case through the real gate, protocol and prompts, inside this process.
+// Each step is taken twice: on the simulator to move the case on, and under each real
+// model's settings to see what a meter would be asked to admit.
+type rehearsal struct {
+	// book has no models, so that the runner's default serves every role, and no budget.
+	book              playbook.Playbook
+	models            map[ledger.Role][]model.Config
+	scripted, cutting *model.Client
+	passGate          bool
+
+	risk ledger.Level
+	// askedRisk and shortcut describe the last walk.
+	askedRisk, shortcut bool
+}
+
+func newRehearsal(book *playbook.Playbook, models map[ledger.Role][]model.Config) *rehearsal {
+	r := &rehearsal{book: *book, models: models, cutting: clientOf(http.HandlerFunc(cutOff))}
+	r.book.Budget, r.book.Roles = playbook.Budget{}, maps.Clone(book.Roles)
+	for role, seat := range r.book.Roles {
+		seat.Model = ""
+		r.book.Roles[role] = seat
+	}
+	r.scripted = clientOf(sim.Server{Script: func(call *sim.Call) {
+		if call.Asks("risk") {
+			call.Answer["risk"], r.askedRisk = r.risk, true
+		}
+	}})
+	return r
+}
+
+// skipRules is for a case that has no facts to check.
+func (r *rehearsal) skipRules() { r.passGate, r.book.Prefilter.High = true, nil }
+
+// walk returns the model steps of a case that a model, if asked, rates at risk. There are none if the gate blocks it.
+func (r *rehearsal) walk(ctx context.Context, c ledger.Case, risk ledger.Level) ([]step, error) {
+	r.risk, r.askedRisk = risk, false
+	return r.walkUnder(ctx, &r.book, c)
+}
+
+// careful returns the steps of the playbook's own protocol, unless the last walk took it.
+func (r *rehearsal) careful(ctx context.Context, c ledger.Case) ([]step, error) {
+	if !r.shortcut {
+		return nil, nil
+	}
+	unfiltered := r.book
+	unfiltered.Prefilter.Enabled = false
+	return r.walkUnder(ctx, &unfiltered, c)
+}
+
+func (r *rehearsal) walkUnder(ctx context.Context, book *playbook.Playbook, c ledger.Case) (steps []step, err error) {
+	head, err := protocol.Open(book, ledger.Live, c, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	for head.Ledger.Status == ledger.Running {
+		queued := head.Ledger
+		for _, task := range queued.Pending {
+			turn, measured, err := r.take(ctx, roles.Job{Book: book, Case: c, Ledger: queued, Task: task})
+			if err != nil {
+				return nil, err
+			}
+			steps = append(steps, measured...)
+			head = protocol.Advance(book, head, turn, time.Now())
+		}
+	}
+	r.shortcut = head.Ledger.Route != book.Protocol
+	return steps, nil
+}
+
+func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []step, error) {
+	if r.passGate && job.Task.Step == ledger.StepGate {
+		return ledger.Turn{Task: job.Task, Gate: &ledger.GateReport{}}, nil, nil
+	}
+	standIn := model.Config{Provider: "generic", URL: nowhere, Model: "sim"}
+	turn, asks, err := observe(ctx, roles.Runner{Client: r.scripted, Default: standIn}, job)
+	if ctx.Err() != nil {
+		return turn, nil, ctx.Err()
+	}
+	if err != nil {
+		// The protocol deals with it as in a real run: a risk rule that fails sends the case up.
+		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
+	}
+	if len(asks) == 0 {
+		return turn, nil, nil
+	}
+	measured := step{role: job.Task.Role, replyCap: asks[0].OutputTokens}
+	for _, config := range r.models[job.Task.Role] {
+		config.APIKeyEnv = ""
+		_, asks, refusal := observe(ctx, roles.Runner{Client: r.cutting, Default: config}, job)
+		if len(asks) > 0 {
+			measured.offers = append(measured.offers, offer{config, asks})
+		}
+		err = refusal
+	}
+	if len(measured.offers) == 0 {
+		return turn, nil, fmt.Errorf("%s would fail: %w", job.Task.Role, err)
+	}
+	return turn, []step{measured}, nil
+}
+
+func observe(ctx context.Context, runner roles.Runner, job roles.Job) (ledger.Turn, []ledger.Usage, error) {
+	var seen worstCases
+	job.Meter = &seen
+	turn, err := runner.Take(ctx, job)
+	return turn, seen, err
+}
+
+// worstCases is a meter that admits everything.
+type worstCases []ledger.Usage
+
+func (w *worstCases) Admit(_ context.Context, _ model.Config, worst ledger.Usage) (func(ledger.Usage), error) {
+	*w = append(*w, worst)
+	return func(ledger.Usage) {}, nil
+}
+
+// cutOff gives the dearest reply: one that spends its whole cap and says nothing, so that the re-ask gets a higher cap.
+func cutOff(w http.ResponseWriter, _ *http.Request) {
+	_, _ = io.WriteString(w, `{"choices": [{"finish_reason": "length", "message": {"content": ""}}]}`) // It writes to memory.
+}
+
+func clientOf(handler http.Handler) *model.Client {
+	return model.NewClient(model.Options{HTTPClient: &http.Client{Transport: inProcess{handler}}})
+}
+
+type inProcess struct{ http.Handler }
+
+func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	p.ServeHTTP(recorder, request)
+	return recorder.Result(), nil
+}
