@@ -1,0 +1,285 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// breach is one way to break a promise. Its text is its row in the report.
+type breach string
+
+const (
+	lost             breach = "cases lost"
+	forked           breach = "cases forked"
+	twoVerdicts      breach = "cases with two verdicts"
+	twoVerdictEvents breach = "cases with two verdict events"
+	wrongEvents      breach = "cases with an event missing, repeated or unfounded"
+	cancelledVerdict breach = "cancelled cases with a verdict"
+	notErased        breach = "erased cases with anything left or revived"
+	wrongEnd         breach = "cases that ended otherwise than planned"
+	badArchive       breach = "archives missing, unfinished or unlike the log"
+	vanished         breach = "messages changed or gone unasked"
+	stuck            breach = "queues that never emptied"
+	undrained        breach = "workers that SIGTERM did not drain"
+	crashed          breach = "processes that ended by themselves"
+	manyLateCalls    breach = "too many calls begun after their step was committed"
+	slowTakeover     breach = "slow takeovers"
+)
+
+// findings holds, for each breach, the first detail about each thing that shows it.
+type findings map[breach]map[string]string
+
+func (f findings) add(b breach, subject, format string, args ...any) {
+	if f[b] == nil {
+		f[b] = map[string]string{}
+	}
+	f[b][subject] = cmp.Or(f[b][subject], fmt.Sprintf(format, args...))
+}
+
+func (r *report) check(trials []*trial, seen observed) {
+	all := histories(seen, r.found)
+	r.checkStreams(seen)
+	r.checkCalls(all, seen.calls)
+	secrets := secretsIn(seen.left)
+	r.ends = map[ledger.Status]int{}
+	for _, t := range trials {
+		c := caseCheck{trial: t, history: cmp.Or(all[t.key], &history{}), found: r.found}
+		delete(all, t.key)
+		if len(c.records) == 0 {
+			c.fail(lost, "it has no record (submission acknowledged: %t)", t.acknowledged.submitted)
+			continue
+		}
+		c.checkChain()
+		c.checkEnd()
+		c.checkVerdict()
+		c.checkEvents()
+		if c.count(ledger.Erased) > 0 {
+			c.checkErasure(secrets[t.secret()])
+		} else {
+			c.checkArchive()
+		}
+		r.tally(c)
+	}
+	for key := range all {
+		r.found.add(wrongEnd, key, "no such case was submitted")
+	}
+}
+
+// checkStreams compares what is left with what was written.
+func (r *report) checkStreams(seen observed) {
+	left := map[place]message{}
+	for _, m := range seen.left {
+		left[m.place()] = m
+	}
+	for _, m := range seen.written {
+		now, there := left[m.place()]
+		delete(left, m.place())
+		switch {
+		case there && (now.subject != m.subject || !bytes.Equal(now.data, m.data)):
+			r.found.add(vanished, fmt.Sprint(m.place()), "%s became %s", m.subject, now.subject)
+		case !there && !seen.deleted[m.place()] && parseSubject(m.subject).family != "seat":
+			r.found.add(vanished, fmt.Sprint(m.place()), "nobody deleted %s", m.subject)
+		}
+	}
+	for at, m := range left {
+		switch at.stream {
+		case logStream, eventsStream:
+			r.found.add(vanished, fmt.Sprint(at), "%s was not there when its sequence was read", m.subject)
+		case submitStream:
+			r.found.add(stuck, submitStream, "submission %d is still there", at.seq)
+		}
+	}
+	for _, purge := range seen.purges {
+		r.found.add(vanished, purge, "a purge can remove messages that the checker has not read")
+	}
+}
+
+var secretPattern = regexp.MustCompile(`secret-[0-9a-f]{16}`)
+
+// secretsIn maps each case's secret to a subject that holds it.
+func secretsIn(messages []message) map[string]string {
+	holders := map[string]string{}
+	for _, m := range messages {
+		for _, secret := range secretPattern.FindAll(m.data, -1) {
+			holders[string(secret)] = m.subject
+		}
+	}
+	return holders
+}
+
+type caseCheck struct {
+	*trial
+	*history
+	found findings
+}
+
+func (c caseCheck) fail(b breach, format string, args ...any) {
+	c.found.add(b, c.kind.name+" "+c.key, format, args...)
+}
+
+func (c caseCheck) last() storedRecord { return c.records[len(c.records)-1] }
+
+func (c caseCheck) checkChain() {
+	var previous string
+	for n, record := range c.records {
+		switch {
+		case record.N != n:
+			c.fail(forked, "record %d stands where record %d should, at sequence %d", record.N, n, record.message.seq)
+		case record.Prev != previous:
+			c.fail(forked, "record %d does not follow from the one before", n)
+		}
+		previous = ledger.Hash(record.message.data)
+	}
+}
+
+// checkEnd allows for an act that was stored although its user never heard so.
+func (c caseCheck) checkEnd() {
+	var amendments []string
+	for _, record := range c.records {
+		if record.Turn.Task.Step == ledger.StepAmend && record.Case != nil {
+			amendments = append(amendments, fmt.Sprint(record.Case.Facts["order_id"]))
+		}
+	}
+	for _, order := range c.acknowledged.amendments {
+		if !slices.Contains(amendments, order) {
+			c.fail(lost, "the acknowledged amendment %s is not in the log", order)
+		}
+	}
+	want := c.kind.ends
+	switch {
+	case c.erase != never:
+		want = ledger.Erased
+	case c.cancel != never && c.count(ledger.Decided) == 0:
+		want = ledger.Cancelled
+	case c.kind.blocked && !c.amend:
+		want = ledger.NeedsInfo
+	}
+	switch end := c.last().Ledger; {
+	case end.Status == ledger.Running:
+		c.fail(lost, "record %d still waits for %v", c.last().N, end.Pending)
+	case end.Status != want:
+		c.fail(wrongEnd, "it is %s, not %s: %v", end.Status, want, end.Reasons)
+	case len(amendments) > 1:
+		c.fail(wrongEnd, "one block was amended %d times", len(amendments))
+	}
+}
+
+func (c caseCheck) checkVerdict() {
+	verdicts, events := c.count(ledger.Decided), len(c.published(ledger.EventVerdict))
+	if verdicts > 1 {
+		c.fail(twoVerdicts, "%d records decide it", verdicts)
+	}
+	if events > 1 {
+		c.fail(twoVerdictEvents, "%d were published", events)
+	}
+	if verdicts == 1 && events == 0 && c.count(ledger.Erased) == 0 {
+		c.fail(wrongEvents, "it is decided and has no verdict event")
+	}
+	if (c.acknowledged.cancelled || c.count(ledger.Cancelled) > 0) && verdicts+events > 0 {
+		c.fail(cancelledVerdict, "%d verdicts and %d verdict events", verdicts, events)
+	}
+}
+
+// checkEvents pairs the events with the records that call for them.
+func (c caseCheck) checkEvents() {
+	erased := c.count(ledger.Erased) > 0
+	owed := map[string]storedRecord{}
+	for _, record := range c.records {
+		for _, event := range record.Events {
+			owed[string(event)+" "+strconv.Itoa(record.N)] = record
+		}
+	}
+	for _, m := range c.events {
+		at := parseSubject(m.subject)
+		if erased && at.event == string(ledger.EventRejected) {
+			continue // A copy of the submission came after the erasure.
+		}
+		name := at.event + " " + at.n
+		record, founded := owed[name]
+		delete(owed, name)
+		var body struct {
+			ID         string `json:"id"`
+			RecordHash string `json:"record_hash"`
+		}
+		switch err := json.Unmarshal(m.data, &body); {
+		case !founded:
+			c.fail(wrongEvents, "event %s is repeated or has no record", name)
+		case err != nil || body.ID != c.id || at.event != string(ledger.EventStop) && body.RecordHash != record.Hash:
+			c.fail(wrongEvents, "event %s does not match its record", name)
+		}
+	}
+	for name := range owed {
+		if !erased {
+			c.fail(wrongEvents, "event %s was never published", name)
+		}
+	}
+	for _, m := range c.events {
+		if !erased && !slices.ContainsFunc(c.left, func(left message) bool { return left.place() == m.place() }) {
+			c.fail(wrongEvents, "%s was deleted", m.subject)
+		}
+	}
+}
+
+// checkErasure is given the subject of a message that still holds the case's text, if there is one.
+func (c caseCheck) checkErasure(holder string) {
+	tombstone := c.last()
+	if tombstone.Ledger.Status != ledger.Erased || c.count(ledger.Erased) > 1 {
+		c.fail(notErased, "record %d follows the tombstone", tombstone.N)
+	}
+	if holder != "" {
+		c.fail(notErased, "%s holds its text", holder)
+	}
+	var kept bool
+	for _, m := range c.left {
+		switch at := parseSubject(m.subject); {
+		case m.place() == tombstone.message.place():
+			kept = true
+		case at.family != "erased" && at.event != string(ledger.EventRejected):
+			c.fail(notErased, "%s is left", m.subject)
+		}
+	}
+	if !kept {
+		c.fail(notErased, "its tombstone is gone, so its id is free")
+	}
+	for _, m := range c.events {
+		at := parseSubject(m.subject)
+		if slices.ContainsFunc(c.burials, func(burial message) bool {
+			buried := parseSubject(burial.subject)
+			return burial.seq < m.seq && buried.event == at.event && buried.n == at.n
+		}) {
+			c.fail(notErased, "%s was published after its erasure", m.subject)
+		}
+	}
+}
+
+func (c caseCheck) checkArchive() {
+	var left []message
+	for _, m := range c.left {
+		if parseSubject(m.subject).family == "log" {
+			left = append(left, m)
+		}
+	}
+	if !c.last().Ledger.Status.Final() {
+		if len(c.archives) > 0 || len(left) != len(c.records) {
+			c.fail(lost, "it is unfinished, with %d archives and %d of %d records left", len(c.archives), len(left), len(c.records))
+		}
+		return
+	}
+	if len(c.archives) != 1 || len(left) != 1 || left[0].seq != c.archives[0].seq {
+		c.fail(badArchive, "%d archives were written and %d messages are left", len(c.archives), len(left))
+		return
+	}
+	archived, err := unpack(left[0].data)
+	if err != nil || !slices.EqualFunc(archived, c.records, func(data []byte, r storedRecord) bool { return bytes.Equal(data, r.message.data) }) {
+		c.fail(badArchive, "its %d records are not the %d that were written (%v)", len(archived), len(c.records), err)
+	}
+}

@@ -1,0 +1,76 @@
+//go:build linux
+
+package main
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gavel/gavel/internal/sim"
+)
+
+const modelDelay = 150 * time.Millisecond
+
+// call is a completion request as the model saw it.
+type call struct {
+	worker, step string
+	began        time.Time
+	// answered stays zero if the caller hung up first.
+	answered time.Time
+}
+
+// model serves the simulator to each worker under its own path, and logs every call.
+type model struct {
+	cases map[string]*trial
+
+	mu    sync.Mutex
+	calls []call
+	// traps are sprung by a worker's next call, which waits for them.
+	traps map[string]func(step string)
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	worker, _, _ := strings.Cut(r.URL.Path[1:], "/")
+	began, index := time.Now(), -1
+	http.StripPrefix("/"+worker, sim.Server{Delay: modelDelay, Script: func(c *sim.Call) {
+		m.mu.Lock()
+		index, m.calls = len(m.calls), append(m.calls, call{worker: worker, step: c.Step, began: began})
+		trap := m.traps[worker]
+		delete(m.traps, worker)
+		m.mu.Unlock()
+		if trap != nil {
+			trap(c.Step)
+		}
+		key, _, _ := strings.Cut(c.Step, "-")
+		if t := m.cases[key]; t != nil {
+			t.called(c)
+		}
+	}}).ServeHTTP(w, r)
+	if index >= 0 && r.Context().Err() == nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.calls[index].answered = time.Now()
+	}
+}
+
+// duringCall runs act while the worker waits for an answer, and returns that call's
+// step. If the worker makes no call in time, act runs anyway and the step is empty.
+func (m *model) duringCall(worker string, patience time.Duration, act func()) (step string) {
+	sprung := make(chan string, 1)
+	var once sync.Once
+	trap := func(step string) { once.Do(func() { act(); sprung <- step }) }
+	m.mu.Lock()
+	m.traps[worker] = trap
+	m.mu.Unlock()
+	defer time.AfterFunc(patience, func() { trap("") }).Stop()
+	return <-sprung
+}
+
+func (m *model) log() []call {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.calls)
+}

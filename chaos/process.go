@@ -1,0 +1,124 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// command makes a child that the kernel kills if this process dies first, even
+// while the child is stopped. Its own process group keeps a Ctrl-C from it.
+func command(ctx context.Context, binary string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, binary, args...) //nolint:gosec // the binaries under test
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	// The caller's settings must not point a worker at a real model or collector.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GAVEL_") || strings.HasPrefix(variable, "OTEL_")
+	})
+	return cmd
+}
+
+// build compiles the binaries that were not given, at the versions in go.mod.
+func (c *config) build(ctx context.Context) error {
+	for _, target := range []struct {
+		path         *string
+		name, source string
+	}{
+		{&c.gavel, "gavel", "github.com/gavel/gavel/cmd/gavel"},
+		{&c.nats, "nats-server", "github.com/nats-io/nats-server/v2"},
+	} {
+		if *target.path != "" {
+			continue
+		}
+		*target.path = filepath.Join(c.dir, target.name)
+		cmd := command(ctx, "go", "build", "-race=false", "-ldflags=-s -w", "-o", *target.path, target.source)
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // and its compilers
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("cannot build %s: %w\n%s", target.name, err, output)
+		}
+	}
+	return nil
+}
+
+// process is one life of a server or a worker. It is killed when its context ends.
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+func start(ctx context.Context, output io.Writer, binary string, args ...string) (*process, error) {
+	p := &process{cmd: command(ctx, binary, args...), exited: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr = output, output
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = p.cmd.Wait() // The outcome is in ProcessState.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func (p *process) signal(s syscall.Signal) {
+	_ = p.cmd.Process.Signal(s) // It may have exited.
+}
+
+func (p *process) kill() {
+	p.signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+func openLog(dir, name string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(dir, name+".log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+}
+
+// sleep reports whether the whole time passed.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// await reports whether done closed before the context ended.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func closed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// retry repeats an attempt until it succeeds or the context ends.
+func retry(ctx context.Context, attempt func() error) error {
+	for {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		if !sleep(ctx, 200*time.Millisecond) {
+			return fmt.Errorf("%w (last attempt: %w)", context.Cause(ctx), err)
+		}
+	}
+}

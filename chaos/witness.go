@@ -1,0 +1,134 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// message is a stored message of any stream.
+type message struct {
+	stream, subject string
+	seq             uint64
+	at              time.Time
+	data            []byte
+}
+
+type place struct {
+	stream string
+	seq    uint64
+}
+
+func (m message) place() place { return place{m.stream, m.seq} }
+
+// witness copies the log and the events as they are written. Archiving and
+// erasing would destroy the traces of a fork, so the proxies hold each deletion
+// back until the witness has read the message.
+type witness struct {
+	mu      sync.Mutex
+	written []message
+	// read is the last sequence read of each watched stream, and lastWrite when that moved.
+	read      map[string]uint64
+	lastWrite time.Time
+	waiting   map[place]chan struct{}
+	deleted   map[place]bool
+	// purges could remove records or events unread. Gavel should purge only seats.
+	purges []string
+}
+
+func newWitness() *witness {
+	return &witness{
+		read: map[string]uint64{logStream: 0, eventsStream: 0}, lastWrite: time.Now(),
+		waiting: map[place]chan struct{}{}, deleted: map[place]bool{},
+	}
+}
+
+// readFrom visits a stream's messages after a sequence, as its leader has them.
+// It makes no consumer, so an election delays it no longer than it does the writers.
+func readFrom(ctx context.Context, stream jetstream.Stream, after uint64, visit func(message)) (uint64, error) {
+	for {
+		msg, err := stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(">"))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return after, nil
+		}
+		if err != nil {
+			return after, err
+		}
+		after = msg.Sequence
+		visit(message{stream.CachedInfo().Config.Name, msg.Subject, msg.Sequence, msg.Time, msg.Data})
+	}
+}
+
+// follow copies a stream until ctx ends, and tells observe of each message.
+func (w *witness) follow(ctx context.Context, stream jetstream.Stream, observe func(message)) {
+	for after := uint64(0); sleep(ctx, 10*time.Millisecond); {
+		after, _ = readFrom(ctx, stream, after, func(m message) { // After an error it goes on from the same place.
+			w.keep(m)
+			observe(m)
+		})
+	}
+}
+
+func (w *witness) keep(m message) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.written, w.read[m.stream], w.lastWrite = append(w.written, m), m.seq, time.Now()
+	for at, seen := range w.waiting {
+		if at.stream == m.stream && at.seq <= m.seq {
+			close(seen)
+			delete(w.waiting, at)
+		}
+	}
+}
+
+// beforeDeletion is told of every publication. It returns nil, or a signal that the publication must wait for.
+func (w *witness) beforeDeletion(subject string, body []byte) <-chan struct{} {
+	purged, isPurge := strings.CutPrefix(subject, "$JS.API.STREAM.PURGE.")
+	stream, isDelete := strings.CutPrefix(subject, "$JS.API.STREAM.MSG.DELETE.")
+	if !isPurge && !isDelete {
+		return nil
+	}
+	var request struct {
+		Seq    uint64
+		Filter string
+	}
+	_ = json.Unmarshal(body, &request) // An empty purge takes everything.
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, watched := w.read[purged]; watched && !strings.HasPrefix(request.Filter, "gavel.seat.") {
+		w.purges = append(w.purges, purged+" "+string(body))
+	}
+	read, watched := w.read[stream]
+	if !watched {
+		return nil
+	}
+	at := place{stream, request.Seq}
+	if w.deleted[at] = true; at.seq <= read {
+		return nil
+	}
+	if w.waiting[at] == nil {
+		w.waiting[at] = make(chan struct{})
+	}
+	return w.waiting[at]
+}
+
+func (w *witness) hasRead(at place) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	read, watched := w.read[at.stream]
+	return !watched || at.seq <= read
+}
+
+func (w *witness) quietFor() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.lastWrite)
+}

@@ -1,0 +1,186 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// kind is a playbook and the way its cases go. Add a row to put a protocol under faults.
+type kind struct {
+	name string
+	// share is its weight in the mix.
+	share int
+	// settings are added to commonPlaybook.
+	settings string
+	// script may change the simulator's answers.
+	script func(*sim.Call)
+	// blocked cases lack a hard field until they are amended.
+	blocked bool
+	// last is the role whose answer ends the case, in the status ends.
+	last ledger.Role
+	ends ledger.Status
+}
+
+const unfiltered = "prefilter: {enabled: false}\n"
+
+var kinds = []*kind{
+	{name: "direct", share: 2, settings: "protocol: direct\n" + unfiltered, last: ledger.Blue, ends: ledger.Decided},
+	{name: "routed", share: 2, script: answering("risk", "low"), last: ledger.Blue, ends: ledger.Decided},
+	{name: "debated", share: 3, last: ledger.Judge, ends: ledger.Decided},
+	{name: "blocked", share: 2, settings: unfiltered, blocked: true, last: ledger.Judge, ends: ledger.Decided},
+	{name: "held", share: 1, settings: unfiltered, script: answering("score", 1), last: ledger.Judge, ends: ledger.NeedsReview},
+}
+
+const commonPlaybook = `question: Must the shop replace the kettle?
+outcomes: [deny, replace]
+policy: [policy.md]
+gate:
+  hard:
+    order_id: {type: string}
+`
+
+const policy = "3.2 A product that fails within 30 days of delivery is replaced free of charge.\n"
+
+// answering sets a field of the reply, at any depth.
+func answering(field string, value any) func(*sim.Call) {
+	var set func(map[string]any)
+	set = func(object map[string]any) {
+		for name, old := range object {
+			if inner, nested := old.(map[string]any); nested {
+				set(inner)
+			} else if name == field {
+				object[name] = value
+			}
+		}
+	}
+	return func(c *sim.Call) { set(c.Answer) }
+}
+
+// writePlaybooks returns the flags that load them.
+func writePlaybooks(dir string) (flags []string, err error) {
+	for _, k := range kinds {
+		path := filepath.Join(dir, k.name+".yaml")
+		if err := os.WriteFile(path, []byte("name: "+k.name+"\n"+commonPlaybook+k.settings), 0o600); err != nil {
+			return nil, err
+		}
+		flags = append(flags, "--playbook", path)
+	}
+	return flags, os.WriteFile(filepath.Join(dir, "policy.md"), []byte(policy), 0o600)
+}
+
+// moment is what a cancellation or an erasure is aimed at.
+type moment int
+
+const (
+	never moment = iota
+	midway
+	// atVerdict is around the last commit, and so the outbox's work on it.
+	atVerdict
+	atParking
+	atArchiving
+)
+
+// trial is one case: what is to be done to it, and what Gavel acknowledged.
+type trial struct {
+	kind    *kind
+	id, key string
+	// secondCopy is how long after the first the case is submitted again.
+	secondCopy    time.Duration
+	amend         bool
+	cancel, erase moment
+	// jitter, from 0 to 1, shifts each act around its moment.
+	jitter float64
+
+	lastCall, parked cue
+
+	mu           sync.Mutex
+	acknowledged acknowledged
+}
+
+type acknowledged struct {
+	submitted, cancelled, erased bool
+	// amendments holds the order id of each.
+	amendments []string
+}
+
+type cue struct {
+	fired chan struct{}
+	fire  func()
+}
+
+func newCue() cue {
+	fired := make(chan struct{})
+	return cue{fired, sync.OnceFunc(func() { close(fired) })}
+}
+
+func newTrial(k *kind, id string) *trial {
+	key := ledger.Ref{Namespace: ledger.Live, Playbook: k.name, ID: id}.Key()
+	return &trial{kind: k, id: id, key: key, lastCall: newCue(), parked: newCue()}
+}
+
+func planTrials(random *rand.Rand, count int, latestCopy time.Duration) []*trial {
+	var mix []*kind
+	for _, k := range kinds {
+		for range k.share {
+			mix = append(mix, k)
+		}
+	}
+	trials := make([]*trial, count)
+	for i := range trials {
+		t := newTrial(mix[i%len(mix)], fmt.Sprintf("case %d", i))
+		t.jitter, t.amend = random.Float64(), t.kind.blocked && random.IntN(4) > 0
+		if random.IntN(3) == 0 {
+			t.secondCopy = time.Duration(random.Float64() * float64(latestCopy))
+		}
+		moments := []moment{midway, atVerdict, atVerdict, atParking, atArchiving}
+		switch at := moments[random.IntN(len(moments))]; random.IntN(10) {
+		case 0:
+			t.cancel = at
+		case 1:
+			t.erase = at
+		case 2:
+			t.cancel, t.erase = at, moments[random.IntN(len(moments))]
+		}
+		trials[i] = t
+	}
+	return trials
+}
+
+// secret is in the case's evidence and metadata, and must be nowhere once the case is erased.
+func (t *trial) secret() string { return "secret-" + t.key[:16] }
+
+func (t *trial) body() ledger.Case {
+	c := ledger.Case{
+		ID: t.id, Playbook: t.kind.name, Facts: map[string]any{"failed_on_day": 20},
+		Evidence: []ledger.Evidence{{ID: "inspection", Text: "The heating element of " + t.secret() + " has failed."}},
+		Metadata: map[string]any{"customer": t.secret()},
+	}
+	if !t.kind.blocked {
+		c.Facts["order_id"] = "A-7"
+	}
+	return c
+}
+
+func (t *trial) called(c *sim.Call) {
+	if t.kind.script != nil {
+		t.kind.script(c)
+	}
+	if c.Role == string(t.kind.last) {
+		t.lastCall.fire()
+	}
+}
+
+func (t *trial) note(change func(*acknowledged)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.acknowledged)
+}
