@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
+
+// oversized matches by text, since the SDK neither exports nor wraps these errors.
+var oversized = regexp.MustCompile(`frame exceeded|SSE event exceeded|` + errTooLarge.Error())
 
 // brokenError is a failure of the session, not of one tool.
 type brokenError struct{ error }
@@ -115,8 +119,10 @@ func mcpError(err error) error {
 		// The SDK reports its own failures under other codes, and a handler's plain error under 0.
 		answerCodes = []int64{0, jsonrpc.CodeInvalidParams, jsonrpc.CodeInternalError}
 	)
-	switch text := err.Error(); {
-	case strings.Contains(text, errTooLarge.Error()):
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case oversized.MatchString(err.Error()):
 		return brokenError{errTooLarge}
 	case errors.As(err, &network):
 		return brokenError{unreachable(network)}

@@ -33,7 +33,11 @@ func (b *Box) newServer(m MCP, env environment) (*mcpServer, error) {
 		if m.URL == "" {
 			return &mcp.CommandTransport{Command: command(m.Command, env), TerminateDuration: exitGrace, MaxLineLength: maxWireBytes}
 		}
-		return &mcp.StreamableClientTransport{Endpoint: m.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}
+		return &mcp.StreamableClientTransport{
+			Endpoint: m.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true,
+			// This must trip before the body's own bound, which the SDK would take for a lost connection.
+			MaxEventSize: maxWireBytes / 2,
+		}
 	}
 	return &mcpServer{transport: transport, calls: semaphore.NewWeighted(maxConns), connecting: semaphore.NewWeighted(1)}, nil
 }

@@ -21,36 +21,51 @@ import (
 // _dqs=0 a misspelt "column" would come back as text and pass for a fact.
 const sqliteOptions = "mode=ro&_query_only=1&_dqs=0&_busy_timeout=3600000"
 
+// allAtOnce makes SQLite do all of a query's work before its first row: the
+// driver cannot interrupt the search for a later one.
+const allAtOnce = "WITH [gavel rows] AS MATERIALIZED (SELECT * FROM (%s\n) LIMIT %d) SELECT * FROM [gavel rows]"
+
 func (b *Box) querySQLite(ctx context.Context, file string, s statement, c call) (string, error) {
-	path, err := filepath.Abs(file)
-	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() {
-		return "", errors.New("the SQLite file is missing")
-	}
-	db, err := kept(b, b.sqlite, path, func() (*sql.DB, error) { return openSQLite(path) })
+	conn, err := b.connectSQLite(ctx, file)
 	if err != nil {
-		return "", sqliteError(err)
-	}
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return "", sqliteError(err)
+		return "", err
 	}
 	defer func() { _ = conn.Close() }()
-	// A read-only connection can still create files by ATTACH, and by VACUUM INTO, which attaches.
-	for limit, value := range map[int]int{sqlite3.SQLITE_LIMIT_ATTACHED: 0, sqlite3.SQLITE_LIMIT_LENGTH: maxWireBytes} {
-		if _, err := sqlite.Limit(conn, limit, value); err != nil {
-			return "", sqliteError(err)
-		}
-	}
 	params := make([]any, len(s.params))
 	for i, name := range s.params {
 		params[i] = sqliteParam(c.args[name])
 	}
-	rows, err := conn.QueryContext(ctx, s.text, params...)
+	// This many of the shortest rows are over the limit, so LIMIT never cuts a result silently.
+	tooManyRows := c.maxBytes/len("a:b") + 1
+	rows, err := conn.QueryContext(ctx, fmt.Sprintf(allAtOnce, s.text, tooManyRows), params...)
 	if err != nil {
 		return "", sqliteError(err)
 	}
 	defer func() { _ = rows.Close() }()
 	return readRows(rows, c.maxBytes)
+}
+
+// connectSQLite returns a connection that can write nothing.
+func (b *Box) connectSQLite(ctx context.Context, file string) (*sql.Conn, error) {
+	path, err := filepath.Abs(file)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("the SQLite file is missing")
+	}
+	db, err := kept(b, b.sqlite, path, func() (*sql.DB, error) { return openSQLite(path) })
+	if err != nil {
+		return nil, sqliteError(err)
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, sqliteError(err)
+	}
+	// A read-only connection can still create files by ATTACH, and by VACUUM INTO, which attaches.
+	for limit, value := range map[int]int{sqlite3.SQLITE_LIMIT_ATTACHED: 0, sqlite3.SQLITE_LIMIT_LENGTH: maxWireBytes} {
+		if _, err := sqlite.Limit(conn, limit, value); err != nil {
+			return nil, sqliteError(errors.Join(err, conn.Close()))
+		}
+	}
+	return conn, nil
 }
 
 func openSQLite(path string) (*sql.DB, error) {

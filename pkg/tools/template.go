@@ -23,12 +23,13 @@ func parseTemplate(text string, hasBase bool) (template, error) {
 	t := template{origin: parts[1], path: parts[2], query: parts[3]}
 	sample := placeholder.ReplaceAllString(text, "x")
 	parsed, err := url.Parse(sample)
+	_, badEscape := url.PathUnescape(sample)
 	switch {
 	case strings.ContainsAny(t.origin, "{}"):
 		return t, errors.New("a placeholder may stand only in the path or the query, never in the scheme or host")
 	case strings.ContainsAny(sample, "{}"):
 		return t, errors.New("a brace must belong to a placeholder such as {order_id}; write a literal one as %7B or %7D")
-	case err != nil || strings.Contains(text, "#") || strings.ContainsFunc(text, unicode.IsSpace):
+	case err != nil || badEscape != nil || strings.Contains(text, "#") || strings.ContainsFunc(text, unicode.IsSpace):
 		return t, errors.New("it must be a valid URL, with no space and no #")
 	case hasBase && (t.origin != "" || t.path != "" && t.path[0] != '/'):
 		return t, errors.New("with url_env it must start at the path, as in /orders/{order_id}")
