@@ -92,10 +92,17 @@ func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) 
 
 // AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.
 func (b *Bus) AwaitOutbox(ctx context.Context) {
-	for {
-		backlog, err := b.backlog(ctx, b.logStreams(), outboxQueue)
-		if err != nil || backlog.Waiting+backlog.Taken == 0 || Sleep(ctx, 10*time.Millisecond) != nil {
-			return
+	// The consumer's own count lags behind a record that has just been stored, so this looks at the log.
+	for _, name := range b.logStreams() {
+		for {
+			consumer, err := b.js.Consumer(ctx, name, outboxQueue.name)
+			if err != nil {
+				return
+			}
+			queued, err := b.firstAfter(ctx, name, outboxQueue, consumer.CachedInfo().AckFloor.Stream)
+			if err != nil || queued.IsZero() || Sleep(ctx, 10*time.Millisecond) != nil {
+				break
+			}
 		}
 	}
 }

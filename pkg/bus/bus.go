@@ -95,9 +95,9 @@ func dial(servers string, opts Options, extra ...nats.Option) (*nats.Conn, error
 		return nil, err
 	}
 	conn, err := nats.Connect(servers, append(append(options, auth...), extra...)...)
-	if malformed, ok := errors.AsType[*url.Error](err); ok {
-		// Its text would repeat the URL, password included.
-		return nil, fmt.Errorf("the NATS URL cannot be read: %w", malformed.Err)
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		// Its text would repeat the password.
+		return nil, errors.New("the NATS URL cannot be read: write it as nats://USER:PASSWORD@HOST:PORT, with any punctuation in the password percent-encoded")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", withoutUsers(servers), err)

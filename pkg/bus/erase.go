@@ -45,7 +45,9 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 // So the record that queued the archiving goes last, and a crash leaves that task on its queue.
 func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstream.RawStreamMsg) error) error {
 	log := b.logOf(head.Key)
-	if err := log.Purge(ctx, jetstream.WithPurgeSubject(seatPrefix(head.Key)+">")); err != nil {
+	// A purge would leave a waiting seat in its queue's count for ever.
+	err := eachMessage(ctx, log, seatPrefix(head.Key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return shred(ctx, log, seat.Sequence) })
+	if err != nil {
 		return err
 	}
 	for seq := uint64(1); ; seq++ {
@@ -71,7 +73,7 @@ func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstre
 // bury removes an event, and leaves a marker that fails the comparison of anyone
 // who tries to publish it later. Subscribers to gavel.events.> do not see the marker.
 func (b *Bus) bury(ctx context.Context, tail string) error {
-	if err := b.publishOnce(ctx, b.events, erasedMarker(tail), eventFilter(tail)); err != nil {
+	if err := b.publishOnce(ctx, erasedMarker(tail), eventFilter(tail)); err != nil {
 		return err
 	}
 	event, err := b.events.GetLastMsgForSubject(ctx, eventFilter(tail))
@@ -79,9 +81,7 @@ func (b *Bus) bury(ctx context.Context, tail string) error {
 		return err
 	}
 	if strings.HasPrefix(event.Subject, "gavel.events.") {
-		_, err := b.js.PublishMsg(ctx, erasedMarker(tail), jetstream.WithExpectLastSequenceForSubject(event.Sequence, eventFilter(tail)))
-		// Whoever erases and the outbox both come here, and one marker is enough.
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); err != nil && (!ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence) {
+		if err := b.publishAfter(ctx, erasedMarker(tail), eventFilter(tail), event.Sequence); err != nil {
 			return err
 		}
 	}

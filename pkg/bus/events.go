@@ -26,19 +26,24 @@ func eventFilter(tail string) string { return "gavel.*." + tail }
 func erasedMarker(tail string) *nats.Msg { return nats.NewMsg("gavel.erased." + tail) }
 
 // publishOnce stores msg unless the stream already has something that matches filter.
-func (b *Bus) publishOnce(ctx context.Context, stream jetstream.Stream, msg *nats.Msg, filter string) error {
-	_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequenceForSubject(0, filter))
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		switch refusal.ErrorCode {
-		case jetstream.JSErrCodeStreamWrongLastSequence:
+func (b *Bus) publishOnce(ctx context.Context, msg *nats.Msg, filter string) error {
+	return b.publishAfter(ctx, msg, filter, 0)
+}
+
+// publishAfter stores msg unless something past a sequence matches filter.
+func (b *Bus) publishAfter(ctx context.Context, msg *nats.Msg, filter string, seq uint64) error {
+	for wait := time.Millisecond; ; wait *= 2 {
+		_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequenceForSubject(seq, filter))
+		refusal, refused := errors.AsType[*jetstream.APIError](err)
+		switch {
+		case refused && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence:
 			return nil
-		case codeWriteInFlight:
-			// The other write may yet fail, so it counts only once it can be read.
-			_, err = stream.GetLastMsgForSubject(ctx, filter)
-			return err
+		case refused && refusal.ErrorCode == codeWriteInFlight && wait < time.Second && Sleep(ctx, wait) == nil:
+			// The other write may yet fail, so it does not count until it is stored.
+		default:
+			return classify(err)
 		}
 	}
-	return classify(err)
 }
 
 func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, last string, at time.Time, body []byte) error {
@@ -55,7 +60,7 @@ func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledg
 	if ref.ID != "" {
 		msg.Header.Set("ce-subject", url.PathEscape(ref.ID))
 	}
-	return b.publishOnce(ctx, b.events, msg, eventFilter(tail))
+	return b.publishOnce(ctx, msg, eventFilter(tail))
 }
 
 // publishEvents publishes a record's events. Repeating it changes nothing.

@@ -95,6 +95,9 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 	case opts.Replicas == 0 && clustered:
 		opts.Replicas = 3
 	}
+	if enabled, _ := conn.ConnectedServerJetStream(); !enabled && !clustered {
+		return nil, opts, errors.New("this NATS server runs without JetStream: start it with --jetstream")
+	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	return &Bus{conn: conn, js: js, log: opts.Log}, opts, err
 }

@@ -49,7 +49,7 @@ type seatTask struct {
 func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task) error {
 	body, _ := json.Marshal(seatTask{ledger.Format, task}) // Numbers and strings.
 	subject := seatSubject(key, task)
-	return b.publishOnce(ctx, b.logOf(key), &nats.Msg{Subject: subject, Data: body}, subject)
+	return b.publishOnce(ctx, &nats.Msg{Subject: subject, Data: body}, subject)
 }
 
 // Delivery is a task, with the record that queued it.
