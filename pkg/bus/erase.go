@@ -44,9 +44,12 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 // shredRecords removes a case's seats, and then its records before head, oldest first.
 // So the record that queued the archiving goes last, and a crash leaves that task on its queue.
 func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstream.RawStreamMsg) error) error {
-	log := b.logOf(head.Key)
-	// A purge would leave a waiting seat in its queue's count for ever.
-	err := eachMessage(ctx, log, seatPrefix(head.Key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return shred(ctx, log, seat.Sequence) })
+	log, remove := b.logOf(head.Key), shred
+	if head.Ledger.Status != ledger.Erased && hasRaftLog(log) {
+		remove = drop
+	}
+	// A purge would leave a waiting seat in its queue's count for ever. A seat holds no text.
+	err := eachMessage(ctx, log, seatPrefix(head.Key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return drop(ctx, log, seat.Sequence) })
 	if err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstre
 				return err
 			}
 		}
-		if err := shred(ctx, log, seq); err != nil {
+		if err := remove(ctx, log, seq); err != nil {
 			return err
 		}
 	}
@@ -123,9 +126,22 @@ func eachMessage(ctx context.Context, stream jetstream.Stream, filter string, fr
 	}
 }
 
-// shred overwrites a message on disk, which a purge does not.
+// hasRaftLog reports whether a stream is replicated. Such a stream shreds only to erase:
+// shredding every case would stall it, and its Raft log keeps the text anyway.
+func hasRaftLog(stream jetstream.Stream) bool { return stream.CachedInfo().Config.Replicas > 1 }
+
+// shred takes a message out of the stream's files. The server does so by
+// rewriting a block of up to 8 MB, and stores nothing else in that stream meanwhile.
 func shred(ctx context.Context, stream jetstream.Stream, seq uint64) error {
-	err := stream.SecureDeleteMsg(ctx, seq)
+	return unlessGone(ctx, stream, seq, stream.SecureDeleteMsg(ctx, seq))
+}
+
+// drop deletes a message, and leaves its bytes until the server compacts their block.
+func drop(ctx context.Context, stream jetstream.Stream, seq uint64) error {
+	return unlessGone(ctx, stream, seq, stream.DeleteMsg(ctx, seq))
+}
+
+func unlessGone(ctx context.Context, stream jetstream.Stream, seq uint64, err error) error {
 	if err != nil {
 		if _, lookup := stream.GetMsg(ctx, seq); errors.Is(lookup, jetstream.ErrMsgNotFound) {
 			return nil // Another process was quicker.

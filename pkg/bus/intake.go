@@ -43,7 +43,7 @@ func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submissi
 			case err == nil && meta.NumDelivered > 1:
 				err = b.listenOn(ctx, submitSubject)
 			}
-			if err != nil {
+			if err != nil || hasRaftLog(submissions) {
 				return err
 			}
 			// An acknowledgement alone would leave the text on disk, where erasing the case cannot find it.
