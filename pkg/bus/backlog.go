@@ -25,6 +25,7 @@ type Backlog struct {
 
 // Backlogs reports on intake, each role and the outbox.
 func (b *Bus) Backlogs(ctx context.Context) ([]Backlog, error) {
+	ctx = undated{ctx}
 	intake, err := b.backlog(ctx, []string{submitStream}, intakeQueue)
 	if err != nil {
 		return nil, err
@@ -92,6 +93,7 @@ func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) 
 
 // AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.
 func (b *Bus) AwaitOutbox(ctx context.Context) {
+	ctx = undated{ctx}
 	// The consumer's own count lags behind a record that has just been stored, so this looks at the log.
 	for _, name := range b.logStreams() {
 		for {
@@ -118,6 +120,7 @@ func (b *Bus) streamInfo(ctx context.Context, name string) (*jetstream.StreamInf
 
 // SetPaused stops or restarts the delivery of a role's tasks to every process. Steps under way finish.
 func (b *Bus) SetPaused(ctx context.Context, role ledger.Role, paused bool) error {
+	ctx = undated{ctx}
 	for _, stream := range b.logs {
 		var err error
 		if paused {

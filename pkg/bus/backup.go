@@ -58,6 +58,7 @@ type keyValue struct {
 
 // Backup writes the whole store to w as one tar file, while work goes on. After an error, discard what was written.
 func (b *Bus) Backup(ctx context.Context, w io.Writer) (BackupSummary, error) {
+	ctx = undated{ctx}
 	summary := BackupSummary{Taken: time.Now().UTC()}
 	if err := b.backUp(ctx, &tapeWriter{tar: tar.NewWriter(w), at: summary.Taken}, &summary); err != nil {
 		return BackupSummary{}, fmt.Errorf("cannot back up: %w", err)

@@ -28,8 +28,14 @@ var (
 	ErrNoStore  = errors.New("this NATS server holds no Gavel store: start `gavel serve` on it first")
 )
 
-// requestTimeout bounds one exchange with JetStream whose context has no deadline.
+// requestTimeout bounds one exchange with JetStream.
 const requestTimeout = 5 * time.Second
+
+// undated ends with its context but hides the deadline. The client library applies requestTimeout
+// only where it sees none, so a request lost in an election would use up all of the caller's time.
+type undated struct{ context.Context }
+
+func (undated) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 // Auth is how to prove oneself to a NATS server. A user and password go in the URL.
 type Auth struct {
@@ -148,7 +154,7 @@ func (b *Bus) StoreID() string { return b.layout.ID }
 
 // Ping reports whether JetStream answers.
 func (b *Bus) Ping(ctx context.Context) error {
-	_, err := b.js.AccountInfo(ctx)
+	_, err := b.js.AccountInfo(undated{ctx})
 	return err
 }
 

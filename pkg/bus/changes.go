@@ -22,6 +22,7 @@ type Change struct {
 // Changes calls handle, in order, for each change past the sequence that
 // position holds for its stream, and returns once it has caught up.
 func (b *Bus) Changes(ctx context.Context, position map[int]uint64, handle func(Change) error) error {
+	ctx = undated{ctx}
 	for i := range b.logs {
 		if err := b.changesOf(ctx, i, position[i], handle); err != nil {
 			return err

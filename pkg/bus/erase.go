@@ -14,6 +14,7 @@ import (
 // Scrub overwrites and removes all that came before a case's tombstone, and its
 // events. The outbox does so too, so a crash part-way leaves nothing behind.
 func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
+	ctx = undated{ctx}
 	if tombstone.Ledger.Status != ledger.Erased {
 		return mismatch{errors.New("only a case that has a tombstone can be scrubbed")}
 	}
@@ -96,6 +97,7 @@ func (b *Bus) bury(ctx context.Context, tail string) error {
 // EraseRejections removes the rejected events that match, and counts them. They
 // belong to no stored case, yet hold an id and metadata.
 func (b *Bus) EraseRejections(ctx context.Context, match func(body []byte) bool) (count int, err error) {
+	ctx = undated{ctx}
 	err = eachMessage(ctx, b.events, "gavel.events."+string(ledger.EventRejected)+".>", 1, func(msg *jetstream.RawStreamMsg) error {
 		if match != nil && !match(msg.Data) {
 			return nil

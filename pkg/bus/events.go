@@ -32,6 +32,7 @@ func (b *Bus) publishOnce(ctx context.Context, msg *nats.Msg, filter string) err
 
 // publishAfter stores msg unless something past a sequence matches filter.
 func (b *Bus) publishAfter(ctx context.Context, msg *nats.Msg, filter string, seq uint64) error {
+	ctx = undated{ctx}
 	for wait := time.Millisecond; ; wait *= 2 {
 		_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequenceForSubject(seq, filter))
 		refusal, refused := errors.AsType[*jetstream.APIError](err)

@@ -22,6 +22,7 @@ type Submission struct {
 // Once work returns ErrFull, producers are refused until a submission that had to wait
 // gets in. Otherwise they would use up the space that is kept for accepted cases.
 func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submission) func(context.Context) error) {
+	ctx = undated{ctx}
 	var submissions jetstream.Stream
 	for submissions == nil {
 		var err error

@@ -61,7 +61,7 @@ func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledge
 
 // appendRaw never sets Nats-Msg-Id: a duplicate's acknowledgement would hide a failed comparison.
 func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, subject string, data []byte) (uint64, error) {
-	ack, err := b.js.Publish(ctx, subject, data, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
+	ack, err := b.js.Publish(undated{ctx}, subject, data, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
 	if err != nil {
 		return 0, err
 	}
@@ -75,7 +75,7 @@ func (b *Bus) Head(ctx context.Context, key string) (Entry, error) {
 }
 
 func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
-	msg, err := b.logOf(key).GetLastMsgForSubject(ctx, filter)
+	msg, err := b.logOf(key).GetLastMsgForSubject(undated{ctx}, filter)
 	if err != nil {
 		return Entry{}, classify(err)
 	}

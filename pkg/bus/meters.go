@@ -14,6 +14,7 @@ import (
 // UpdateMeter changes a counter that all processes share. change gets nil for
 // a new counter, and runs again if another process wrote in between.
 func (b *Bus) UpdateMeter(ctx context.Context, name string, change func(old []byte) ([]byte, error)) error {
+	ctx = undated{ctx}
 	key := ledger.Hash([]byte(name))[:32]
 	// Queueing here leaves only other processes to collide with.
 	turn := &b.meterTurns[partitionOf(key)]
@@ -51,6 +52,7 @@ func (b *Bus) readFromLeader(ctx context.Context, bucket, key string) (value []b
 
 // readKeys reads, from the leader, every key that matches filter and has not been deleted.
 func (b *Bus) readKeys(ctx context.Context, bucket, filter string) (map[string][]byte, error) {
+	ctx = undated{ctx}
 	stream, err := b.js.Stream(ctx, "KV_"+bucket)
 	if err != nil {
 		return nil, err

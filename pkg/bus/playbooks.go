@@ -8,10 +8,16 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const activePrefix = "playbook."
+const (
+	activePrefix = "playbook."
+	// bundlePatience bounds a bundle's transfer, which is many exchanges.
+	bundlePatience = 3 * requestTimeout
+)
 
 // PutPlaybook stores a playbook's bundle under its version.
 func (b *Bus) PutPlaybook(ctx context.Context, version string, bundle []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, bundlePatience)
+	defer cancel()
 	_, err := b.playbooks.GetInfo(ctx, version)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		_, err = b.playbooks.PutBytes(ctx, version, bundle)
@@ -21,19 +27,21 @@ func (b *Bus) PutPlaybook(ctx context.Context, version string, bundle []byte) er
 
 // Playbook returns a stored bundle.
 func (b *Bus) Playbook(ctx context.Context, version string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, bundlePatience)
+	defer cancel()
 	bundle, err := b.playbooks.GetBytes(ctx, version)
 	return bundle, classify(err)
 }
 
 // Activate makes a version the one that new cases get.
 func (b *Bus) Activate(ctx context.Context, name, version string) error {
-	_, err := b.state.PutString(ctx, activePrefix+name, version)
+	_, err := b.state.PutString(undated{ctx}, activePrefix+name, version)
 	return classify(err)
 }
 
 // ActivateFirst activates a version only if the playbook has none, so that a rolling deploy cannot flip it.
 func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
-	_, err := b.state.Create(ctx, activePrefix+name, []byte(version))
+	_, err := b.state.Create(undated{ctx}, activePrefix+name, []byte(version))
 	if err = classify(err); errors.Is(err, ErrConflict) {
 		return nil
 	}

@@ -97,7 +97,7 @@ func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
 		var err error
 		if consumer == nil {
-			consumer, err = p.bus.js.Consumer(ctx, stream, p.queue.name)
+			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.name)
 		}
 		if err == nil {
 			err = p.pull(ctx, consumer, max(1, free/sharers))
@@ -157,7 +157,7 @@ func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error 
 	// Several streams can deliver into the same free slots at once.
 	p.slots <- struct{}{}
 	defer func() { <-p.slots }()
-	return work(p.shift.Work)
+	return work(undated{p.shift.Work})
 }
 
 // keep stops a message from being redelivered until release is called.

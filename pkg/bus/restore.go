@@ -41,6 +41,7 @@ type restoration struct {
 }
 
 func restore(ctx context.Context, opts Options, r io.Reader, connect func() (*nats.Conn, error)) (BackupSummary, error) {
+	ctx = undated{ctx}
 	x := &restoration{tape: &tapeReader{tar: tar.NewReader(r)}}
 	if err := x.readManifest(opts); err != nil {
 		return BackupSummary{}, err

@@ -55,6 +55,7 @@ func (b *Bus) reserve(ctx context.Context, size int) error {
 // FreeBytes is the space under the account's and the log streams' limits, less
 // what unfinished cases will need. It is math.MaxInt64 where there is no limit.
 func (b *Bus) FreeBytes(ctx context.Context) (int64, error) {
+	ctx = undated{ctx}
 	account, err := b.js.AccountInfo(ctx)
 	if err != nil {
 		return 0, err

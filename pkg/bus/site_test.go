@@ -49,7 +49,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 80*time.Second)
 	t.Cleanup(cancel)
 	return &site{t: t, ctx: ctx, path: t.TempDir()}
 }
@@ -209,7 +209,8 @@ func (s *site) drain(queues ...string) {
 	for _, queue := range queues {
 		s.until(queue+" is empty", func() bool {
 			backlog := s.backlog(queue)
-			return backlog.Waiting+backlog.Taken == 0
+			// A queue's count can lag behind a message that has just been stored.
+			return backlog.Waiting+backlog.Taken == 0 && (queue != "intake" || len(s.messages("GAVEL_SUBMIT", ">")) == 0)
 		})
 	}
 }

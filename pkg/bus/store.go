@@ -103,6 +103,7 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 }
 
 func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
+	ctx = undated{ctx}
 	b, opts, err := newBus(conn, opts)
 	if err == nil {
 		err = persevere(ctx, func() error { return b.setUp(ctx, opts) })

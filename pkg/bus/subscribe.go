@@ -59,6 +59,7 @@ func (s Subscription) filters() ([]string, error) {
 // Subscribe calls handle for each event in order, until ctx ends or handle fails.
 // A durable position moves only past events that were handled.
 func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
+	ctx = undated{ctx}
 	consumer, err := b.subscriber(ctx, sub)
 	if err != nil {
 		return err

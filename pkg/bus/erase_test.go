@@ -1,0 +1,213 @@
+package bus_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func hashes(history []bus.Entry) (all string) {
+	for _, entry := range history {
+		all += entry.Hash + " "
+	}
+	return all
+}
+
+func TestAnArchivedCaseIsOneMessageStillReadableWithItsIdTaken(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	stop := s.work()
+	c, _ := marked()
+	must(s.client.Submit(s.ctx, c))(t)
+	must(s.client.Submit(s.ctx, ledger.Case{ID: "parked"}))(t)
+	s.decidedOnce(c.ID)
+	result, history := s.await(c.ID, ledger.Decided), s.history(c.ID)
+	s.await("parked", ledger.NeedsInfo)
+	stop()
+
+	s.work(archiving)
+	s.until("the case is archived", func() bool { return len(s.stored(c.ID)) == 1 })
+	equal(t, "archived", s.head(c.ID).Archived(), true)
+	equal(t, "history", hashes(s.history(c.ID)), hashes(history))
+	equal(t, "record 2", must(s.bus.Record(s.ctx, key(c.ID), 2))(t).Hash, history[2].Hash)
+	equal(t, "result", fmt.Sprint(s.await(c.ID, ledger.Decided)), fmt.Sprint(result))
+	equal(t, "a parked case is archived", s.head("parked").Archived(), false)
+
+	equal(t, "the same case again", must(s.client.Submit(s.ctx, c))(t).Existing, true)
+	_, err := s.client.Submit(s.ctx, testbed.Kettle(c.ID))
+	is(t, err, client.ErrConflict)
+	_, err = s.bus.Append(s.ctx, key(c.ID), history[len(history)-1].Seq, step(c.ID, len(history), ledger.Judge))
+	is(t, err, bus.ErrConflict)
+	s.decidedOnce(c.ID)
+}
+
+func TestAYoungCaseIsNotArchived(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	s.work(func(opts *worker.Options) { opts.ArchiveAfter = 1 << 50 })
+	s.submit("a")
+	s.decidedOnce("a")
+	queue := must(s.js.Consumer(s.ctx, "GAVEL_LOG_0", "archive"))(t)
+	s.until("the archiver has seen it", func() bool { return must(queue.Info(s.ctx))(t).NumAckPending == 1 })
+	equal(t, "archived", s.head("a").Archived(), false)
+}
+
+func TestArchivingCarriesOnAfterACrash(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	stop := s.work()
+	s.submit("a")
+	s.decidedOnce("a")
+	stop()
+	history := s.history("a")
+	check(t, s.bus.ArchiveAndCrash(s.ctx, history))
+	check(t, must(s.js.Stream(s.ctx, "GAVEL_LOG_0"))(t).DeleteMsg(s.ctx, history[0].Seq))
+
+	s.work(archiving)
+	s.until("the records are gone", func() bool { return len(s.stored("a")) == 1 })
+	check(t, s.bus.Archive(s.ctx, history[len(history)-1]))
+	equal(t, "history", hashes(s.history("a")), hashes(history))
+	s.decidedOnce("a")
+}
+
+func TestArchivingPublishesWhatTheOutboxHasNot(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	s.submit("a")
+	must(s.client.Cancel(s.ctx, book, "a", ledger.Act{}))(t)
+	check(t, s.bus.Archive(s.ctx, s.head("a")))
+	equal(t, "cancelled events", len(s.events(ledger.EventCancelled, key("a"))), 1)
+}
+
+// eraseEveryKind puts a marked case in each state, through gavel.submit, and erases it. It returns the markers.
+func (s *site) eraseEveryKind() map[string]string {
+	t := s.t
+	s.work()
+	s.submit("bystander")
+	markers := map[string]string{}
+	for _, kind := range []string{"decided", "archived", "blocked", "running"} {
+		c, marker := marked()
+		markers[kind] = marker
+		switch kind {
+		case "blocked":
+			delete(c.Facts, "order_id")
+		case "running":
+			s.decidedOnce("bystander")
+			check(t, s.bus.SetPaused(s.ctx, ledger.Judge, true))
+		}
+		check(t, s.produce(c))
+		c.Tags = []string{"in conflict"}
+		check(t, s.produce(c))
+		switch s.drain("intake"); kind {
+		case "blocked":
+			s.await(c.ID, ledger.NeedsInfo)
+		case "running":
+			s.until("both seats wait", func() bool { return s.backlog("judge").Waiting == 2 })
+		default:
+			s.decidedOnce(c.ID)
+		}
+		if kind == "archived" {
+			check(t, s.bus.Archive(s.ctx, s.head(c.ID)))
+		}
+		if len(s.filesWith(marker)) == 0 {
+			t.Errorf("the search does not find the %s case before it is erased", kind)
+		}
+		last := s.head(c.ID)
+
+		check(t, s.client.Erase(s.ctx, book, c.ID))
+		equal(t, "the tombstone's link", s.head(c.ID).Prev, last.Hash)
+		equal(t, "messages of the "+kind+" case", len(s.stored(c.ID)), 1)
+		equal(t, "events of the "+kind+" case", len(s.events("*", key(c.ID))), 0)
+	}
+	s.drain("outbox", "judge")
+	s.decidedOnce("bystander")
+	return markers
+}
+
+func TestEraseLeavesNoTextInTheFilesOfOneNode(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	for kind, marker := range s.eraseEveryKind() {
+		equal(t, "files that hold the "+kind+" case", fmt.Sprint(s.filesWith(marker)), "[]")
+	}
+}
+
+func TestEraseOnAClusterLeavesTextOnlyInRaftLogs(t *testing.T) {
+	t.Parallel()
+	s, _ := cluster(t)
+	for kind, marker := range s.open(bus.Options{}).load(testbed.Playbook).eraseEveryKind() {
+		if kind == "archived" {
+			continue // On a cluster, archiving leaves the records' bytes until their block is compacted.
+		}
+		// Followers apply a deletion a moment after the leader.
+		s.until("no stream holds the "+kind+" case", func() bool {
+			return !slices.ContainsFunc(s.filesWith(marker), func(file string) bool { return !strings.Contains(file, "/$SYS/_js_/S-R3F-") })
+		})
+		if len(s.filesWith(marker)) == 0 {
+			t.Errorf("no Raft log holds the %s case, though docs/storage.md says that they do", kind)
+		}
+	}
+}
+
+func TestNothingLateRevivesAnErasedCase(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	c, marker := marked()
+	must(s.client.Submit(s.ctx, c))(t)
+	must(s.client.Cancel(s.ctx, book, c.ID, ledger.Act{}))(t)
+	// The outbox has read the record and the case, and has not yet published.
+	cancelled := s.head(c.ID)
+	cancelled.Case = &c
+	check(t, s.client.Erase(s.ctx, book, c.ID))
+
+	check(t, s.bus.PublishEvents(s.ctx, cancelled))
+	check(t, s.bus.Archive(s.ctx, cancelled))
+	for _, after := range []uint64{0, cancelled.Seq} {
+		_, err := s.bus.Append(s.ctx, key(c.ID), after, cancelled.Record)
+		is(t, err, bus.ErrConflict)
+	}
+	s.work(archiving)
+	s.drain("outbox", "gate")
+	equal(t, "files that hold the case", fmt.Sprint(s.filesWith(marker)), "[]")
+
+	check(t, s.produce(c))
+	s.drain("intake")
+	s.await(c.ID, ledger.Erased)
+	rejection := resultOf(t, s.events("*", key(c.ID))[0])
+	if rejection.Status != ledger.Rejected || rejection.Metadata != nil {
+		t.Errorf("a late copy of the submission gave %+v", rejection)
+	}
+}
+
+func TestTheOutboxFinishesAnEraseThatCrashed(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	c, marker := marked()
+	must(s.client.Submit(s.ctx, c))(t)
+	head := s.head(c.ID)
+	refused(t, s.bus.Scrub(s.ctx, head), "tombstone")
+	tombstone := step("", 1, "")
+	tombstone.Ledger = ledger.Ledger{Status: ledger.Erased}
+	must(s.bus.Append(s.ctx, head.Key, head.Seq, tombstone))(t)
+	s.work()
+	s.drain("outbox", "gate")
+	equal(t, "files that hold the case", fmt.Sprint(s.filesWith(marker)), "[]")
+}
+
+func TestErasedRejectionsStayErased(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	s.reject("kept", "unwanted")
+	count := must(s.bus.EraseRejections(s.ctx, func(body []byte) bool { return strings.Contains(string(body), "unwanted") }))(t)
+	equal(t, "erased", count, 1)
+	s.reject("unwanted")
+	equal(t, "events", len(s.events("*", "*")), 1)
+	equal(t, "files that hold it", fmt.Sprint(s.filesWith("unwanted")), "[]")
+}
