@@ -50,6 +50,7 @@ func (r *report) checkCalls(all map[string]*history, calls []call) {
 		steps[c.step] = append(steps[c.step], c)
 		if at := committed[c.step]; !at.IsZero() && c.began.After(at) {
 			r.late++
+			r.logf("late call: %s began step %s at %s, %s after its commit", c.worker, c.step, c.began.Format("15:04:05.000"), c.began.Sub(at))
 		}
 	}
 	r.calls, r.repeated = len(calls), len(calls)-len(steps)

@@ -86,7 +86,7 @@ func (r *report) checkStreams(seen observed) {
 		switch {
 		case there && (now.subject != m.subject || !bytes.Equal(now.data, m.data)):
 			r.found.add(vanished, fmt.Sprint(m.place()), "%s became %s", m.subject, now.subject)
-		case !there && !seen.deleted[m.place()] && parseSubject(m.subject).family != "seat":
+		case !there && !seen.deleted[m.place()]:
 			r.found.add(vanished, fmt.Sprint(m.place()), "nobody deleted %s", m.subject)
 		}
 	}

@@ -39,7 +39,7 @@ type witness struct {
 	lastWrite time.Time
 	waiting   map[place]chan struct{}
 	deleted   map[place]bool
-	// purges could remove records or events unread. Gavel should purge only seats.
+	// purges could remove messages unread, so there should be none.
 	purges []string
 }
 
@@ -95,15 +95,12 @@ func (w *witness) beforeDeletion(subject string, body []byte) <-chan struct{} {
 	if !isPurge && !isDelete {
 		return nil
 	}
-	var request struct {
-		Seq    uint64
-		Filter string
-	}
-	_ = json.Unmarshal(body, &request) // An empty purge takes everything.
+	var request struct{ Seq uint64 }
+	_ = json.Unmarshal(body, &request) // A purge may have no body.
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, watched := w.read[purged]; watched && !strings.HasPrefix(request.Filter, "gavel.seat.") {
+	if _, watched := w.read[purged]; watched {
 		w.purges = append(w.purges, purged+" "+string(body))
 	}
 	read, watched := w.read[stream]

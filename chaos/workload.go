@@ -142,12 +142,12 @@ func planTrials(random *rand.Rand, count int, latestCopy time.Duration) []*trial
 			t.secondCopy = time.Duration(random.Float64() * float64(latestCopy))
 		}
 		moments := []moment{midway, atVerdict, atVerdict, atParking, atArchiving}
-		switch at := moments[random.IntN(len(moments))]; random.IntN(10) {
-		case 0:
+		switch at := moments[random.IntN(len(moments))]; random.IntN(32) {
+		case 0, 1, 2, 3:
 			t.cancel = at
-		case 1:
+		case 4:
 			t.erase = at
-		case 2:
+		case 5:
 			t.cancel, t.erase = at, moments[random.IntN(len(moments))]
 		}
 		trials[i] = t

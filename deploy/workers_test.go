@@ -44,7 +44,7 @@ func TestManifestsRunAClusterThatDecides(t *testing.T) {
 func mountConfigMap(t *testing.T, path string) string {
 	dir, name := t.TempDir(), filepath.Base(path)
 	must(0, os.Mkdir(filepath.Join(dir, "..1"), 0o700))(t)
-	must(0, os.WriteFile(filepath.Join(dir, "..1", name), must(os.ReadFile(path))(t), 0o600))(t) //nolint:gosec // a temporary directory
+	must(0, os.WriteFile(filepath.Join(dir, "..1", name), must(os.ReadFile(path))(t), 0o600))(t)
 	must(0, os.Symlink("..1", filepath.Join(dir, "..data")))(t)
 	must(0, os.Symlink(filepath.Join("..data", name), filepath.Join(dir, name)))(t)
 	return dir
