@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -53,12 +52,8 @@ func amendCommand(a *app) *cobra.Command {
 
 func (m *amend) amendment(files []string) (amendment ledger.Amendment, err error) {
 	for _, file := range files {
-		text, err := casefile.Text(file)
-		if err != nil {
+		if amendment, err = casefile.Amendment(file); err != nil {
 			return amendment, err
-		}
-		if amendment, err = ledger.ParseAmendment([]byte(text)); err != nil {
-			return amendment, fmt.Errorf("%s: %w", file, err)
 		}
 	}
 	facts, badFacts := parsePairs("--fact", m.facts)

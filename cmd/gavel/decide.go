@@ -59,6 +59,9 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	if err := d.check(d.app, files); err != nil {
 		return err
 	}
+	if d.patience.Limit < 0 {
+		return errors.New("--patience cannot be negative")
+	}
 	if d.runner, err = d.models.runner(); err != nil {
 		return err
 	}

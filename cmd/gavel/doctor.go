@@ -69,7 +69,7 @@ func (c *checkup) tell(findings ...doctor.Finding) {
 // checkStore returns nil if there is no store to be had.
 func (c *checkup) checkStore(ctx context.Context) *store {
 	if c.store.nats == "" && !bus.HoldsStore(c.store.data) {
-		c.tell(doctor.Found(doctor.OK, "store", "none in %s yet; `gavel decide` or `gavel serve` makes it", c.store.data))
+		c.tell(doctor.Found(doctor.OK, "store", "there is none in %s yet; `gavel decide` or `gavel serve` makes it", c.store.data))
 		return nil
 	}
 	s, err := c.open(ctx, access{})

@@ -36,6 +36,9 @@ func (in *input) check(a *app, files []string) error {
 			return fmt.Errorf("cannot read the cases: %w", err)
 		}
 	}
+	if _, err := casefile.Encoding(cmp.Or(in.encoding, "utf-8")); err != nil {
+		return err
+	}
 	return in.playbooks.read(a)
 }
 

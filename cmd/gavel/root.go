@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,10 @@ func rootCommand(a *app) *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			if err := readEnvironment(cmd.Flags()); err != nil {
 				return err
+			}
+			if a.store.namespace == "" {
+				// To the index, no namespace means all of them.
+				return errors.New("--namespace cannot be empty: leave it out for the live cases")
 			}
 			return a.startLog(cmd.Name() == "serve")
 		},
@@ -111,6 +116,10 @@ func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		// An unset shell variable must not widen `erase "$ID" --metadata …` to every match.
+		if slices.Contains(args, "") {
+			return fmt.Errorf("an argument is empty; usage: %s", cmd.UseLine())
 		}
 		return nil
 	}

@@ -65,7 +65,11 @@ func Read(path string, opts Options) iter.Seq2[Row, error] {
 		if path == "-" {
 			r.name = "standard input"
 		}
-		if err := r.readPath(path); err != nil && !errors.Is(err, errStopped) {
+		err := r.readPath(path)
+		if err == nil && r.rows == 0 {
+			r.notice("there are no cases in it")
+		}
+		if err != nil && !errors.Is(err, errStopped) {
 			if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == path {
 				err = pathErr.Err
 			}
@@ -80,6 +84,7 @@ type reader struct {
 	opts    Options
 	yield   func(Row, error) bool
 	noticed map[string]bool
+	rows    int
 	// decodedFrom names the encoding, unless it is UTF-8.
 	decodedFrom string
 }
@@ -133,9 +138,9 @@ func (r *reader) read(source io.Reader) error {
 func (r *reader) decode(raw io.Reader, magic []byte) (*bufio.Reader, error) {
 	unmarked := encoding.Nop
 	if r.opts.Encoding != "" {
-		named, err := htmlindex.Get(r.opts.Encoding)
+		named, err := Encoding(r.opts.Encoding)
 		if err != nil {
-			return nil, fmt.Errorf("unknown --encoding %q: use a name such as windows-1252, gbk, shift_jis or utf-16le", r.opts.Encoding)
+			return nil, err
 		}
 		if named != unicode.UTF8 {
 			unmarked, r.decodedFrom = named, r.opts.Encoding
@@ -148,6 +153,15 @@ func (r *reader) decode(raw io.Reader, magic []byte) (*bufio.Reader, error) {
 		return nil, errors.New("this is not UTF-8 text: if it is UTF-16, pass --encoding utf-16le or --encoding utf-16be")
 	}
 	return bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(unmarked.NewDecoder())), windowBytes), nil
+}
+
+// Encoding looks up a name for Options.Encoding.
+func Encoding(name string) (encoding.Encoding, error) {
+	named, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown --encoding %q: use a name such as windows-1252, gbk, shift_jis or utf-16le", name)
+	}
+	return named, nil
 }
 
 // checkText refuses bytes that were not text in the file's encoding. A decoder
@@ -164,7 +178,7 @@ func (r *reader) checkText(text []byte) error {
 }
 
 func (r *reader) emit(line int, c ledger.Case, rejection error) error {
-	if !r.yield(Row{File: r.name, Line: line, Case: c, Err: rejection}, nil) {
+	if r.rows++; !r.yield(Row{File: r.name, Line: line, Case: c, Err: rejection}, nil) {
 		return errStopped
 	}
 	return nil

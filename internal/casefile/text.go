@@ -1,9 +1,12 @@
 package casefile
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -12,6 +15,26 @@ import (
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
+
+// Amendment reads a file that holds one amendment.
+func Amendment(path string) (ledger.Amendment, error) {
+	text, err := Text(path)
+	if err != nil {
+		return ledger.Amendment{}, err
+	}
+	if strings.TrimSpace(text) == "" {
+		return ledger.Amendment{}, fmt.Errorf("%s is empty", path)
+	}
+	amendment, err := ledger.ParseAmendment([]byte(text))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(text[:max(0, min(int(syntax.Offset), len(text))-1)], "\n")
+		return amendment, fmt.Errorf("%s:%d: invalid JSON: %w", path, line, syntax)
+	}
+	if err != nil {
+		return amendment, fmt.Errorf("%s: %w", path, err)
+	}
+	return amendment, nil
+}
 
 // Text returns a whole file that is no larger than a case; "-" is standard input.
 func Text(path string) (string, error) {

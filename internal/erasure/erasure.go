@@ -36,6 +36,17 @@ func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erase
 	if err != nil {
 		return totals, err
 	}
+	// These go first, since erasing a case takes the rejections of its id along uncounted.
+	_, err = b.EraseRejections(ctx, func(body []byte) bool {
+		if !request.matches(body) {
+			return false
+		}
+		totals.Rejections++
+		return !request.DryRun
+	})
+	if err != nil {
+		return totals, err
+	}
 	c := client.New(b)
 	for _, found := range cases {
 		if !request.DryRun {
@@ -48,14 +59,7 @@ func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erase
 			return totals, err
 		}
 	}
-	_, err = b.EraseRejections(ctx, func(body []byte) bool {
-		if !request.matches(body) {
-			return false
-		}
-		totals.Rejections++
-		return !request.DryRun
-	})
-	return totals, errors.Join(err, x.Sync(ctx))
+	return totals, x.Sync(ctx)
 }
 
 func find(ctx context.Context, b *bus.Bus, x *index.Index, request Request) ([]Case, error) {
