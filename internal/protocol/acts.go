@@ -3,9 +3,11 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gavel/gavel/internal/version"
+	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -22,8 +24,22 @@ func refuse(head ledger.Record, only string) error {
 	return statusError{fmt.Sprintf("the case is %s: only %s", head.Ledger.Status, only)}
 }
 
-// Open returns record 0 of a case, which queues it at the gate.
+// Open returns record 0 of a case, which queues it at the gate, or for extraction before that.
 func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time) (ledger.Record, error) {
+	record, err := opening(book, namespace, c, at)
+	if err != nil {
+		return record, err
+	}
+	s := state{Ledger: &record.Ledger, book: book, record: &record}
+	if slices.ContainsFunc(book.Extract.Fields, func(path string) bool { return gate.Given(c, path) == nil }) {
+		s.ask(ledger.Prefilter, ledger.StepExtract, 1)
+	} else {
+		s.ask(ledger.Gate, ledger.StepGate, 1)
+	}
+	return record, nil
+}
+
+func opening(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time) (ledger.Record, error) {
 	if err := errors.Join(c.Validate(), book.Admit(c)); err != nil {
 		return ledger.Record{}, err
 	}
@@ -32,17 +48,14 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 		return ledger.Record{}, err
 	}
 	c.Playbook = book.Name
-	record := ledger.Record{
+	return ledger.Record{
 		Format: ledger.Format, Engine: version.String(), At: at.UTC(),
 		Ref:             ledger.Ref{Namespace: namespace, Playbook: book.Name, ID: c.ID},
 		PlaybookVersion: book.Version(),
 		Case:            &c,
 		Turn:            byHand(ledger.StepSubmit, ledger.Act{}),
-		Ledger:          ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Fingerprint: fingerprint},
-	}
-	s := state{Ledger: &record.Ledger, book: book, record: &record}
-	s.ask(ledger.Gate, ledger.StepGate, 1)
-	return record, nil
+		Ledger:          ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Fingerprint: fingerprint, Supersedes: c.Supersedes},
+	}, nil
 }
 
 func byHand(step ledger.Step, act ledger.Act) ledger.Turn {
@@ -67,6 +80,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	*s.Ledger = ledger.Ledger{
 		Status: ledger.Running, Submitted: s.Submitted, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
+		Supersedes: s.Supersedes, Shadows: s.Shadows, Extracts: s.Extracts,
 	}
 	s.ask(ledger.Gate, ledger.StepGate, 1)
 	return *s.record, nil

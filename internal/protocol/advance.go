@@ -3,9 +3,9 @@
 package protocol
 
 import (
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel/gavel/internal/version"
@@ -18,6 +18,8 @@ type flow struct {
 	start func(*state)
 	// next runs once every seat of a step has answered.
 	next func(s *state, finished ledger.Step)
+	// rewrite asks again for the text of a decision that failed the verdict check.
+	rewrite func(*state)
 	// steps lists the model steps of the longest path and of the usual one.
 	steps func(*playbook.Playbook) (most, usual []ledger.Role)
 }
@@ -46,6 +48,8 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 	l := &record.Ledger
 	l.Pending, l.Stalled = slices.Clone(l.Pending), slices.Clone(l.Stalled)
 	l.Issues, l.Checks, l.Rulings = slices.Clone(l.Issues), slices.Clone(l.Checks), slices.Clone(l.Rulings)
+	l.Attacks, l.Totals = slices.Clone(l.Attacks), slices.Clone(l.Totals)
+	l.Lookups, l.Flags = slices.Clone(l.Lookups), slices.Clone(l.Flags)
 	l.Models = maps.Clone(l.Models)
 	return &state{Ledger: l, book: book, record: record}
 }
@@ -74,10 +78,14 @@ func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at t
 		// Even after a failure the other seats finish, so that their answers are paid for once.
 	case len(s.Stalled) > 0:
 		s.parkStalled()
+	case turn.Task.Step == ledger.StepExtract:
+		s.ask(ledger.Gate, ledger.StepGate, 1)
 	case turn.Task.Step == ledger.StepGate:
 		s.afterGate()
 	case turn.Task.Step == ledger.StepRisk:
 		s.route()
+	case turn.Task.Step == ledger.StepAudit:
+		s.afterAudit(*turn.Audit)
 	default:
 		flowNamed(s.Route).next(s, turn.Task.Step)
 	}
@@ -99,7 +107,13 @@ func (s *state) charge(turn ledger.Turn) {
 	if s.Models == nil {
 		s.Models = map[ledger.Role]string{}
 	}
-	s.Models[turn.Task.Role] = turn.Model
+	seat := turn.Task.Role
+	if turn.Task.Step == ledger.StepAudit {
+		seat += ":check"
+	} else if turn.Task.As != "" {
+		seat += ledger.Role(":" + turn.Task.As)
+	}
+	s.Models[seat] = turn.Model
 }
 
 func (s *state) absorb(turn ledger.Turn) {
@@ -111,33 +125,32 @@ func (s *state) absorb(turn ledger.Turn) {
 	case turn.Proposal != nil:
 		s.propose(*turn.Proposal)
 	case turn.Attack != nil:
-		s.attack(*turn.Attack)
+		s.Attacks = append(s.Attacks, *turn.Attack)
+	case turn.Marks != nil:
+		s.mark(*turn.Marks)
+	case turn.Extracts != nil:
+		s.Extracts = turn.Extracts
 	case turn.Ruling != nil:
 		s.Rulings = append(s.Rulings, *turn.Ruling)
 		slices.SortFunc(s.Rulings, func(a, b ledger.Ruling) int { return a.Seat - b.Seat })
 	default:
+		s.addLookups(turn.Lookups)
 		s.addChecks(turn.Checks)
-	}
-}
-
-// addChecks lets a later look at a claim replace the earlier one.
-func (s *state) addChecks(checks []ledger.Check) {
-	for _, check := range checks {
-		if i := slices.IndexFunc(s.Checks, func(c ledger.Check) bool { return c.Claim == check.Claim }); i >= 0 {
-			s.Checks[i] = check
-		} else {
-			s.Checks = append(s.Checks, check)
-		}
 	}
 }
 
 // ask queues a step for the given number of parallel seats.
 func (s *state) ask(role ledger.Role, step ledger.Step, seats int) {
-	s.Spent.Unfinished = ledger.Usage{}
 	for seat := range seats {
-		s.Serial++
-		s.requeue(ledger.Task{Serial: s.Serial, Role: role, Step: step, Seat: seat})
+		s.queue(ledger.Task{Role: role, Step: step, Seat: seat})
 	}
+}
+
+func (s *state) queue(task ledger.Task) {
+	s.Spent.Unfinished = ledger.Usage{}
+	s.Serial++
+	task.Serial = s.Serial
+	s.requeue(task)
 }
 
 func (s *state) requeue(task ledger.Task) {
@@ -166,11 +179,16 @@ func (s *state) emit(event ledger.EventType) {
 func (s *state) parkStalled() {
 	status := ledger.NeedsReview
 	var reasons []string
+	jury := s.Stalled[0].Task.Step == ledger.StepRule && s.Gate.Jury
+	if jury {
+		reasons = append(reasons, "a juror is missing: "+tallyOf(s.jurors()))
+	}
 	for _, stall := range s.Stalled {
-		if kind := stall.Failure.Kind; kind == ledger.Faulted || kind == ledger.Unusable && stall.Task.Role != ledger.Judge {
+		if kind := stall.Failure.Kind; !jury && (kind == ledger.Faulted || kind == ledger.Unusable && stall.Task.Role != ledger.Judge) {
 			status = ledger.Failed
 		}
-		reasons = appendNew(reasons, fmt.Sprintf("%s: %s", stall.Task.Role, stall.Failure.Cause))
+		who := strings.TrimSpace(string(stall.Task.Role) + " " + stall.Task.As)
+		reasons = appendNew(reasons, who+": "+stall.Failure.Cause)
 	}
 	s.settle(status, reasons...)
 }

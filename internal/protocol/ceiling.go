@@ -19,13 +19,12 @@ type Paths struct {
 // PathsOf returns the paths through a playbook.
 func PathsOf(book *playbook.Playbook) Paths {
 	most, usual := flowNamed(book.Protocol).steps(book)
+	extract := onlyIf(len(book.Extract.Fields) > 0, ledger.Prefilter)
 	if !prefilters(book) {
-		return Paths{Most: most, High: usual, Low: usual}
+		usual = slices.Concat(extract, usual)
+		return Paths{Most: slices.Concat(extract, most), High: usual, Low: usual}
 	}
-	var rating []ledger.Role
-	if !book.Prefilter.RulesOnly {
-		rating = []ledger.Role{ledger.Prefilter}
-	}
+	rating := slices.Concat(extract, onlyIf(!book.Prefilter.RulesOnly, ledger.Prefilter))
 	lowMost, lowUsual := flowNamed(book.Prefilter.LowRoute).steps(book)
 	return Paths{
 		Most: slices.Concat(rating, lowMost, most),
@@ -41,3 +40,21 @@ func prefilters(book *playbook.Playbook) bool {
 
 // Uses reports whether any path asks a role's model.
 func (p Paths) Uses(role ledger.Role) bool { return slices.Contains(p.Most, role) }
+
+// audited gives the paths of steps that end in a decision's text, and are taken again if the verdict check fails it.
+func audited(book *playbook.Playbook, steps []ledger.Role) (most, usual []ledger.Role) {
+	if !book.Release.VerdictCheck {
+		return steps, steps
+	}
+	usual = slices.Concat(steps, times(1, ledger.Judge))
+	return slices.Repeat(usual, 2), usual
+}
+
+func times(n int, role ledger.Role) []ledger.Role { return slices.Repeat([]ledger.Role{role}, n) }
+
+func onlyIf(condition bool, role ledger.Role) []ledger.Role {
+	if !condition {
+		return nil
+	}
+	return times(1, role)
+}

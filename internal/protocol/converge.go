@@ -7,23 +7,19 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-const (
-	// callsToGoOn is one more round (blue, red) and the reserve for facts and the judge.
-	callsToGoOn = 2 + 1 + orders
-	// replyHeadroom allows for a call being admitted at its token cap, not at its likely size.
-	replyHeadroom = 2000
-)
+// replyHeadroom allows for a call being admitted at its token cap, not at its likely size.
+const replyHeadroom = 2000
 
 // stop returns why the debate ends here, or nil when it goes on.
 func (s *state) stop() *ledger.Stop {
-	stop := ledger.Stop{Rounds: s.Round, Issues: len(s.Issues), Change: s.Change}
+	stop := ledger.Stop{Rounds: s.Round, Issues: len(s.Issues), Change: s.Change, Totals: s.Totals}
 	worthARound := false
 	for _, issue := range s.Issues {
 		if issue.Round == s.Round {
 			stop.NewIssues++
 			worthARound = worthARound || issue.Severity == ledger.High || s.newKindOfAttack(issue)
 		}
-		if issue.Status != ledger.IssueResolved {
+		if issue.Standing() {
 			stop.OpenIssues++
 			if issue.Severity == ledger.High {
 				stop.OpenSevere++
@@ -38,6 +34,8 @@ func (s *state) stop() *ledger.Stop {
 		stop.Signal = "round_cap"
 	case s.Change != nil && s.Change.Share < s.book.Debate.MinChange && len(s.Change.Material) == 0:
 		stop.Signal = "plan_stable"
+	case s.plateaued():
+		stop.Signal = "score_plateau"
 	case !worthARound:
 		stop.Signal = "minor_issues"
 	case !s.affordsAnotherRound():
@@ -60,6 +58,12 @@ func (s *state) newKindOfAttack(issue ledger.Issue) bool {
 
 // affordsAnotherRound projects the calls to come from the average of those so far.
 func (s *state) affordsAnotherRound() bool {
+	// One more round, and a reserve for the facts and the judge.
+	_, closing := closingSteps(s.book)
+	callsToGoOn := len(roundSteps(s.book, len(s.Gate.Personas))) + len(closing)
+	if s.Gate.Jury && s.book.Jury.When != "" {
+		callsToGoOn += orders * (len(s.book.Jury.Models) - 1)
+	}
 	budget, spent := s.book.Budget.Case, s.Spent.Usage
 	calls, tokens := spent.Calls-spent.Unanswered, spent.InputTokens+spent.OutputTokens
 	if budget.Calls > 0 && calls+callsToGoOn > budget.Calls {

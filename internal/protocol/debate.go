@@ -7,30 +7,37 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-// orders is how many times a judge rules: once for each order of the statements.
-const orders = 2
-
 // debateFlow has blue draft, red attack and blue revise until converge stops
 // them. Then the facts are checked and the judge rules.
 func debateFlow() flow {
 	return flow{
-		start: func(s *state) { s.ask(ledger.Blue, ledger.StepDraft, 1) },
-		next:  nextInDebate,
+		start:   func(s *state) { s.ask(ledger.Blue, ledger.StepDraft, 1) },
+		next:    nextInDebate,
+		rewrite: (*state).askJudges,
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Role) {
-			round := []ledger.Role{ledger.Blue, ledger.Red}
-			closing := []ledger.Role{ledger.Facts, ledger.Judge, ledger.Judge}
-			most = slices.Concat(slices.Repeat(round, book.Debate.Rounds), closing, []ledger.Role{ledger.Facts})
-			usual = slices.Concat(slices.Repeat(round, min(2, book.Debate.Rounds)), closing)
-			return most, usual
+			round := roundSteps(book, len(book.RedPool))
+			mostClosing, usualClosing := closingSteps(book)
+			return slices.Concat(slices.Repeat(round, book.Debate.Rounds), mostClosing),
+				slices.Concat(slices.Repeat(round, min(2, book.Debate.Rounds)), usualClosing)
 		},
 	}
+}
+
+func roundSteps(book *playbook.Playbook, personas int) []ledger.Role {
+	return slices.Concat(times(1, ledger.Blue), times(max(1, personas), ledger.Red), onlyIf(book.Debate.JudgeRounds, ledger.Judge))
 }
 
 func nextInDebate(s *state, finished ledger.Step) {
 	switch finished {
 	case ledger.StepDraft, ledger.StepRevise:
-		s.ask(ledger.Red, ledger.StepAttack, 1)
+		s.askRed()
 	case ledger.StepAttack:
+		if s.mergeAttacks(s.book.Debate.Quota); s.book.Debate.JudgeRounds {
+			s.ask(ledger.Judge, ledger.StepScore, 1)
+			return
+		}
+		s.ask(ledger.Converge, ledger.StepConverge, 1)
+	case ledger.StepScore:
 		s.ask(ledger.Converge, ledger.StepConverge, 1)
 	case ledger.StepConverge:
 		if s.Stop = s.stop(); s.Stop == nil {
@@ -38,19 +45,17 @@ func nextInDebate(s *state, finished ledger.Step) {
 			return
 		}
 		s.emit(ledger.EventStop)
-		s.ask(ledger.Facts, ledger.StepCheck, 1)
-	case ledger.StepCheck:
-		// When sources were left out, what would settle a claim may be among them.
-		if len(s.record.Turn.Shown) > 0 && slices.ContainsFunc(s.Checks, isUnchecked) {
-			s.ask(ledger.Facts, ledger.StepLookup, 1)
-			return
-		}
-		s.ask(ledger.Judge, ledger.StepRule, orders)
-	case ledger.StepLookup:
-		s.ask(ledger.Judge, ledger.StepRule, orders)
+		s.checkFacts()
 	default:
-		s.weighRulings()
+		nextInClosing(s, finished)
 	}
 }
 
-func isUnchecked(check ledger.Check) bool { return check.Finding == ledger.Unchecked }
+func (s *state) askRed() {
+	if len(s.Gate.Personas) == 0 {
+		s.ask(ledger.Red, ledger.StepAttack, 1)
+	}
+	for seat, persona := range s.Gate.Personas {
+		s.queue(ledger.Task{Role: ledger.Red, Step: ledger.StepAttack, Seat: seat, As: persona})
+	}
+}

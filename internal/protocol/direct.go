@@ -11,11 +11,15 @@ const routeDirect = "direct"
 
 // directFlow is one answer, under the same citation checks as a ruling.
 func directFlow() flow {
+	ask := func(s *state) {
+		s.Proposal = nil
+		s.ask(ledger.Blue, ledger.StepDirect, 1)
+	}
 	return flow{
-		start: func(s *state) { s.ask(ledger.Blue, ledger.StepDirect, 1) },
+		start: ask, rewrite: ask,
 		next: func(s *state, _ ledger.Step) {
 			answer := s.Proposal
-			faults := citationFaults(answer.Citations)
+			faults := s.citationFaults(answer.Citations)
 			if answer.Unsure {
 				faults = append(faults, "the direct answer is unsure")
 			}
@@ -24,8 +28,8 @@ func directFlow() flow {
 				Summary: answer.Summary, Citations: grounds(answer.Citations),
 			}, faults)
 		},
-		steps: func(*playbook.Playbook) (most, usual []ledger.Role) {
-			return []ledger.Role{ledger.Blue}, []ledger.Role{ledger.Blue}
+		steps: func(book *playbook.Playbook) (most, usual []ledger.Role) {
+			return audited(book, times(1, ledger.Blue))
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -28,7 +29,16 @@ func (s *state) propose(proposal ledger.Proposal) {
 		}
 	}
 	proposal.Answers = nil
+	proposal.Disclaimer = s.Proposal != nil && grownIntoDisclaimer(*s.Proposal, proposal)
 	s.Proposal = &proposal
+}
+
+// grownIntoDisclaimer reports a plan that is mostly reservations, and has gained some under attack.
+func grownIntoDisclaimer(before, after ledger.Proposal) bool {
+	hedged := func(p ledger.Proposal) int {
+		return len(slices.DeleteFunc(slices.Clone(p.Plan), func(sentence string) bool { return !words.Hedged(sentence) }))
+	}
+	return 2*hedged(after) > len(after.Plan) && (before.Disclaimer || hedged(after) > hedged(before))
 }
 
 func (s *state) issue(id string) *ledger.Issue {
@@ -38,12 +48,49 @@ func (s *state) issue(id string) *ledger.Issue {
 	return nil
 }
 
-// attack applies red's reviews, and admits its objections under the quota.
-func (s *state) attack(attack ledger.Attack) {
+// mergeAttacks ends a round: it applies each persona's reviews, and admits their objections under one quota.
+func (s *state) mergeAttacks(quota int) {
 	s.Round++
+	// The order of arrival must not matter.
+	slices.SortFunc(s.Attacks, func(a, b ledger.Attack) int { return cmp.Compare(a.Persona, b.Persona) })
+	type candidate struct {
+		ledger.Issue
+		// rank is its place among its own persona's, so that equals take turns.
+		rank int
+	}
+	var candidates []candidate
+	for _, attack := range s.Attacks {
+		s.applyReviews(attack)
+		for rank, objection := range attack.Objections {
+			candidates = append(candidates, candidate{ledger.Issue{Objection: objection, Persona: attack.Persona}, rank})
+		}
+	}
+	s.Attacks = nil
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(weight(b.Severity)-weight(a.Severity), a.rank-b.rank) })
+
+	for _, c := range candidates {
+		drop := ledger.Drop{Claim: c.Claim, Repeats: s.repeated(c.Objection)}
+		switch {
+		case c.Target == "":
+			drop.Reason = "untargeted"
+		case drop.Repeats != "":
+			drop.Reason = "repeat"
+		case quota == 0:
+			drop.Reason = "quota"
+		default:
+			quota--
+			c.ID, c.Round, c.Status = fmt.Sprintf("issue:%d", len(s.Issues)+1), s.Round, ledger.IssueOpen
+			s.Issues = append(s.Issues, c.Issue)
+			continue
+		}
+		s.record.Dropped = append(s.record.Dropped, drop)
+	}
+}
+
+func (s *state) applyReviews(attack ledger.Attack) {
 	for i := range s.Issues {
 		issue := &s.Issues[i]
-		if issue.Status != ledger.IssueAdopted && issue.Status != ledger.IssueRejected {
+		if issue.Persona != attack.Persona || issue.Status != ledger.IssueAdopted && issue.Status != ledger.IssueRejected {
 			continue
 		}
 		// An answer that red passes over in silence is not accepted.
@@ -54,28 +101,6 @@ func (s *state) attack(attack ledger.Attack) {
 				issue.Status = ledger.IssueResolved
 			}
 		}
-	}
-
-	objections := slices.Clone(attack.Objections)
-	slices.SortStableFunc(objections, func(a, b ledger.Objection) int { return cmp.Compare(weight(b.Severity), weight(a.Severity)) })
-	admitted := 0
-	for _, objection := range objections {
-		drop := ledger.Drop{Claim: objection.Claim, Repeats: s.repeated(objection)}
-		switch {
-		case objection.Target == "":
-			drop.Reason = "untargeted"
-		case drop.Repeats != "":
-			drop.Reason = "repeat"
-		case admitted == s.book.Debate.Quota:
-			drop.Reason = "quota"
-		default:
-			admitted++
-			s.Issues = append(s.Issues, ledger.Issue{
-				ID: fmt.Sprintf("issue:%d", len(s.Issues)+1), Objection: objection, Round: s.Round, Status: ledger.IssueOpen,
-			})
-			continue
-		}
-		s.record.Dropped = append(s.record.Dropped, drop)
 	}
 }
 

@@ -1,9 +1,7 @@
 package protocol
 
 import (
-	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -14,92 +12,81 @@ import (
 // release decides the case when no check found a fault. Otherwise a case on the
 // low-risk route moves up, and any other is held.
 func (s *state) release(verdict ledger.Verdict, faults []string) {
+	if s.Verdict = &verdict; verdict.Decision == "" {
+		s.Verdict = nil // There is no leaning.
+	}
 	switch {
-	case len(faults) == 0:
-		s.Verdict = &verdict
-		s.settle(ledger.Decided)
-	case s.onShortcut():
-		s.escalate(strings.Join(faults, "; "))
+	case len(faults) > 0:
+		s.withhold(faults...)
+	case s.book.Release.VerdictCheck:
+		s.ask(ledger.Judge, ledger.StepAudit, 1)
 	default:
-		s.Verdict = &verdict
-		s.settle(ledger.NeedsReview, faults...)
+		s.decide()
 	}
 }
 
-// weighRulings runs the release checks on the judge's two rulings.
-func (s *state) weighRulings() {
-	first, second := s.Rulings[0], s.Rulings[1]
-	if len(first.Lacking) > 0 && len(second.Lacking) > 0 {
-		s.Missing = appendNew(nil, slices.Concat(first.Lacking, second.Lacking)...)
-		s.settle(ledger.NeedsInfo, "the judge lacks information: "+strings.Join(s.Missing, "; "))
+func (s *state) withhold(faults ...string) {
+	if s.onShortcut() {
+		s.escalate(strings.Join(faults, "; "))
 		return
 	}
-	if len(first.Lacking) > 0 {
-		first, second = second, first // The leaning is that of the ruling that has one.
-	}
-	verdict := s.verdictOf(first, second)
-	faults := appendNew(citationFaults(first.Citations), citationFaults(second.Citations)...)
-	if score := verdict.Scores["facts"]; score < s.book.Release.MinFacts {
-		faults = append(faults, fmt.Sprintf("the facts score is %d, under %d", score, s.book.Release.MinFacts))
-	}
-	s.release(verdict, append(faults, s.orderFaults(first, second)...))
+	s.raiseFlags()
+	s.settle(ledger.NeedsReview, faults...)
 }
 
-// verdictOf takes its words from the first ruling, and each score at its lowest.
-func (s *state) verdictOf(first, second ledger.Ruling) ledger.Verdict {
-	verdict := ledger.Verdict{
-		Outcome: first.Outcome, Outputs: first.Outputs, Decision: first.Decision, Summary: first.Summary,
-		Scores: map[string]int{}, Citations: grounds(first.Citations),
-	}
-	var sum, weights float64
-	for _, criterion := range ledger.Criteria() {
-		lowest := min(first.Scores[criterion].Value, second.Scores[criterion].Value)
-		verdict.Scores[criterion] = lowest
-		sum += s.book.Release.Weights[criterion] * float64(lowest)
-		weights += s.book.Release.Weights[criterion]
-	}
-	verdict.Total = math.Round(100*sum/weights) / 100
-	return verdict
+func (s *state) decide() {
+	s.raiseFlags()
+	s.record.Shadowed = s.drawnForShadow()
+	s.settle(ledger.Decided, s.shadowFinding()...)
 }
 
-func (s *state) orderFaults(first, second ledger.Ruling) []string {
-	var faults []string
-	differ := func(what string, a, b any) {
-		faults = append(faults, fmt.Sprintf("the ruling is order-dependent: %s is %v in one order and %v in the other", what, a, b))
+func (s *state) raiseFlags() {
+	if s.Proposal != nil && s.Proposal.Disclaimer {
+		s.Flags = appendNew(s.Flags, "the plan grew into a disclaimer")
 	}
-	switch {
-	case len(first.Lacking)+len(second.Lacking) > 0:
-		differ("information", "lacking", "sufficient")
-	case first.Outcome != second.Outcome:
-		differ("the outcome", first.Outcome, second.Outcome)
-	case !sameOutputs(first.Outputs, second.Outputs):
-		differ("the output", asJSON(first.Outputs), asJSON(second.Outputs))
-	}
-	for _, criterion := range ledger.Criteria() {
-		a, b := first.Scores[criterion].Value, second.Scores[criterion].Value
-		if max(a-b, b-a) >= s.book.Release.ScoreShift {
-			differ("the "+criterion+" score", a, b)
+	for _, lookup := range s.Lookups {
+		if lookup.Error != "" {
+			s.Flags = appendNew(s.Flags, "the tool "+lookup.Tool+" gave no answer, so what it would show is unchecked")
 		}
 	}
-	return faults
 }
 
-func asJSON(outputs map[string]any) string {
-	encoded, _ := json.Marshal(outputs) // They were decoded from JSON.
-	return string(encoded)
+// afterAudit releases a decision whose text says what its outcome says. Any other is written once more, then held.
+func (s *state) afterAudit(audit ledger.Audit) {
+	var fault string
+	switch {
+	case !audit.Definite:
+		fault = "the decision's text is not definite"
+	case audit.Outcome != s.Verdict.Outcome:
+		fault = fmt.Sprintf("the outcome is %s, but the decision's text reads as %s", s.Verdict.Outcome, audit.Outcome)
+	default:
+		s.decide()
+		return
+	}
+	if s.Rewrite != "" || s.onShortcut() {
+		s.withhold(fault)
+		return
+	}
+	s.Rewrite, s.Verdict = fault, nil
+	flowNamed(s.Route).rewrite(s)
 }
 
-func citationFaults(citations []ledger.Citation) []string {
+func (s *state) citationFaults(citations []ledger.Citation) []string {
 	var faults []string
-	grounded := false
+	grounded, onClause := false, false
 	for _, citation := range citations {
 		if !citation.Verified {
 			faults = appendNew(faults, fmt.Sprintf("false citation of %s: %s", citation.Source, citation.Problem))
+			continue
 		}
-		grounded = grounded || citation.Verified && evidence.IsEvidence(citation.Source)
+		grounded = grounded || evidence.IsEvidence(citation.Source)
+		onClause = onClause || strings.HasPrefix(citation.Source, "policy:")
 	}
-	if !grounded {
+	switch {
+	case !grounded:
 		faults = append(faults, "no verified citation of the policy, the facts or the evidence")
+	case s.book.Release.RequireClause && !onClause:
+		faults = append(faults, "no verified citation of the policy")
 	}
 	return faults
 }

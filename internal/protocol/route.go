@@ -13,7 +13,8 @@ func (s *state) afterGate() {
 			reasons = append(reasons, problem.Message)
 		}
 		s.settle(ledger.NeedsInfo, reasons...)
-	case prefilters(s.book):
+	// A case that calls for a jury takes no shortcut, and a shadow is there to see what the shortcut missed.
+	case prefilters(s.book) && !s.Gate.Jury && s.Shadows == nil:
 		s.ask(ledger.Prefilter, ledger.StepRisk, 1)
 	default:
 		s.take(s.book.Protocol)
@@ -57,7 +58,6 @@ func (s *state) routesAround(turn ledger.Turn) bool {
 // escalate leaves the low-risk route for the playbook's protocol, which starts unprejudiced.
 func (s *state) escalate(why string) {
 	s.Escalation = why
-	s.Stalled, s.Proposal, s.Change, s.Issues, s.Round = nil, nil, nil, nil, 0
-	s.Stop, s.Checks, s.Rulings, s.Verdict = nil, nil, nil, nil
+	s.Stalled, s.Hearing, s.Verdict = nil, ledger.Hearing{}, nil
 	s.take(s.book.Protocol)
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"cel.dev/cel-go/cel"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 const evidencePrefix = "evidence."
@@ -89,6 +91,20 @@ func Compile(spec Spec) (*Gate, error) {
 // Declared lists the dotted paths of the declared facts, in order. An object
 // with declared members is listed as those members.
 func (g *Gate) Declared() []string { return slices.Sorted(maps.Keys(g.byPath)) }
+
+// Field returns the declaration of the fact at a dotted path.
+func (g *Gate) Field(path string) (Field, bool) {
+	if f := g.byPath[path]; f != nil {
+		return f.Field, true
+	}
+	return Field{}, false
+}
+
+// Given returns a fact as the case gives it, or nil if that counts as missing.
+func Given(c ledger.Case, path string) any {
+	value, _ := lookUp(asObject(plain(c.Facts)), path) // Check reports what is malformed.
+	return value
+}
 
 func (g *Gate) declareFacts(spec Spec, fs *faults) {
 	g.flatten(spec.Hard, fact{key: []string{"hard"}, hard: true}, fs)

@@ -26,15 +26,16 @@ const (
 // Case is one decision to make. Numbers in its maps are json.Number, so that
 // long ids and amounts keep every digit.
 type Case struct {
-	ID       string         `json:"id" jsonschema:"Printable text of up to 200 bytes. The idempotency key within a playbook."`
-	Playbook string         `json:"playbook,omitempty" jsonschema:"May be left out when only one playbook is loaded."`
-	Question string         `json:"question,omitempty" jsonschema:"Only where the playbook has none."`
-	Facts    map[string]any `json:"facts,omitempty"`
-	Evidence []Evidence     `json:"evidence,omitempty"`
-	Outcomes []string       `json:"outcomes,omitempty" jsonschema:"Only where the playbook has none."`
-	Tags     []string       `json:"tags,omitempty"`
-	Metadata map[string]any `json:"metadata,omitempty" jsonschema:"Returned with the result. Never shown to a model."`
-	Expected map[string]any `json:"expected,omitempty" jsonschema:"A label for evaluation. Never shown to a model."`
+	ID         string         `json:"id" jsonschema:"Printable text of up to 200 bytes. The idempotency key within a playbook."`
+	Playbook   string         `json:"playbook,omitempty" jsonschema:"May be left out when only one playbook is loaded."`
+	Question   string         `json:"question,omitempty" jsonschema:"Only where the playbook has none."`
+	Facts      map[string]any `json:"facts,omitempty"`
+	Evidence   []Evidence     `json:"evidence,omitempty"`
+	Outcomes   []string       `json:"outcomes,omitempty" jsonschema:"Only where the playbook has none."`
+	Tags       []string       `json:"tags,omitempty"`
+	Metadata   map[string]any `json:"metadata,omitempty" jsonschema:"Returned with the result. Never shown to a model."`
+	Expected   map[string]any `json:"expected,omitempty" jsonschema:"A label for evaluation. Never shown to a model."`
+	Supersedes string         `json:"supersedes,omitempty" jsonschema:"The id of an earlier case whose verdict this one replaces."`
 }
 
 // Evidence is one citable exhibit.
@@ -90,7 +91,7 @@ func explainJSON(err error) error {
 	}
 	if key, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return fmt.Errorf("unknown key %s: a case has id, playbook, question, facts, evidence (each with id and text), "+
-			"outcomes, tags, metadata and expected; put your own fields under facts or metadata", key)
+			"outcomes, tags, metadata, expected and supersedes; put your own fields under facts or metadata", key)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("invalid JSON: it ends before the case is complete")
@@ -120,6 +121,11 @@ func errTooLarge(size int) error {
 func (c Case) Validate() error {
 	if err := checkName("id", c.ID); err != nil {
 		return err
+	}
+	if c.Supersedes != "" {
+		if err := checkName("supersedes", c.Supersedes); err != nil {
+			return err
+		}
 	}
 	if len(c.Evidence) > MaxEvidence {
 		return fmt.Errorf("the case has %d evidence items; the limit is %d", len(c.Evidence), MaxEvidence)

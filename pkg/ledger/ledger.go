@@ -37,37 +37,62 @@ type Ledger struct {
 	// Body is the number of the record that holds the case as last amended.
 	Body int `json:"body,omitempty"`
 
+	Supersedes string `json:"supersedes,omitempty"`
+	// Shadows is the released verdict that this case is a second opinion on.
+	Shadows *Verdict `json:"shadows,omitempty"`
+
 	// Pending tasks are queued or under way. Stalled ones wait for a retry.
 	Pending []Task  `json:"pending,omitempty"`
 	Stalled []Stall `json:"stalled,omitempty"`
 	// Serial is the last serial given to a task.
 	Serial int `json:"serial,omitempty"`
 
-	Gate  *GateReport `json:"gate,omitempty"`
-	Risk  *Risk       `json:"risk,omitempty"`
-	Route string      `json:"route,omitempty"`
+	Extracts []Extract   `json:"extracts,omitempty"`
+	Gate     *GateReport `json:"gate,omitempty"`
+	Risk     *Risk       `json:"risk,omitempty"`
+	Route    string      `json:"route,omitempty"`
 	// Escalation says why a direct answer was not enough.
 	Escalation string `json:"escalation,omitempty"`
 
-	// Round counts red's turns.
-	Round    int       `json:"round,omitempty"`
-	Proposal *Proposal `json:"proposal,omitempty"`
-	// Change measures the last revision.
-	Change  *Change  `json:"change,omitempty"`
-	Issues  []Issue  `json:"issues,omitempty"`
-	Stop    *Stop    `json:"stop,omitempty"`
-	Checks  []Check  `json:"checks,omitempty"`
-	Rulings []Ruling `json:"rulings,omitempty"`
+	Hearing
 
 	// Verdict is what was released or, while the case is held, the judge's leaning.
-	Verdict *Verdict `json:"verdict,omitempty"`
-	Missing []string `json:"missing,omitempty"`
-	Reasons []string `json:"reasons,omitempty"`
+	Verdict    *Verdict    `json:"verdict,omitempty"`
+	Resolution *Resolution `json:"resolution,omitempty"`
+	Missing    []string    `json:"missing,omitempty"`
+	Reasons    []string    `json:"reasons,omitempty"`
 
 	Models map[Role]string `json:"models,omitempty"`
 	Usage  Usage           `json:"usage,omitzero"`
 	// Spent is what counts against the case's budget. A retry or an amendment starts it afresh.
 	Spent Spend `json:"spent,omitzero"`
+}
+
+// Hearing is what has been argued and found on the case's present route.
+type Hearing struct {
+	// Round counts red's turns.
+	Round    int       `json:"round,omitempty"`
+	Proposal *Proposal `json:"proposal,omitempty"`
+	// Change measures the last revision.
+	Change *Change `json:"change,omitempty"`
+	// Attacks wait here until every persona has answered.
+	Attacks []Attack `json:"attacks,omitempty"`
+	Issues  []Issue  `json:"issues,omitempty"`
+	// Totals holds the judge's weighted score for each round, under per-round judging.
+	Totals []float64 `json:"totals,omitempty"`
+	Stop   *Stop     `json:"stop,omitempty"`
+
+	Lookups []Lookup `json:"lookups,omitempty"`
+	Checks  []Check  `json:"checks,omitempty"`
+	// Disputed lists the claims that are being looked up.
+	Disputed []string `json:"disputed,omitempty"`
+	Rulings  []Ruling `json:"rulings,omitempty"`
+
+	// SecondLook and Rewrite are the second chances, each given once. Rewrite says what was wrong with the text.
+	SecondLook bool   `json:"second_look,omitempty"`
+	Rewrite    string `json:"rewrite,omitempty"`
+	// Flags are what a reader should know, though they hold no case.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // Wants reports whether the case is still waiting for this attempt at a task.
@@ -92,12 +117,13 @@ type Spend struct {
 type IssueStatus string
 
 // Blue moves an issue from IssueOpen to IssueAdopted or IssueRejected. Only red
-// moves it on, to IssueResolved or back to IssueOpen.
+// moves it on, to IssueResolved or back to IssueOpen. Per-round judging moves a weak one to IssueRemoved.
 const (
 	IssueOpen     IssueStatus = "open"
 	IssueAdopted  IssueStatus = "adopted"
 	IssueRejected IssueStatus = "rejected"
 	IssueResolved IssueStatus = "resolved"
+	IssueRemoved  IssueStatus = "removed"
 )
 
 // Issue is an objection that has been admitted to the ledger.
@@ -111,7 +137,14 @@ type Issue struct {
 	Answer *Answer     `json:"answer,omitempty"`
 	// Review is red's latest reason for resolving or reopening it.
 	Review string `json:"review,omitempty"`
+	// Persona raised it, and reviews it.
+	Persona string `json:"persona,omitempty"`
+	// Weak counts the rounds in a row in which the judge rated it low.
+	Weak int `json:"weak,omitempty"`
 }
+
+// Standing reports whether the issue is still in dispute.
+func (i Issue) Standing() bool { return i.Status != IssueResolved && i.Status != IssueRemoved }
 
 // Change measures a revision against the proposal before it.
 type Change struct {
@@ -123,16 +156,17 @@ type Change struct {
 
 // Stop is why a debate ended, with the figures at that moment.
 type Stop struct {
-	// Reason is no_new_issues, minor_issues, plan_stable, round_cap, budget or stalemate.
+	// Reason is no_new_issues, minor_issues, plan_stable, score_plateau, round_cap, budget or stalemate.
 	Reason string `json:"reason"`
 	// Signal is what ended the debate. It differs from Reason only in a stalemate.
-	Signal     string  `json:"signal"`
-	Rounds     int     `json:"rounds"`
-	Issues     int     `json:"issues"`
-	NewIssues  int     `json:"new_issues"`
-	OpenIssues int     `json:"open_issues"`
-	OpenSevere int     `json:"open_severe_issues"`
-	Change     *Change `json:"plan_change,omitempty"`
+	Signal     string    `json:"signal"`
+	Rounds     int       `json:"rounds"`
+	Issues     int       `json:"issues"`
+	NewIssues  int       `json:"new_issues"`
+	OpenIssues int       `json:"open_issues"`
+	OpenSevere int       `json:"open_severe_issues"`
+	Change     *Change   `json:"plan_change,omitempty"`
+	Totals     []float64 `json:"round_scores,omitempty"`
 }
 
 // Verdict is a decision with its grounds.

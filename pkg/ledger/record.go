@@ -14,8 +14,13 @@ import (
 // Format is the version of the records that this release writes.
 const Format = 1
 
-// Live is the namespace of real cases, and the only one that publishes events.
-const Live = "live"
+// Namespaces that Gavel itself uses.
+const (
+	// Live holds real cases, and is the only one that publishes events.
+	Live = "live"
+	// Shadow holds the debates that measure what the low-risk route misses.
+	Shadow = "shadow"
+)
 
 // Ref names a case.
 type Ref struct {
@@ -50,6 +55,8 @@ type Record struct {
 	Dropped []Drop `json:"dropped,omitempty"`
 	// Events are published once this record is stored.
 	Events []EventType `json:"events,omitempty"`
+	// Shadowed means that the case is also to be heard in the Shadow namespace.
+	Shadowed bool `json:"shadowed,omitempty"`
 
 	// Hash is the hash of the record's stored bytes.
 	Hash string `json:"-"`

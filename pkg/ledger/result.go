@@ -16,14 +16,18 @@ type Result struct {
 	Status    Status `json:"status"`
 	// Verdict is set only when the case is decided.
 	Verdict
-	Proposed   *Verdict `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
-	Route      string   `json:"route,omitempty"`
-	StopReason string   `json:"stop_reason,omitempty"`
+	Proposed   *Verdict    `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
+	Review     *Resolution `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
+	Supersedes string      `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
+	Route      string      `json:"route,omitempty"`
+	StopReason string      `json:"stop_reason,omitempty"`
 
 	Missing   []string        `json:"missing"`
 	Reasons   []string        `json:"reasons"`
+	Flags     []string        `json:"flags,omitempty" jsonschema:"What a reader should know, though it did not hold the case."`
 	Form      json.RawMessage `json:"form,omitempty" jsonschema:"A JSON Schema for the amendment that a blocked case needs."`
 	Defaulted []string        `json:"defaulted,omitempty" jsonschema:"Soft fields that took the playbook's default."`
+	Extracted []Extract       `json:"extracted,omitempty" jsonschema:"Facts that a model took from free text."`
 	File      string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
 	Line      int             `json:"line,omitempty"`
 
@@ -40,7 +44,7 @@ func (r Record) Result(metadata map[string]any) Result {
 	l := r.Ledger
 	result := Result{
 		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
-		Status: l.Status, Route: l.Route,
+		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage,
 	}

@@ -1,7 +1,5 @@
 package ledger
 
-import "encoding/json"
-
 // Role names one of the seven queues.
 type Role string
 
@@ -27,16 +25,20 @@ type Step string
 
 // Steps that a role takes.
 const (
+	StepExtract  Step = "extract"
 	StepGate     Step = "gate"
 	StepRisk     Step = "risk"
 	StepDirect   Step = "direct"
 	StepDraft    Step = "draft"
 	StepAttack   Step = "attack"
 	StepRevise   Step = "revise"
+	StepScore    Step = "score"
 	StepConverge Step = "converge"
+	StepConsult  Step = "consult"
 	StepCheck    Step = "check"
 	StepLookup   Step = "lookup"
 	StepRule     Step = "rule"
+	StepAudit    Step = "audit"
 )
 
 // Steps that come from outside the roles.
@@ -44,6 +46,7 @@ const (
 	StepSubmit Step = "submit"
 	StepAmend  Step = "amend"
 	StepRetry  Step = "retry"
+	StepReview Step = "review"
 	StepCancel Step = "cancel"
 	StepErase  Step = "erase"
 )
@@ -56,6 +59,10 @@ type Task struct {
 	Step   Step `json:"step"`
 	// Seat tells apart the tasks that run in parallel.
 	Seat int `json:"seat,omitempty"`
+	// As names the red persona or the juror whose task it is.
+	As string `json:"as,omitempty"`
+	// PatienceMS, unless zero, is how long an outage may last before the task counts as failed.
+	PatienceMS int64 `json:"patience_ms,omitempty"`
 	// Queued is the number of the record that queued this attempt.
 	Queued int `json:"queued,omitempty"`
 }
@@ -70,14 +77,19 @@ type Turn struct {
 	// Shown lists the sources in the prompt when retrieval had to leave some out.
 	Shown []string `json:"shown,omitempty"`
 
-	Gate     *GateReport `json:"gate,omitempty"`
-	Risk     *Risk       `json:"risk,omitempty"`
-	Proposal *Proposal   `json:"proposal,omitempty"`
-	Attack   *Attack     `json:"attack,omitempty"`
-	Checks   []Check     `json:"checks,omitempty"`
-	Ruling   *Ruling     `json:"ruling,omitempty"`
-	Failure  *Failure    `json:"failure,omitempty"`
-	Act      *Act        `json:"act,omitempty"`
+	Extracts   []Extract   `json:"extracts,omitempty"`
+	Gate       *GateReport `json:"gate,omitempty"`
+	Risk       *Risk       `json:"risk,omitempty"`
+	Proposal   *Proposal   `json:"proposal,omitempty"`
+	Attack     *Attack     `json:"attack,omitempty"`
+	Marks      *Marks      `json:"marks,omitempty"`
+	Lookups    []Lookup    `json:"lookups,omitempty"`
+	Checks     []Check     `json:"checks,omitempty"`
+	Ruling     *Ruling     `json:"ruling,omitempty"`
+	Audit      *Audit      `json:"audit,omitempty"`
+	Resolution *Resolution `json:"resolution,omitempty"`
+	Failure    *Failure    `json:"failure,omitempty"`
+	Act        *Act        `json:"act,omitempty"`
 }
 
 // Usage is what model calls consumed.
@@ -116,24 +128,6 @@ type Citation struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// GateReport is the gate's finding. The case passes when there are no problems.
-type GateReport struct {
-	Problems []Problem `json:"problems,omitempty"`
-	// Form is a JSON Schema for an Amendment with just the fields at fault.
-	Form json.RawMessage `json:"form,omitempty"`
-	// Values holds, by dotted path, each fact that the gate normalised, defaulted or derived.
-	Values    map[string]any `json:"values,omitempty"`
-	Defaulted []string       `json:"defaulted,omitempty"`
-	Derived   []string       `json:"derived,omitempty"`
-}
-
-// Problem is one reason for which the gate blocks a case.
-type Problem struct {
-	// Fields are dotted paths of facts, or "evidence.ID".
-	Fields  []string `json:"fields"`
-	Message string   `json:"message"`
-}
-
 // Level rates a risk or the severity of an issue.
 type Level string
 
@@ -147,109 +141,6 @@ const (
 // Risk is the prefilter's rating.
 type Risk struct {
 	Level  Level  `json:"level"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// Proposal is blue's whole position: a draft, a revision or a direct answer.
-type Proposal struct {
-	Outcome string         `json:"outcome,omitempty"`
-	Outputs map[string]any `json:"outputs,omitempty"`
-	// Plan has one sentence an item. The first is cited as plan:1.
-	Plan      []string   `json:"plan"`
-	Summary   string     `json:"summary,omitempty"`
-	Citations []Citation `json:"citations,omitempty"`
-	Answers   []Answer   `json:"answers,omitempty"`
-	// Unsure is a direct answer's own request for a debate.
-	Unsure bool `json:"unsure,omitempty"`
-}
-
-// Answer is blue's response to one issue.
-type Answer struct {
-	Issue  string `json:"issue"`
-	Adopt  bool   `json:"adopt"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// Attack is one turn of red's.
-type Attack struct {
-	Reviews    []Review    `json:"reviews,omitempty"`
-	Objections []Objection `json:"objections,omitempty"`
-	// Checked lists what red examined.
-	Checked []string `json:"checked,omitempty"`
-}
-
-// Review is red's second look at an issue that blue has answered.
-type Review struct {
-	Issue    string `json:"issue"`
-	Resolved bool   `json:"resolved"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-// Objection is a flaw as red states it. It becomes an Issue once admitted.
-type Objection struct {
-	// Type is fact, logic, boundary, goal or engineering.
-	Type     string `json:"type"`
-	Severity Level  `json:"severity"`
-	// Target is the id of a plan sentence or of a source, and empty when red named neither.
-	Target string `json:"target"`
-	// TargetText keeps a plan sentence as it stood, since revisions renumber the plan.
-	TargetText string `json:"target_text,omitempty"`
-	Claim      string `json:"claim"`
-	// Example is the counter-example, missed scenario or conflict of evidence.
-	Example string `json:"example,omitempty"`
-	// Verifiable is false when the objection is inferred.
-	Verifiable bool       `json:"verifiable"`
-	Citations  []Citation `json:"citations,omitempty"`
-}
-
-// Finding is the result of checking a claim.
-type Finding string
-
-// The findings. Only a verified citation or a check in code lifts a claim out of Unchecked.
-const (
-	Supported    Finding = "supported"
-	Contradicted Finding = "contradicted"
-	Unchecked    Finding = "unchecked"
-)
-
-// Check is one claim from the debate, set against the sources.
-type Check struct {
-	Claim     string     `json:"claim"`
-	Finding   Finding    `json:"finding"`
-	Citations []Citation `json:"citations,omitempty"`
-	// Note is set by code, when it made or overruled the finding.
-	Note string `json:"note,omitempty"`
-}
-
-// Criteria lists what a judge scores, in the order asked.
-func Criteria() []string {
-	return []string{"logic", "facts", "risk_coverage", "feasibility", "evidence"}
-}
-
-// Ruling is one judge's reading of the debate.
-type Ruling struct {
-	Seat      int              `json:"seat"`
-	Citations []Citation       `json:"citations,omitempty"`
-	Scores    map[string]Score `json:"scores"`
-	Issues    []IssueRuling    `json:"issues,omitempty"`
-	// Lacking names the information without which the judge will not decide.
-	Lacking  []string       `json:"lacking,omitempty"`
-	Outcome  string         `json:"outcome,omitempty"`
-	Outputs  map[string]any `json:"outputs,omitempty"`
-	Decision string         `json:"decision"`
-	Summary  string         `json:"summary,omitempty"`
-}
-
-// Score is a mark from 1 to 5.
-type Score struct {
-	Value  int    `json:"value"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// IssueRuling is the judge's finding on one disputed issue.
-type IssueRuling struct {
-	Issue  string `json:"issue"`
-	Upheld bool   `json:"upheld"`
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -279,4 +170,25 @@ type Failure struct {
 type Act struct {
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+}
+
+// What a reviewer can do with a held case.
+const (
+	Uphold   = "uphold"
+	Override = "override"
+	Ask      = "ask"
+)
+
+// Resolution is a person's answer to a held case.
+type Resolution struct {
+	Action string `json:"action" jsonschema:"uphold, override or ask."`
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+	// The next four are for an override.
+	Outcome   string         `json:"outcome,omitempty"`
+	Outputs   map[string]any `json:"outputs,omitempty"`
+	Decision  string         `json:"decision,omitempty"`
+	Citations []Citation     `json:"citations,omitempty"`
+	// Missing is what an ask asks for.
+	Missing []string `json:"missing,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -33,6 +34,34 @@ func defaults() *Playbook {
 	}
 }
 
+// lightModel is the key of models that serves the prefilter unless the playbook says otherwise.
+const lightModel = "light"
+
+// fillIn applies the defaults that depend on other keys.
+func (s *source) fillIn(p *Playbook) {
+	seat := p.Roles[ledger.Prefilter]
+	if _, declared := p.Models[lightModel]; declared && seat.Model == "" {
+		if p.Roles == nil {
+			p.Roles = map[ledger.Role]Seat{}
+		}
+		seat.Model = lightModel
+		p.Roles[ledger.Prefilter] = seat
+	}
+	if !s.has("release", "verdict_check") {
+		p.Release.VerdictCheck = seat.Model != ""
+	}
+	if p.Debate.JudgeRounds && !s.has("debate", "min_gain") {
+		p.Debate.MinGain = 0.1
+	}
+	if len(p.Jury.Models) > 0 && !s.has("jury", "wait") {
+		p.Jury.Wait = 2 * time.Minute
+	}
+	for name, persona := range p.RedPool {
+		persona.Instructions = strings.TrimSpace(builtInPersonas[name] + "\n" + persona.Instructions)
+		p.RedPool[name] = persona
+	}
+}
+
 // Load reads a playbook and the policy and prompt files that it names. The
 // error lists each fault on a line of its own, as FILE:LINE: KEY: cause.
 func Load(path string) (*Playbook, error) {
@@ -47,6 +76,7 @@ func Load(path string) (*Playbook, error) {
 	if err := s.err(); err != nil {
 		return nil, err
 	}
+	s.fillIn(p)
 	s.validate(p)
 	s.checkPrices(p)
 	s.checkMask(p)

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/tools"
 )
 
 // Playbook is one kind of decision. Load and Open return it with every default
@@ -28,10 +29,16 @@ type Playbook struct {
 	Language string `json:"language,omitempty"`
 
 	Gate      gate.Spec `json:"gate,omitzero"`
+	Extract   Extract   `json:"extract,omitzero"`
 	Protocol  string    `json:"protocol,omitempty"`
 	Prefilter Prefilter `json:"prefilter,omitzero"`
 	Debate    Debate    `json:"debate,omitzero"`
-	Release   Release   `json:"release,omitzero"`
+	// RedPool replaces the one red with personas, by name.
+	RedPool map[string]Persona `json:"red_pool,omitempty"`
+	// Tools are the read-only look-ups of the facts role, by name.
+	Tools   map[string]tools.Spec `json:"tools,omitempty"`
+	Jury    Jury                  `json:"jury,omitzero"`
+	Release Release               `json:"release,omitzero"`
 	// ContextTokens bounds the sources in one prompt. Beyond it they are ranked.
 	ContextTokens int `json:"context_tokens,omitempty"`
 	// Mask lists facts (by dotted path) and "evidence.ID" items that no model may see.
@@ -48,6 +55,36 @@ type Playbook struct {
 	bundle  []byte
 }
 
+// Extract has the prefilter's model take facts from free text, before the gate.
+type Extract struct {
+	// Fields are declared facts, by dotted path. Only those that a case lacks are looked for.
+	Fields []string `json:"fields,omitempty"`
+	// From lists the facts and "evidence.ID" items to read. Empty means all.
+	From []string `json:"from,omitempty"`
+}
+
+// Persona is one member of the red pool.
+type Persona struct {
+	// Tags seats the persona for cases with any of them. Empty means every case.
+	Tags []string `json:"tags,omitempty"`
+	// Instructions say what it looks for. A built-in persona needs none.
+	Instructions string `json:"instructions,omitempty"`
+	// Model is a key of the playbook's models. Empty means red's.
+	Model string `json:"model,omitempty"`
+}
+
+// Jury replaces the judge in the cases that meet its condition.
+type Jury struct {
+	// When is empty for every case.
+	When string `json:"when,omitempty"`
+	// Models are keys of the playbook's models, one for each juror.
+	Models []string `json:"models,omitempty"`
+	// Majority releases a verdict in spite of dissent.
+	Majority bool `json:"majority,omitempty"`
+	// Wait is how long a juror's model may be unavailable before the juror counts as missing.
+	Wait time.Duration `json:"wait,omitempty"`
+}
+
 // Prefilter routes a case by its risk.
 type Prefilter struct {
 	Enabled bool `json:"enabled"`
@@ -57,6 +94,8 @@ type Prefilter struct {
 	RulesOnly bool `json:"rules_only,omitempty"`
 	// LowRoute is the protocol for low-risk cases. The others take the playbook's.
 	LowRoute string `json:"low_route,omitempty"`
+	// Shadow is the share of low-risk verdicts that are also heard under the playbook's protocol.
+	Shadow float64 `json:"shadow,omitempty"`
 }
 
 // RiskRule is one floor under a case's risk.
@@ -73,6 +112,11 @@ type Debate struct {
 	Quota int `json:"quota"`
 	// MinChange is the share of the plan under which a revision counts as none.
 	MinChange float64 `json:"min_change"`
+	// Notes has blue note where red keeps striking, for its next revision.
+	Notes bool `json:"notes,omitempty"`
+	// JudgeRounds has the judge score every round. Two gains in a row under MinGain then end the debate.
+	JudgeRounds bool    `json:"judge_rounds,omitempty"`
+	MinGain     float64 `json:"min_gain,omitempty"`
 }
 
 // Release holds the thresholds of the checks that follow the judge.
@@ -81,6 +125,10 @@ type Release struct {
 	MinFacts int `json:"min_facts"`
 	// ScoreShift is the difference between the two orders that holds a case.
 	ScoreShift int `json:"score_shift"`
+	// VerdictCheck has the prefilter's model, or else the judge's, read the decision's text back.
+	VerdictCheck bool `json:"verdict_check,omitempty"`
+	// RequireClause holds a verdict that cites no clause of the policy.
+	RequireClause bool `json:"require_clause,omitempty"`
 	// Weights of the five criteria in the total.
 	Weights map[string]float64 `json:"weights,omitempty"`
 }

@@ -84,3 +84,18 @@ func (p *Playbook) OutcomesFor(c ledger.Case) []string {
 	}
 	return c.Outcomes
 }
+
+// ChoosesTools reports whether any tool has an argument for a model to fill in.
+func (p *Playbook) ChoosesTools() bool {
+	for _, tool := range p.Tools {
+		if len(tool.Free()) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Masks reports whether the fact at a dotted path is hidden from models.
+func (p *Playbook) Masks(path string) bool {
+	return slices.ContainsFunc(p.Mask, func(masked string) bool { return strings.HasPrefix(path+".", masked+".") })
+}

@@ -45,6 +45,7 @@ func (s *source) validate(p *Playbook) {
 	s.checkBudget(p.Budget)
 	s.checkModels(p)
 	s.checkRoles(p)
+	s.checkSafeguards(p)
 }
 
 // failAll reports each error that err joins, at the key that it names under path.
@@ -87,6 +88,8 @@ func (s *source) checkThresholds(p *Playbook) {
 	within(s, p.Debate.Rounds, 1, 20, "debate", "rounds")
 	within(s, p.Debate.Quota, 1, 20, "debate", "quota")
 	within(s, p.Debate.MinChange, 0, 1, "debate", "min_change")
+	within(s, p.Debate.MinGain, 0, 4, "debate", "min_gain")
+	within(s, p.Prefilter.Shadow, 0, 1, "prefilter", "shadow")
 	within(s, p.Release.MinFacts, 1, 5, "release", "min_facts")
 	within(s, p.Release.ScoreShift, 1, 5, "release", "score_shift")
 	within(s, p.ContextTokens, 100, 10_000_000, "context_tokens")

@@ -27,6 +27,7 @@ type proposalReply struct {
 	Outputs   map[string]any  `json:"outputs"`
 	Plan      []string        `json:"plan"`
 	Decision  string          `json:"decision"`
+	WeakSpots string          `json:"weak_spots"`
 	Confident bool            `json:"confident"`
 }
 
@@ -66,11 +67,14 @@ func (s *sitting) propose(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	open := issuesIn(s.Ledger, ledger.IssueOpen)
+	open := issuesWhere(s.Ledger, func(issue ledger.Issue) bool { return issue.Status == ledger.IssueOpen })
 	fields := []field{{"answers", perIssue(open,
 		field{"reason", text("what you change, or the source that shows the issue is wrong", shortText)},
 		field{"response", choice("adopt", "reject")},
 	)}}
+	if s.Book.Debate.Notes && s.Task.Step == ledger.StepRevise {
+		fields = append(fields, field{"weak_spots", text("a note to yourself on where the objections keep striking", shortText)})
+	}
 	fields = append(fields, s.positionFields()...)
 	fields = append(fields, field{"plan", nonEmptyList(text("a sentence on who does what", shortText), askedSentences)})
 
@@ -85,6 +89,7 @@ func (s *sitting) propose(ctx context.Context) error {
 			s.refuseUnknownIssues(answer.Reason, r)
 			proposal.Answers = append(proposal.Answers, answer)
 		})
+		proposal.Notes = clean(reply.WeakSpots, shortText)
 		s.turn.Proposal = proposal
 	})
 }

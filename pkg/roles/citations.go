@@ -95,10 +95,12 @@ func issueAmong(asked []string, written string) (string, bool) {
 	return "", false
 }
 
-func issuesIn(l ledger.Ledger, statuses ...ledger.IssueStatus) []string {
+func standingIssues(l ledger.Ledger) []string { return issuesWhere(l, ledger.Issue.Standing) }
+
+func issuesWhere(l ledger.Ledger, wanted func(ledger.Issue) bool) []string {
 	var ids []string
 	for _, issue := range l.Issues {
-		if slices.Contains(statuses, issue.Status) {
+		if wanted(issue) {
 			ids = append(ids, issue.ID)
 		}
 	}

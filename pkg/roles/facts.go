@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -19,7 +21,7 @@ type claimReply struct {
 }
 
 // checkClaims takes the checkable claims out of the debate and sets them against
-// the sources. A look-up does so again for those left unchecked, with sources
+// the sources. A look-up does so again for those in dispute, with sources
 // ranked by the claims alone.
 func (s *sitting) checkClaims(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
@@ -27,7 +29,7 @@ func (s *sitting) checkClaims(ctx context.Context) error {
 	}
 	var material any = statementsOf(s.Ledger, false)
 	claim := text("one claim from the statements, in a short sentence", shortText)
-	pending := uncheckedClaims(s.Ledger)
+	pending := s.Ledger.Disputed
 	if s.Task.Step == ledger.StepLookup {
 		material, claim = pending, idOf("one of the claims, word for word", pending)
 	}
@@ -68,7 +70,24 @@ func (s *sitting) readCheck(c claimReply, r *reading) ledger.Check {
 	if figure := s.unsourcedFigure(check); figure != "" && check.Finding == ledger.Supported {
 		check.Finding, check.Note = ledger.Unchecked, fmt.Sprintf("the figure %s is in no source", figure)
 	}
+	if down := s.toolDown(); down != "" && check.Finding == ledger.Supported && !slices.ContainsFunc(check.Citations, isIndependent) {
+		check.Finding, check.Note = ledger.Unchecked, "only the case itself says so, and the tool "+down+" gave no answer"
+	}
 	return check
+}
+
+func (s *sitting) toolDown() string {
+	for _, lookup := range s.Ledger.Lookups {
+		if lookup.Error != "" {
+			return lookup.Tool
+		}
+	}
+	return ""
+}
+
+// isIndependent reports a citation of something that no party wrote.
+func isIndependent(c ledger.Citation) bool {
+	return c.Verified && (strings.HasPrefix(c.Source, "policy:") || strings.HasPrefix(c.Source, "tool:"))
 }
 
 // unsourcedFigure returns a number that the claim has and no source in the prompt has.
@@ -88,7 +107,7 @@ func (s *sitting) unsourcedFigure(check ledger.Check) string {
 // inventedClauses finds, with no model, each clause that the debate names and the policy lacks.
 func (s *sitting) inventedClauses() []ledger.Check {
 	var checks []ledger.Check
-	for _, source := range debateSources(s.Ledger) {
+	for _, source := range docket.Debate(s.Ledger) {
 		for _, id := range s.missingClauses(source.Text) {
 			checks = append(checks, ledger.Check{
 				Claim: fmt.Sprintf("%s relies on %s", source.ID, id), Finding: ledger.Contradicted, Note: id + " is not in the policy",
@@ -103,14 +122,4 @@ func (s *sitting) missingClauses(prose string) []string {
 		_, exists := s.sources.Find(id)
 		return exists
 	})
-}
-
-func uncheckedClaims(l ledger.Ledger) []string {
-	var claims []string
-	for _, check := range l.Checks {
-		if check.Finding == ledger.Unchecked {
-			claims = append(claims, check.Claim)
-		}
-	}
-	return claims
 }

@@ -19,7 +19,9 @@ type statement struct {
 func statementsOf(l ledger.Ledger, reversed bool) []statement {
 	statements := []statement{{Proposal: l.Proposal}}
 	for i := range l.Issues {
-		statements = append(statements, statement{Issue: &l.Issues[i]})
+		if l.Issues[i].Status != ledger.IssueRemoved {
+			statements = append(statements, statement{Issue: &l.Issues[i]})
+		}
 	}
 	if reversed {
 		slices.Reverse(statements)
@@ -31,25 +33,36 @@ func statementsOf(l ledger.Ledger, reversed bool) []statement {
 }
 
 type issueRulingReply struct {
-	Issue  string `json:"issue"`
+	Issue     string `json:"issue"`
+	Reason    string `json:"reason"`
+	Upheld    bool   `json:"upheld"`
+	Addressed bool   `json:"addressed"`
+}
+
+type scoresReply map[string]struct {
 	Reason string `json:"reason"`
-	Upheld bool   `json:"upheld"`
+	// Score has passed the schema as a whole number, though perhaps written 4.0.
+	Score float64 `json:"score"`
+}
+
+func (marks scoresReply) read() map[string]ledger.Score {
+	scores := map[string]ledger.Score{}
+	for criterion, mark := range marks {
+		scores[criterion] = ledger.Score{Value: int(mark.Score), Reason: clean(mark.Reason, shortText)}
+	}
+	return scores
 }
 
 type rulingReply struct {
-	Citations []citationReply    `json:"citations"`
-	Issues    []issueRulingReply `json:"issues"`
-	Scores    map[string]struct {
-		Reason string `json:"reason"`
-		// Score has passed the schema as a whole number, though perhaps written 4.0.
-		Score float64 `json:"score"`
-	} `json:"scores"`
-	Summary    string         `json:"summary"`
-	Outcome    string         `json:"outcome"`
-	Outputs    map[string]any `json:"outputs"`
-	Decision   string         `json:"decision"`
-	Sufficient bool           `json:"sufficient"`
-	Missing    []string       `json:"missing"`
+	Citations  []citationReply    `json:"citations"`
+	Issues     []issueRulingReply `json:"issues"`
+	Scores     scoresReply        `json:"scores"`
+	Summary    string             `json:"summary"`
+	Outcome    string             `json:"outcome"`
+	Outputs    map[string]any     `json:"outputs"`
+	Decision   string             `json:"decision"`
+	Sufficient bool               `json:"sufficient"`
+	Missing    []string           `json:"missing"`
 }
 
 // rule has the judge rule once. Odd seats see the statements, and the outcomes, in reverse.
@@ -62,12 +75,13 @@ func (s *sitting) rule(ctx context.Context) error {
 	if reversed {
 		slices.Reverse(outcomes)
 	}
-	disputed := issuesIn(s.Ledger, ledger.IssueOpen, ledger.IssueAdopted, ledger.IssueRejected)
+	disputed := standingIssues(s.Ledger)
 	schema := object(
 		field{"citations", s.citationsSchema(0, 5)},
 		field{"issues", perIssue(disputed,
 			field{"reason", text("why, in one sentence", shortText)},
 			field{"upheld", flag("if the objection is right")},
+			field{"addressed", flag("if your decision will remove the flaw")},
 		)},
 		field{"scores", scoresSchema()},
 		field{"summary", text("what happened, and which rule applies", longText)},
@@ -97,14 +111,11 @@ func scoresSchema() *jsonschema.Schema {
 
 func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *ledger.Ruling {
 	ruling := &ledger.Ruling{
-		Seat: s.Task.Seat, Scores: map[string]ledger.Score{},
+		Seat: s.Task.Seat, Juror: s.Task.As, Scores: reply.Scores.read(),
 		Decision: clean(reply.Decision, decisionText), Summary: clean(reply.Summary, longText),
 	}
-	for criterion, mark := range reply.Scores {
-		ruling.Scores[criterion] = ledger.Score{Value: int(mark.Score), Reason: clean(mark.Reason, shortText)}
-	}
 	oneEach(disputed, reply.Issues, func(i issueRulingReply) string { return i.Issue }, r, func(id string, i issueRulingReply) {
-		ruling.Issues = append(ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Reason: clean(i.Reason, shortText)})
+		ruling.Issues = append(ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Addressed: i.Addressed, Reason: clean(i.Reason, shortText)})
 	})
 
 	if !reply.Sufficient {

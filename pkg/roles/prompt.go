@@ -1,15 +1,18 @@
 package roles
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -25,8 +28,8 @@ var systemPrompt string
 
 var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	"data":    inert,
-	"planID":  planID,
-	"checkID": checkID,
+	"planID":  docket.PlanID,
+	"checkID": docket.CheckID,
 	"cites":   describeCitations,
 	"join":    strings.Join,
 	"json": func(value any) (string, error) {
@@ -39,11 +42,14 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 // case's, and this step's. Each step has a template for its material and one
 // for its instructions.
 func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, error) {
-	var policy, own []evidence.Source
+	var policy, own, found []evidence.Source
 	for _, source := range s.shown {
-		if strings.HasPrefix(source.ID, "policy:") {
+		switch {
+		case isClause(source):
 			policy = append(policy, source)
-		} else {
+		case strings.HasPrefix(source.ID, "tool:"):
+			found = append(found, source)
+		default:
 			own = append(own, source)
 		}
 	}
@@ -56,9 +62,16 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 		return strings.TrimSpace(out.String())
 	}
 
-	instructions := s.Book.Prompt(s.Task.Role)
-	if instructions == "" {
-		instructions = render(string(s.Task.Step)+" instructions", material)
+	instructions := render(string(s.Task.Step)+" instructions", material)
+	// A playbook's words are for a role's main work. They would mislead its side jobs.
+	if !slices.Contains([]ledger.Step{ledger.StepExtract, ledger.StepScore, ledger.StepConsult, ledger.StepAudit}, s.Task.Step) {
+		instructions = cmp.Or(s.Book.Prompt(s.Task.Role), instructions) + "\n" + s.Book.Roles[s.Task.Role].Instructions
+	}
+	if s.Task.Role == ledger.Red {
+		instructions = strings.TrimSpace(instructions) + "\n" + s.Book.RedPool[s.Task.As].Instructions
+	}
+	if s.Ledger.Rewrite != "" && s.Task.Step != ledger.StepAudit {
+		instructions = strings.TrimSpace(instructions) + "\n" + render("rewrite", nil)
 	}
 	shape, guide := shapeOf(schema), ""
 	if s.models[0].Small {
@@ -68,8 +81,9 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 		render("playbook", map[string]any{"Book": s.Book, "Policy": policy}),
 		render("case", map[string]any{"Question": s.question, "Sources": own, "Partial": s.turn.Shown != nil}),
 		render("step", map[string]string{
-			"Material":     render(string(s.Task.Step)+" material", material),
-			"Instructions": strings.TrimSpace(instructions + "\n" + s.Book.Roles[s.Task.Role].Instructions),
+			"Material": strings.TrimSpace(render("lookups", map[string]any{"Found": found, "All": s.Ledger.Lookups, "Shown": len(s.shown) > 0}) + "\n" +
+				render(string(s.Task.Step)+" material", material)),
+			"Instructions": strings.TrimSpace(instructions),
 			"Language":     s.languageRule(),
 			"Shape":        shape,
 			"Guide":        guide,
@@ -81,8 +95,10 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	return blocks, failure
 }
 
+func isClause(source evidence.Source) bool { return strings.HasPrefix(source.ID, "policy:") }
+
 // markup matches the start of Gavel's own block tags, and of the control tokens of chat templates.
-var markup = regexp.MustCompile(`(?i)<(\s*/?\s*(?:policy|case|debate|checks|think|s)\b|[|｜])`)
+var markup = regexp.MustCompile(`(?i)<(\s*/?\s*(?:policy|case|lookups|debate|checks|think|s)\b|[|｜])`)
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ", "\v", "\n  ", "\f", "\n  ",
 	"\u0085", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -38,10 +39,12 @@ func (s *sitting) attack(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	answered := issuesIn(s.Ledger, ledger.IssueAdopted, ledger.IssueRejected)
+	answered := issuesWhere(s.Ledger, func(issue ledger.Issue) bool {
+		return issue.Persona == s.Task.As && (issue.Status == ledger.IssueAdopted || issue.Status == ledger.IssueRejected)
+	})
 	var targets []string
 	for i := range s.Ledger.Proposal.Plan {
-		targets = append(targets, planID(i))
+		targets = append(targets, docket.PlanID(i))
 	}
 	schema := object(
 		field{"reviews", perIssue(answered,
@@ -67,7 +70,7 @@ func (s *sitting) attack(ctx context.Context) error {
 	}{s.Ledger, s.Book.Debate.Quota, answered}
 
 	return ask(ctx, s, material, schema, func(reply attackReply, r *reading) {
-		attack := &ledger.Attack{}
+		attack := &ledger.Attack{Persona: s.Task.As}
 		oneEach(answered, reply.Reviews, func(v reviewReply) string { return v.Issue }, r, func(id string, v reviewReply) {
 			attack.Reviews = append(attack.Reviews, ledger.Review{Issue: id, Resolved: v.Resolved, Reason: clean(v.Reason, shortText)})
 		})

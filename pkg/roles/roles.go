@@ -3,12 +3,15 @@
 package roles
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/tools"
 )
 
 // Runner takes steps for every role. It is safe for concurrent use.
@@ -16,6 +19,8 @@ type Runner struct {
 	Client *model.Client
 	// Default serves the roles for which a playbook names no model.
 	Default model.Config
+	// Tools runs a playbook's look-ups. It may be nil if no playbook has any.
+	Tools *tools.Box
 }
 
 // Job is one task with all that it needs.
@@ -32,12 +37,17 @@ type Job struct {
 
 // Take does the job. On an error the turn still holds the usage.
 func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
-	s := &sitting{Job: job, runner: r, turn: ledger.Turn{Task: job.Task}}
+	s := &sitting{Job: job, runner: r, docket: docket.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
+	s.Case = s.docket.Case
 	var err error
 	switch job.Task.Step {
+	case ledger.StepExtract:
+		err = s.extract(ctx)
 	case ledger.StepGate:
-		report := job.Book.Checker().Check(job.Case, job.Ledger.Submitted)
-		s.turn.Gate = &report
+		var report ledger.GateReport
+		if report, err = s.docket.Admit(); err == nil {
+			s.turn.Gate = &report
+		}
 	case ledger.StepConverge:
 		// The stop signals are worked out when the turn is applied.
 	case ledger.StepRisk:
@@ -48,10 +58,16 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 		err = s.propose(ctx)
 	case ledger.StepAttack:
 		err = s.attack(ctx)
+	case ledger.StepScore:
+		err = s.scoreRound(ctx)
+	case ledger.StepConsult:
+		err = s.consult(ctx)
 	case ledger.StepCheck, ledger.StepLookup:
 		err = s.checkClaims(ctx)
 	case ledger.StepRule:
 		err = s.rule(ctx)
+	case ledger.StepAudit:
+		err = s.audit(ctx)
 	default:
 		err = fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)
 	}
@@ -60,7 +76,20 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 
 // Models returns the models that serve a role, fallbacks last. It is empty when none is set.
 func (r Runner) Models(book *playbook.Playbook, role ledger.Role) []model.Config {
-	if name := book.Roles[role].Model; name != "" {
+	return r.modelsFor(book, ledger.Task{Role: role})
+}
+
+func (r Runner) modelsFor(book *playbook.Playbook, task ledger.Task) []model.Config {
+	var own string
+	switch {
+	case task.Role == ledger.Red:
+		own = book.RedPool[task.As].Model
+	case task.Step == ledger.StepAudit:
+		own = book.Roles[ledger.Prefilter].Model
+	case task.Role == ledger.Judge:
+		own = task.As
+	}
+	if name := cmp.Or(own, book.Roles[task.Role].Model); name != "" {
 		return book.ModelsFor(name)
 	}
 	if r.Default.Model == "" {

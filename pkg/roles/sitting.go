@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -22,6 +23,7 @@ import (
 type sitting struct {
 	Job
 	runner Runner
+	docket docket.Docket
 	turn   ledger.Turn
 
 	models   []model.Config
@@ -30,6 +32,9 @@ type sitting struct {
 	sources  *evidence.Set
 	shown    []evidence.Source
 }
+
+// tokensPerField is the room for one extracted fact and its quote.
+const tokensPerField = 100
 
 // roleDefaults apply where a playbook sets nothing.
 var roleDefaults = map[ledger.Role]struct {
@@ -44,25 +49,23 @@ var roleDefaults = map[ledger.Role]struct {
 }
 
 func (s *sitting) maxTokens() int {
-	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, roleDefaults[s.Task.Role].maxTokens)
+	usual := roleDefaults[s.Task.Role].maxTokens
+	if s.Task.Step == ledger.StepExtract {
+		usual += tokensPerField * len(s.Book.Extract.Fields)
+	}
+	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, usual)
 }
 
 // open gathers the case's sources, and picks those that the prompt shows.
 func (s *sitting) open(ctx context.Context) error {
-	if s.models = s.runner.Models(s.Book, s.Task.Role); len(s.models) == 0 {
+	if s.models = s.runner.modelsFor(s.Book, s.Task); len(s.models) == 0 {
 		// Another process may have one, so the case waits.
 		return &model.Error{
 			Kind: model.Unavailable, Permanent: true, Wait: 10 * time.Second,
 			Cause: fmt.Sprintf("no model is set for %s in playbook %s: pass --model-url and --model", s.Task.Role, s.Book.Name),
 		}
 	}
-	s.gather()
-	query, keep := s.focus()
-	shown, complete := s.sources.Select(query, s.sourceBudget(ctx), keep)
-	s.shown = shown
-	if !complete {
-		s.turn.Shown = idsOf(shown)
-	}
+	s.gather(ctx)
 	return nil
 }
 

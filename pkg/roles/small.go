@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/model"
 )
 
@@ -14,7 +15,28 @@ import (
 // for word, fills every list to its limit, and cites the first sources in sight
 // unless it has said something about the case first. This file asks it for less.
 
-const smallList = 2
+const (
+	smallList   = 2
+	smallPolicy = 3
+)
+
+// fewClauses drops from the sources shown all clauses but the best matches and those that the debate rests on.
+func (s *sitting) fewClauses(query string, keep []string) []evidence.Source {
+	// The case's own words say more about which clause applies than its question does.
+	for _, source := range s.shown {
+		if !isClause(source) {
+			query += "\n" + source.Text
+		}
+	}
+	best := slices.DeleteFunc(s.sources.Search(query, len(s.shown)), func(source evidence.Source) bool { return !isClause(source) })
+	keep = append(idsOf(firstOf(best, smallPolicy)), keep...)
+	if len(best) == 0 {
+		return s.shown
+	}
+	return slices.DeleteFunc(slices.Clone(s.shown), func(source evidence.Source) bool {
+		return isClause(source) && !slices.Contains(keep, source.ID)
+	})
+}
 
 func forSmallModel(schema *jsonschema.Schema) *jsonschema.Schema {
 	small := schema.CloneSchemas()
@@ -29,13 +51,13 @@ func shrink(schema *jsonschema.Schema) {
 	if schema.MaxLength != nil {
 		schema.MaxLength = new(min(*schema.MaxLength, shortText))
 	}
-	// A list about issues has one entry for each, however many.
-	if schema.Items != nil && schema.Items.Properties["issue"] == nil {
+	// A list about issues or fields has one entry for each, however many.
+	if schema.Items != nil && schema.Items.Properties["issue"] == nil && schema.Items.Properties["field"] == nil {
 		schema.MaxItems = new(min(*schema.MaxItems, smallList))
 	}
 	for name, property := range schema.Properties {
 		switch {
-		case name == "outputs":
+		case name == "outputs" || name == "calls":
 		case name == "quote" && schema.Properties["source"] != nil:
 			schema.Properties[name] = &jsonschema.Schema{Type: "string", Enum: []any{""}, Comment: model.PerCase}
 		default:

@@ -2,9 +2,9 @@ package roles
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -18,42 +18,29 @@ const (
 	proseWords = 8
 )
 
-func (s *sitting) gather() {
-	var values map[string]any
-	if s.Ledger.Gate != nil {
-		values = s.Ledger.Gate.Values
-	}
-	s.question = evidence.Mask(s.Book.QuestionFor(s.Case), s.Case, s.Book.Mask)
-	own := evidence.CaseSources(s.Case, values, s.Book.Mask)
-	if len(own) == 0 && len(s.Book.Corpus().Clauses()) == 0 {
-		// The question is then all that the case has to go on.
-		own = []evidence.Source{{ID: "fact:question", Text: s.question}}
-	}
-	s.sources = evidence.NewSet(s.Book.Corpus(), own).With(debateSources(s.Ledger)...)
-	if s.language = s.Book.Language; s.language == "" {
+// gather collects what the step can cite, and picks what its prompt shows.
+func (s *sitting) gather(ctx context.Context) {
+	own := s.docket.Own()
+	if s.question, s.language = s.docket.Question(), s.Book.Language; s.language == "" {
 		s.language = languageOf(s.Case.Question, own)
 	}
+	switch s.Task.Step {
+	case ledger.StepAudit:
+		return
+	case ledger.StepExtract:
+		s.sources = evidence.NewSet(nil, s.freeText())
+	default:
+		s.sources = s.docket.Sources(own)
+	}
+	query, keep := s.focus()
+	shown, complete := s.sources.Select(query, s.sourceBudget(ctx), keep)
+	if s.shown = shown; s.models[0].Small {
+		s.shown = s.fewClauses(query, keep)
+	}
+	if !complete || len(s.shown) < len(shown) {
+		s.turn.Shown = idsOf(s.shown)
+	}
 }
-
-// debateSources gives ids to the debate's own text, so that it can be pointed at.
-func debateSources(l ledger.Ledger) []evidence.Source {
-	var sources []evidence.Source
-	if l.Proposal != nil {
-		for i, sentence := range l.Proposal.Plan {
-			sources = append(sources, evidence.Source{ID: planID(i), Text: sentence})
-		}
-	}
-	for _, issue := range l.Issues {
-		sources = append(sources, evidence.Source{ID: issue.ID, Text: issue.Claim + " " + issue.Example})
-	}
-	for i, check := range l.Checks {
-		sources = append(sources, evidence.Source{ID: checkID(i), Text: check.Claim})
-	}
-	return sources
-}
-
-func planID(i int) string  { return fmt.Sprintf("plan:%d", i+1) }
-func checkID(i int) string { return fmt.Sprintf("check:%d", i+1) }
 
 // languageOf takes a vote among the case's texts. The question and the facts
 // count for more, since an exhibit is often in somebody else's language.
@@ -102,8 +89,12 @@ func (s *sitting) focus() (query string, keep []string) {
 			}
 		}
 	}
-	if s.Task.Step == ledger.StepLookup {
-		return strings.Join(uncheckedClaims(s.Ledger), "\n"), nil
+	keep = idsOf(docket.Lookups(s.Ledger))
+	switch s.Task.Step {
+	case ledger.StepLookup:
+		return strings.Join(s.Ledger.Disputed, "\n"), keep
+	case ledger.StepExtract:
+		return strings.ReplaceAll(strings.Join(s.Book.Extract.Fields, " "), "_", " "), nil
 	}
 	text = append(text, s.question)
 	// A playbook's question is the same for every case, so the case's facts must steer.
@@ -119,8 +110,10 @@ func (s *sitting) focus() (query string, keep []string) {
 		rest(proposal.Citations)
 	}
 	for _, issue := range s.Ledger.Issues {
-		text = append(text, issue.Claim)
-		rest(issue.Citations)
+		if issue.Status != ledger.IssueRemoved {
+			text = append(text, issue.Claim)
+			rest(issue.Citations)
+		}
 	}
 	for _, check := range s.Ledger.Checks {
 		rest(check.Citations)

@@ -1,0 +1,45 @@
+package protocol
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// drawnForShadow draws lots by the case's key, so that a replay draws the same.
+func (s *state) drawnForShadow() bool {
+	if !s.onShortcut() || s.record.Namespace != ledger.Live {
+		return false
+	}
+	lot, _ := strconv.ParseUint(s.record.Key()[24:], 16, 32) // Keys are hexadecimal.
+	return float64(lot) < s.book.Prefilter.Shadow*(math.MaxUint32+1)
+}
+
+// OpenShadow returns record 0 of the second opinion on a low-risk verdict.
+// It keeps the original's time of submission and extracted facts, so that the gate sees the same case.
+func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledger, at time.Time) (ledger.Record, error) {
+	record, err := opening(book, ledger.Shadow, body, at)
+	if err != nil {
+		return record, err
+	}
+	s := state{Ledger: &record.Ledger, book: book, record: &record}
+	s.Submitted, s.Extracts = original.Submitted, original.Extracts
+	s.Shadows = &ledger.Verdict{Outcome: original.Verdict.Outcome, Outputs: original.Verdict.Outputs}
+	s.ask(ledger.Gate, ledger.StepGate, 1)
+	return record, nil
+}
+
+// shadowFinding is the reason that a decided shadow carries.
+func (s *state) shadowFinding() []string {
+	if s.Shadows == nil {
+		return nil
+	}
+	released := choiceOf(s.Shadows.Outcome, s.Shadows.Outputs)
+	if released == choiceOf(s.Verdict.Outcome, s.Verdict.Outputs) {
+		return []string{"agrees with the released verdict"}
+	}
+	return []string{"differs from the released verdict, " + released}
+}
