@@ -80,7 +80,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	*s.Ledger = ledger.Ledger{
 		Status: ledger.Running, Submitted: s.Submitted, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
-		Supersedes: s.Supersedes, Shadows: s.Shadows, Extracts: s.Extracts,
+		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
 	}
 	s.ask(ledger.Gate, ledger.StepGate, 1)
 	return *s.record, nil
@@ -118,6 +118,22 @@ func Cancel(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, er
 func Erase(head ledger.Record, at time.Time) ledger.Record {
 	s := follow(nil, head, byHand(ledger.StepErase, ledger.Act{}), at)
 	s.record.ID = ""
-	*s.Ledger = ledger.Ledger{Status: ledger.Erased}
+	*s.Ledger = ledger.Ledger{Status: ledger.Erased, Kin: s.Kin}
 	return *s.record
+}
+
+// Forestall returns the tombstone for a case that an erased one was about to open.
+func Forestall(tombstone ledger.Record, at time.Time) ledger.Record {
+	record := Erase(tombstone, at)
+	record.N, record.Prev, record.Ledger.Kin = 0, "", nil
+	return record
+}
+
+// Reopen builds a stored record 0 again from what it was given.
+func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error) {
+	if original := stored.Ledger; original.Shadows != nil {
+		original.Verdict = original.Shadows
+		return OpenShadow(book, *stored.Case, original, stored.At)
+	}
+	return Open(book, stored.Namespace, *stored.Case, stored.At)
 }

@@ -50,6 +50,7 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 	l.Issues, l.Checks, l.Rulings = slices.Clone(l.Issues), slices.Clone(l.Checks), slices.Clone(l.Rulings)
 	l.Attacks, l.Totals = slices.Clone(l.Attacks), slices.Clone(l.Totals)
 	l.Lookups, l.Flags = slices.Clone(l.Lookups), slices.Clone(l.Flags)
+	l.Kin = slices.Clone(l.Kin)
 	l.Models = maps.Clone(l.Models)
 	return &state{Ledger: l, book: book, record: record}
 }

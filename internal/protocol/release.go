@@ -36,7 +36,9 @@ func (s *state) withhold(faults ...string) {
 
 func (s *state) decide() {
 	s.raiseFlags()
-	s.record.Shadowed = s.drawnForShadow()
+	if s.record.Shadowed = s.drawnForShadow(); s.record.Shadowed {
+		s.Kin = append(s.Kin, ledger.Ref{Namespace: ledger.Shadow, Playbook: s.record.Playbook, ID: s.record.ID}.Key())
+	}
 	s.settle(ledger.Decided, s.shadowFinding()...)
 }
 

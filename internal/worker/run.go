@@ -8,11 +8,13 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 
+	"github.com/gavel/gavel/internal/family"
 	"github.com/gavel/gavel/internal/library"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/roles"
+	"github.com/gavel/gavel/pkg/tools"
 )
 
 // Slots of the loops that call no model, and so are bound only by the store.
@@ -51,6 +53,12 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 		w.observe = func(Report) {}
 	}
 
+	if w.runner.Tools == nil {
+		w.runner.Tools = tools.NewBox()
+		defer w.runner.Tools.Close()
+	}
+	follow := family.Family{Bus: b, Library: w.library}.Follow
+
 	var loops sync.WaitGroup
 	for _, role := range opts.Roles {
 		shift := bus.Shift{Work: work, Slots: opts.Concurrency}
@@ -61,7 +69,7 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 	}
 	loops.Go(func() { client.New(b).ServeIntake(ctx, bus.Shift{Work: work, Slots: plainSlots}, opts.Playbook) })
 	if opts.ArchiveAfter > 0 {
-		loops.Go(func() { b.ServeArchive(ctx, bus.Shift{Work: work, Slots: archiveSlots}, opts.ArchiveAfter) })
+		loops.Go(func() { b.ServeArchive(ctx, bus.Shift{Work: work, Slots: archiveSlots}, opts.ArchiveAfter, follow) })
 	}
 
 	// The outbox outlives the roles, to publish what their last steps decide.
@@ -69,7 +77,7 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 	outboxWork, abortOutbox := context.WithCancel(context.WithoutCancel(ctx))
 	defer abortOutbox()
 	var outbox sync.WaitGroup
-	outbox.Go(func() { b.ServeOutbox(outboxCtx, bus.Shift{Work: outboxWork, Slots: plainSlots}) })
+	outbox.Go(func() { b.ServeOutbox(outboxCtx, bus.Shift{Work: outboxWork, Slots: plainSlots}, follow) })
 
 	loops.Wait()
 	time.AfterFunc(lastWords, abortOutbox)

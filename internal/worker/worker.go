@@ -90,7 +90,7 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 	}
 	turn, err := j.take(ctx, body)
 	fault, fromModel := errors.AsType[*model.Error](err)
-	outage := fromModel && fault.Kind == model.Unavailable
+	outage := fromModel && j.waitsOut(fault)
 	if outage {
 		// No call may have been made, and so no check. A task that is over must not wait out the outage.
 		_ = j.checkHead(ctx) // What it learns is in j.head.
@@ -147,6 +147,11 @@ func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err
 	return turn, err
 }
 
+// waitsOut reports whether a model's failure is an outage that the task still has patience for.
+func (j *job) waitsOut(fault *model.Error) bool {
+	return fault.Kind == model.Unavailable && (j.Task.PatienceMS == 0 || time.Since(fault.Since).Milliseconds() < j.Task.PatienceMS)
+}
+
 // finish is the one place where an error becomes a move: commit a failure, put the task off, or drop it.
 func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committed bool, retry error) {
 	fault, fromModel := errors.AsType[*model.Error](err)
@@ -159,7 +164,7 @@ func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committe
 	case err == nil:
 	case spent:
 		turn.Failure = &ledger.Failure{Kind: ledger.OverBudget, Cause: err.Error()}
-	case fromModel && fault.Kind == model.Unavailable:
+	case fromModel && j.waitsOut(fault):
 		retry = bus.Later{Wait: fault.Wait}
 	case fromModel && fault.Kind == model.Unusable:
 		turn.Failure = &ledger.Failure{Kind: ledger.Unusable, Cause: err.Error()}

@@ -85,6 +85,15 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 	return nil
 }
 
+// Published returns the body of one of a record's events, as subscribers got it.
+func (b *Bus) Published(ctx context.Context, entry Entry, event ledger.EventType) ([]byte, error) {
+	msg, err := b.events.GetLastMsgForSubject(ctx, "gavel.events."+eventTail(event, entry.Playbook, entry.Key, strconv.Itoa(entry.N)))
+	if err != nil {
+		return nil, classify(err)
+	}
+	return msg.Data, nil
+}
+
 // Reject publishes the event for a submission that was not accepted, once for each attempt.
 func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt string) error {
 	if !playbookToken.MatchString(rejection.Playbook) {

@@ -133,9 +133,21 @@ func (b *Bus) serveEntries(ctx context.Context, q queue, shift Shift, handle fun
 	})
 }
 
+// Effect is something more that a record causes. It may be done more than once for one record.
+type Effect func(context.Context, Entry) error
+
+func cause(ctx context.Context, entry Entry, effects []Effect) error {
+	for _, effect := range effects {
+		if err := effect(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // ServeOutbox carries out what records cause elsewhere, until ctx ends. Every
 // effect is write-once, so a crash before the acknowledgement repeats none.
-func (b *Bus) ServeOutbox(ctx context.Context, shift Shift) {
+func (b *Bus) ServeOutbox(ctx context.Context, shift Shift, effects ...Effect) {
 	b.serveEntries(ctx, outboxQueue, shift, func(ctx context.Context, entry Entry) error {
 		for i, task := range entry.Queued() {
 			if i == 0 {
@@ -156,17 +168,21 @@ func (b *Bus) ServeOutbox(ctx context.Context, shift Shift) {
 		if entry.Ledger.Status != ledger.Running {
 			_ = b.conn.Publish(settledSubject(entry.Key), nil) // Whoever waits also polls.
 		}
-		return nil
+		return cause(ctx, entry, effects)
 	})
 }
 
 // ServeArchive archives decided and cancelled cases once they are as old as after, until ctx ends.
-func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration) {
+// It takes the outbox's effects, since the outbox may not have come to a case's last record.
+func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration, effects ...Effect) {
 	// A wait is kept by the server, so a long one would outlast a change of the setting.
 	const longestWait = 10 * time.Minute
 	b.serveEntries(ctx, archiveQueue, shift, func(ctx context.Context, entry Entry) error {
 		if wait := after - time.Since(entry.At); wait > 0 {
 			return Later{min(wait, longestWait)}
+		}
+		if err := cause(ctx, entry, effects); err != nil {
+			return err
 		}
 		err := b.archive(ctx, entry)
 		if errors.Is(err, ErrTooLarge) {

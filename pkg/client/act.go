@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/gavel/gavel/internal/family"
 	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -83,7 +84,7 @@ func (c *Client) Cancel(ctx context.Context, playbook, id string, act ledger.Act
 }
 
 // Erase removes a case, in any status, from the log, the archive and the events.
-// Its id stays taken. Erasing it again is no error.
+// The cases that it opened go with it. Its id stays taken. Erasing it again is no error.
 func (c *Client) Erase(ctx context.Context, playbook, id string) error {
 	tombstone, err := c.act(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
 		if head.Ledger.Status == ledger.Erased {
@@ -94,6 +95,8 @@ func (c *Client) Erase(ctx context.Context, playbook, id string) error {
 	if err != nil && !errors.Is(err, ErrWrongStatus) {
 		return err
 	}
-	_, err = persist(ctx, func() (struct{}, error) { return struct{}{}, c.bus.Scrub(ctx, tombstone) })
+	_, err = persist(ctx, func() (struct{}, error) {
+		return struct{}{}, errors.Join(c.bus.Scrub(ctx, tombstone), family.Family{Bus: c.bus}.Follow(ctx, tombstone))
+	})
 	return err
 }

@@ -35,7 +35,7 @@ func (s *Set) Resolve(source, quote string) ledger.Citation {
 	case cited.reading().text == "":
 		citation.Problem = citation.Source + " is empty, so it proves nothing"
 	case quote == "":
-		citation.Quote, citation.Verified = opening(cited.source().Text), true
+		citation.Quote, citation.Verified = Shorten(cited.source().Text, bareQuoteRunes), true
 	case !strings.ContainsFunc(quote, wordCharacter):
 		citation.Problem = "the quote has no words: copy some from " + citation.Source + ", or leave the quote empty"
 	case cited.holds(read(quote)):
@@ -59,10 +59,10 @@ func unwrapped(quote string) string {
 	return strings.TrimRightFunc(quote, func(r rune) bool { return wrapping(r) || strings.ContainsRune(".,;。", words.FoldRune(r)) })
 }
 
-// opening clips text between words, so that the result still resolves as a quote.
-func opening(text string) string {
+// Shorten clips text between words, so that the result still resolves as a quote.
+func Shorten(text string, runes int) string {
 	text = strings.TrimSpace(text)
-	clipped := words.Clip(text, bareQuoteRunes)
+	clipped := words.Clip(text, runes)
 	if clipped == text {
 		return text
 	}

@@ -38,6 +38,8 @@ type Ledger struct {
 	Body int `json:"body,omitempty"`
 
 	Supersedes string `json:"supersedes,omitempty"`
+	// Kin holds the keys of the cases that this one has opened. Erasing it erases them.
+	Kin []string `json:"kin,omitempty"`
 	// Shadows is the released verdict that this case is a second opinion on.
 	Shadows *Verdict `json:"shadows,omitempty"`
 

@@ -92,6 +92,29 @@ type Turn struct {
 	Act        *Act        `json:"act,omitempty"`
 }
 
+// Citations returns a new list of every citation that a role made in the turn.
+func (t Turn) Citations() []Citation {
+	var all []Citation
+	for _, extract := range t.Extracts {
+		all = append(all, extract.Citation)
+	}
+	if t.Proposal != nil {
+		all = append(all, t.Proposal.Citations...)
+	}
+	if t.Attack != nil {
+		for _, objection := range t.Attack.Objections {
+			all = append(all, objection.Citations...)
+		}
+	}
+	for _, check := range t.Checks {
+		all = append(all, check.Citations...)
+	}
+	if t.Ruling != nil {
+		all = append(all, t.Ruling.Citations...)
+	}
+	return all
+}
+
 // Usage is what model calls consumed.
 type Usage struct {
 	// Calls counts every completion request, re-asks and retries included.

@@ -33,7 +33,7 @@ func (s *sitting) resolve(cited []citationReply, r *reading) []ledger.Citation {
 	var good, bad []ledger.Citation
 	for _, c := range cited {
 		citation := s.sources.Resolve(c.Source, c.Quote)
-		citation.Source, citation.Quote = clean(citation.Source, shortText), words.Clip(citation.Quote, longText)
+		citation.Source, citation.Quote = clean(citation.Source, shortText), evidence.Shorten(citation.Quote, longText)
 		switch {
 		case slices.Contains(good, citation) || slices.Contains(bad, citation):
 		case citation.Verified:

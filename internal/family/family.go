@@ -1,0 +1,83 @@
+// Package family carries out what one case's records do to other cases.
+// Every effect can be repeated, since the outbox delivers at least once.
+package family
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gavel/gavel/internal/library"
+	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Family works on one store.
+type Family struct {
+	Bus     *bus.Bus
+	Library *library.Library
+}
+
+// Follow does all that a record causes in other cases.
+func (f Family) Follow(ctx context.Context, entry bus.Entry) error {
+	switch {
+	case entry.Ledger.Status == ledger.Erased:
+		return f.eraseKin(ctx, entry)
+	case entry.Shadowed:
+		return f.openShadow(ctx, entry)
+	}
+	return nil
+}
+
+func (f Family) openShadow(ctx context.Context, original bus.Entry) error {
+	book, err := f.Library.Version(ctx, original.PlaybookVersion)
+	if err != nil {
+		return err
+	}
+	body, err := f.Bus.Body(ctx, original)
+	if err != nil {
+		return err
+	}
+	record, err := protocol.OpenShadow(book, body, original.Ledger, time.Now())
+	if err != nil {
+		return err
+	}
+	// A full store has no room for a measurement.
+	if err := f.open(ctx, record.Key(), record); !errors.Is(err, bus.ErrFull) {
+		return err
+	}
+	return nil
+}
+
+// open stores a case's first record, unless it has one.
+func (f Family) open(ctx context.Context, key string, record ledger.Record) error {
+	err := f.Bus.Open(ctx, key, record)
+	if errors.Is(err, bus.ErrConflict) {
+		// The other write may yet fail, so it counts only once it can be read.
+		if _, unread := f.Bus.Head(ctx, key); unread == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// eraseKin leaves a tombstone even where a case has not been opened yet, so that it never is.
+func (f Family) eraseKin(ctx context.Context, tombstone bus.Entry) error {
+	for _, key := range tombstone.Ledger.Kin {
+		head, err := f.Bus.Head(ctx, key)
+		switch {
+		case errors.Is(err, bus.ErrNotFound):
+			head, err = f.Bus.Append(ctx, key, 0, protocol.Forestall(tombstone.Record, time.Now()))
+		case err == nil && head.Ledger.Status != ledger.Erased:
+			head, err = f.Bus.Append(ctx, key, head.Seq, protocol.Erase(head.Record, time.Now()))
+		}
+		if err == nil {
+			err = errors.Join(f.Bus.Scrub(ctx, head), f.eraseKin(ctx, head))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

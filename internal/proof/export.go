@@ -1,0 +1,83 @@
+// Package proof writes a case's whole record as one file, and checks such a file with no server and no model.
+package proof
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// format is the version of the files that this release writes.
+const format = 1
+
+// File is an export. Each part holds the bytes that were stored, apart from white space between tokens.
+type File struct {
+	Format int `json:"gavel_export"`
+	// Event is the verdict event as it was published, if it has been.
+	Event    json.RawMessage   `json:"event,omitempty"`
+	Records  []json.RawMessage `json:"records"`
+	Playbook json.RawMessage   `json:"playbook"`
+}
+
+// Export reads a case out of the store.
+func Export(ctx context.Context, b *bus.Bus, ref ledger.Ref) (File, error) {
+	head, err := b.Head(ctx, ref.Key())
+	if err != nil {
+		return File{}, err
+	}
+	if head.Ledger.Status == ledger.Erased {
+		return File{}, errors.New("the case was erased, so there is nothing to export")
+	}
+	history, err := b.History(ctx, head)
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Format: format}
+	for _, entry := range history {
+		file.Records = append(file.Records, entry.Data)
+	}
+	if file.Playbook, err = b.Playbook(ctx, head.PlaybookVersion); err != nil {
+		return File{}, err
+	}
+	if slices.Contains(head.Events, ledger.EventVerdict) {
+		if file.Event, err = b.Published(ctx, head, ledger.EventVerdict); !errors.Is(err, bus.ErrNotFound) {
+			return file, err
+		}
+	}
+	return file, nil
+}
+
+// Write writes the file, indented for reading.
+func (f File) Write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(f)
+}
+
+// Parse reads an export.
+func Parse(data []byte) (File, error) {
+	var f File
+	switch err := json.Unmarshal(data, &f); {
+	case f.Format > format:
+		return f, fmt.Errorf("the export has format %d and this Gavel reads up to %d: upgrade Gavel", f.Format, format)
+	case err != nil:
+		return f, fmt.Errorf("this is not a whole file from `gavel export`: %w", err)
+	case f.Format < 1 || len(f.Records) == 0 || len(f.Playbook) == 0:
+		return f, errors.New("this is not a file from `gavel export`: it needs gavel_export, records and playbook")
+	}
+	return f, nil
+}
+
+func compact(part json.RawMessage) []byte {
+	var out bytes.Buffer
+	_ = json.Compact(&out, part) // It has been parsed already.
+	return out.Bytes()
+}

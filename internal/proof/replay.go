@@ -1,0 +1,86 @@
+package proof
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// replay builds each record again from the one before it, so that an edit is found where it is and not in all that follows.
+func (v *verifier) replay() {
+	var body ledger.Case
+	for n, stored := range v.records {
+		if stored.Case != nil {
+			body = *stored.Case
+		}
+		expected, err := v.rebuild(n, body)
+		if err != nil {
+			v.find(n, "it does not follow from the record before it: %v", err)
+			continue
+		}
+		expected.Engine, expected.Prev = stored.Engine, stored.Prev
+		if path := difference(expected, stored); path != "" {
+			v.find(n, "replaying its turn gives another %s", path)
+		}
+	}
+}
+
+func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err error) {
+	// The protocol trusts its own records, and these may be anyone's.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the ledger or the turn is malformed")
+		}
+	}()
+	stored := v.records[n]
+	turn, at := stored.Turn, stored.At
+	if n == 0 {
+		return protocol.Reopen(v.book, stored)
+	}
+	head := v.records[n-1]
+	var act ledger.Act
+	if turn.Act != nil {
+		act = *turn.Act
+	}
+	switch turn.Task.Step {
+	case ledger.StepAmend:
+		return protocol.Amend(head, body, act, at)
+	case ledger.StepRetry:
+		return protocol.Retry(head, act, at)
+	case ledger.StepCancel:
+		return protocol.Cancel(head, act, at)
+	case ledger.StepReview:
+		v.Citations += len(turn.Resolution.Citations)
+		return protocol.Review(v.book, head, body, *turn.Resolution, at)
+	}
+	if !head.Ledger.Wants(turn.Task) {
+		return record, fmt.Errorf("the case was not waiting for %s", turn.Task.Step)
+	}
+	v.checkTurn(n, docket.Of(v.book, body, v.records[turn.Task.Queued].Ledger))
+	return protocol.Advance(v.book, head, turn, at), nil
+}
+
+// checkTurn does again the parts of a turn that were code's and not a model's.
+func (v *verifier) checkTurn(n int, d docket.Docket) {
+	turn := v.records[n].Turn
+	if turn.Gate != nil {
+		if report, err := d.Admit(); err != nil || difference(report, turn.Gate) != "" {
+			v.find(n, "the gate does not give this report on the case")
+		}
+	}
+	citations := slices.DeleteFunc(turn.Citations(), func(c ledger.Citation) bool { return !c.Verified })
+	if len(citations) == 0 {
+		return
+	}
+	sources := d.Sources(d.Own())
+	for _, citation := range citations {
+		v.Citations++
+		if again := sources.Resolve(citation.Source, citation.Quote); !again.Verified {
+			v.find(n, "a citation is marked as verified and is not: %s", again.Problem)
+		}
+	}
+}
