@@ -72,7 +72,7 @@ func (m *amend) amendment(files []string) (amendment ledger.Amendment, err error
 		amendment.Facts[name] = nil
 	}
 	for id, file := range textFiles {
-		if texts[id], err = casefile.Text(file); err != nil {
+		if texts[id], err = casefile.Text(file, ledger.MaxCaseBytes); err != nil {
 			return amendment, err
 		}
 	}

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -42,28 +40,13 @@ func (a *app) backup(ctx context.Context, s *store, path string, force bool) err
 		}
 		return err
 	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file: name one, or pass - and redirect the output", path)
-	} else if err == nil && !force {
-		return fmt.Errorf("%s exists: name another file, or pass --force", path)
-	}
-	summary, err := writeBackup(ctx, s, path)
+	var summary bus.BackupSummary
+	err := writeWhole(path, force, func(file io.Writer) (err error) {
+		summary, err = s.Backup(ctx, file)
+		return err
+	})
 	if err != nil {
-		return fmt.Errorf("cannot back up to %s: %w", path, err)
+		return err
 	}
 	return a.print(summary, safeLine("Backed up %s to %s.", render.Backup(summary), path))
-}
-
-// writeBackup gives the file its name only once it is whole and on disk.
-func writeBackup(ctx context.Context, s *store, path string) (bus.BackupSummary, error) {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
-	if err != nil {
-		return bus.BackupSummary{}, err
-	}
-	defer func() { _ = os.Remove(file.Name()) }() // After the rename there is nothing to remove.
-	summary, err := s.Backup(ctx, file)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return summary, err
-	}
-	return summary, os.Rename(file.Name(), path)
 }

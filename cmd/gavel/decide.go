@@ -126,7 +126,9 @@ func (d *decide) work(ctx context.Context, s *store, end context.CancelCauseFunc
 		Drain: usualDrain, Playbook: d.playbooks.sole(), Log: d.log,
 		Observe: func(report worker.Report) {
 			d.progress.update(func() { d.progress.Calls += report.Usage.Calls })
-			if !slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook }) {
+			// A juror's outage holds its own case in the end, so the run can go on.
+			ours := slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook })
+			if !ours || report.Outage != nil && report.Task.PatienceMS > 0 {
 				return
 			}
 			if err := d.patience.Note(report.Usage, report.Outage, time.Now()); err != nil {

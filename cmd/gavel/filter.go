@@ -29,9 +29,17 @@ func (f *filterFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.before, "before", "", "only cases that last changed before a `TIME`")
 }
 
+func (f *filterFlags) registerVerdict(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Outcome, "outcome", "", "only verdicts with this outcome")
+	cmd.Flags().StringVar(&f.Cites, "cites", "", "only verdicts that rest on this `SOURCE`, such as policy:3.2")
+}
+
 func (f *filterFlags) filter(a *app) (filter index.Filter, err error) {
 	filter = f.Filter
 	filter.Namespace = a.store.namespace
+	if filter.Cites != "" && !strings.Contains(filter.Cites, ":") {
+		filter.Cites = "policy:" + filter.Cites
+	}
 	if filter.Playbook, err = f.playbook.name(); err != nil {
 		return filter, err
 	}

@@ -26,8 +26,8 @@ func listCommand(a *app) *cobra.Command {
 	}
 	f.register(cmd)
 	a.offerJSON(cmd)
-	cmd.Flags().StringVar(&f.Outcome, "outcome", "", "only verdicts with this outcome")
-	cmd.Flags().StringVar(&f.Cites, "cites", "", "only verdicts that rest on this `SOURCE`, such as policy:3.2")
+	f.registerVerdict(cmd)
+	cmd.Flags().BoolVar(&f.Current, "current", false, "leave out cases that a recall has superseded")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "at most this many")
 	return cmd
 }

@@ -61,8 +61,10 @@ func rootCommand(a *app) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Decide:", []*cobra.Command{decideCommand(a), serveCommand(a), submitCommand(a)}},
-		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a)}},
-		{"Act on cases:", []*cobra.Command{amendCommand(a), cancelCommand(a), retryCommand(a), eraseCommand(a)}},
+		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a), exportCommand(a), verifyCommand(a)}},
+		{"Act on cases:", []*cobra.Command{
+			amendCommand(a), reviewCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),
+		}},
 		{"Operate:", []*cobra.Command{
 			playbookCommand(a), doctorCommand(a), pauseCommand(a, true), pauseCommand(a, false),
 			backupCommand(a), restoreCommand(a), simCommand(a), versionCommand(a),

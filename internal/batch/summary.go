@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
@@ -16,7 +17,7 @@ import (
 type Summary struct {
 	// Playbooks and Models are today's, which results are compared with. Models is nil if they are not known.
 	Playbooks []*playbook.Playbook
-	Models    func(*playbook.Playbook, ledger.Role) []model.Config
+	Models    func(*playbook.Playbook, ledger.Task) []model.Config
 
 	statuses                                 map[ledger.Status]int
 	rows, stored, otherPlaybook, otherModels int
@@ -53,12 +54,16 @@ func (s *Summary) Add(outcome Outcome) {
 	if result.PlaybookVersion != s.Playbooks[i].Version() {
 		s.otherPlaybook++
 	}
-	for role, name := range result.Models {
-		if s.Models != nil && !slices.ContainsFunc(s.Models(s.Playbooks[i], role), func(c model.Config) bool { return c.Model == name }) {
-			s.otherModels++
-			break
-		}
+	if s.Models != nil && s.modelsDiffer(s.Playbooks[i], result.Models) {
+		s.otherModels++
 	}
+}
+
+func (s *Summary) modelsDiffer(book *playbook.Playbook, used map[string]string) bool {
+	return slices.ContainsFunc(protocol.PathsOf(book).Speakers(), func(task ledger.Task) bool {
+		name, spoke := used[task.Speaker()]
+		return spoke && !slices.ContainsFunc(s.Models(book, task), func(c model.Config) bool { return c.Model == name })
+	})
 }
 
 // Troubled reports whether any case failed or was rejected.
@@ -84,7 +89,7 @@ func (s *Summary) Lines() []string {
 		{s.otherPlaybook, "Warning: results under a version of the playbook that differs from today's: %d."},
 		{s.otherModels, "Warning: results from a model that differs from today's: %d."},
 		{s.statuses[ledger.NeedsInfo], "Cases that need information: %d. Supply it with `gavel amend ID`, then run this again."},
-		{s.statuses[ledger.NeedsReview], "Held cases: %d. Read one with `gavel show ID`."},
+		{s.statuses[ledger.NeedsReview], "Held cases: %d. Read one with `gavel show ID`, and resolve it with `gavel review`."},
 		{s.statuses[ledger.Failed], "Failed cases: %d. Running this again retries them from the step that failed."},
 	} {
 		if note.rows > 0 {

@@ -14,8 +14,8 @@ func TestJSON(t *testing.T) {
 		content string
 		want    []string
 	}{
-		"empty":           {" \n", nil},
-		"empty array":     {"[]", nil},
+		"empty":           {" \n", []string{"notice: there are no cases in it"}},
+		"empty array":     {"[]", []string{"notice: there are no cases in it"}},
 		"lines":           {"\r\n" + a + "\r\n\r\n" + b, []string{"2 " + a, "4 " + b}},
 		"trailing commas": {a + ",\n" + b + ",\n", []string{"1 " + a, "2 " + b}},
 		"long numeric id": {`{"id":12345678901234567890}`, []string{`1 {"id":"12345678901234567890"}`}},

@@ -18,7 +18,7 @@ import (
 
 // Amendment reads a file that holds one amendment.
 func Amendment(path string) (ledger.Amendment, error) {
-	text, err := Text(path)
+	text, err := Text(path, ledger.MaxCaseBytes)
 	if err != nil {
 		return ledger.Amendment{}, err
 	}
@@ -36,8 +36,8 @@ func Amendment(path string) (ledger.Amendment, error) {
 	return amendment, nil
 }
 
-// Text returns a whole file that is no larger than a case; "-" is standard input.
-func Text(path string) (string, error) {
+// Text returns a whole file of at most limit bytes; "-" is standard input.
+func Text(path string, limit int) (string, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
@@ -47,12 +47,12 @@ func Text(path string) (string, error) {
 		defer func() { _ = file.Close() }()
 	}
 	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, ledger.MaxCaseBytes+1))
+	text, err := io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
 	switch {
 	case err != nil:
 		return "", err
-	case len(text) > ledger.MaxCaseBytes:
-		return "", fmt.Errorf("%s is over the limit of %d bytes for a case", path, ledger.MaxCaseBytes)
+	case len(text) > limit:
+		return "", fmt.Errorf("%s is over the limit of %d bytes", path, limit)
 	case !utf8.Valid(text):
 		return "", fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
 	}

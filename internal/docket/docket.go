@@ -39,7 +39,7 @@ func Of(book *playbook.Playbook, body ledger.Case, l ledger.Ledger) Docket {
 
 // Admit runs the gate and, if the case passes, seats the red personas and the jury.
 func (d Docket) Admit() (ledger.GateReport, error) {
-	report := d.book.Checker().Check(d.Case, d.ledger.Submitted)
+	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
 	if len(report.Problems) > 0 {
 		return report, nil
 	}
@@ -51,7 +51,7 @@ func (d Docket) Admit() (ledger.GateReport, error) {
 	jury := d.book.Jury
 	if report.Jury = len(jury.Models) > 0; jury.When != "" {
 		var err error
-		if report.Jury, err = d.book.Checker().Holds(jury.When, d.Case, d.ledger.Submitted); err != nil {
+		if report.Jury, err = d.book.Checker().Holds(jury.When, d.Case, d.ledger.AsOf()); err != nil {
 			return report, fmt.Errorf("the jury's condition: %w", err)
 		}
 	}

@@ -24,11 +24,11 @@ const (
 	probeBackoff = 100 * time.Millisecond
 )
 
-// Lacking returns those of the roles that a playbook can call on and that have no model.
+// Lacking returns the speakers of these roles that a playbook can call on and that have no model.
 func Lacking(runner roles.Runner, book *playbook.Playbook, among []ledger.Role) (lacking []string) {
-	for _, role := range among {
-		if protocol.PathsOf(book).Uses(role) && len(runner.Models(book, role)) == 0 {
-			lacking = append(lacking, string(role))
+	for _, task := range protocol.PathsOf(book).Speakers() {
+		if slices.Contains(among, task.Role) && len(runner.Models(book, task)) == 0 {
+			lacking = append(lacking, task.Speaker())
 		}
 	}
 	return lacking
@@ -44,10 +44,12 @@ func Playbook(runner roles.Runner, book *playbook.Playbook) (findings []Finding)
 			}
 		}
 	}
-	blue, red := runner.Models(book, ledger.Blue), runner.Models(book, ledger.Red)
-	if protocol.PathsOf(book).Uses(ledger.Red) && len(blue) > 0 && len(red) > 0 && blue[0].Model == red[0].Model {
-		findings = append(findings, Found(Warning, "debate", "in %s, red and blue both use %s, and so share its blind spots", book.Name, red[0].Model).
-			To("Name another model in the playbook's roles.red.model."))
+	blue := runner.Models(book, ledger.Task{Role: ledger.Blue})
+	for _, task := range protocol.PathsOf(book).Speakers() {
+		if red := runner.Models(book, task); task.Role == ledger.Red && len(blue) > 0 && len(red) > 0 && blue[0].Model == red[0].Model {
+			findings = append(findings, Found(Warning, "debate", "in %s, %s and blue both use %s, and so share its blind spots", book.Name, task.Speaker(), red[0].Model).
+				To("Name another model in the playbook's roles.red.model."))
+		}
 	}
 	return findings
 }
@@ -105,8 +107,8 @@ func contextSize(config model.Config, window int) Finding {
 
 // modelsOf lists the models that a playbook can call, fallbacks included.
 func modelsOf(runner roles.Runner, book *playbook.Playbook) (configs []model.Config) {
-	for _, role := range protocol.PathsOf(book).Most {
-		configs = append(configs, runner.Models(book, role)...)
+	for _, task := range protocol.PathsOf(book).Speakers() {
+		configs = append(configs, runner.Models(book, task)...)
 	}
 	return configs
 }

@@ -75,7 +75,7 @@ type Report struct {
 // Estimator adds up cases. It is not safe for concurrent use.
 type Estimator struct {
 	book      *playbook.Playbook
-	longest   []ledger.Role
+	longest   []ledger.Task
 	rehearsal *rehearsal
 	report    Report
 }
@@ -93,10 +93,10 @@ func New(book *playbook.Playbook, defaultModel model.Config) (*Estimator, error)
 		book: book, longest: protocol.PathsOf(book).Most,
 		report: Report{Playbook: book.Name, Version: book.Version(), Unpriced: []string{}},
 	}
-	models := map[ledger.Role][]model.Config{}
-	for _, role := range e.longest {
-		models[role] = roles.Runner{Default: defaultModel}.Models(book, role)
-		for _, config := range models[role] {
+	models := map[string][]model.Config{}
+	for _, task := range protocol.PathsOf(book).Speakers() {
+		models[task.Speaker()] = roles.Runner{Default: defaultModel}.Models(book, task)
+		for _, config := range models[task.Speaker()] {
 			if config.Price == (model.Price{}) && !slices.Contains(e.report.Unpriced, config.Model) {
 				e.report.Unpriced = append(e.report.Unpriced, config.Model)
 			}
@@ -139,7 +139,7 @@ func (e *Estimator) figure(ctx context.Context, c ledger.Case) (figures Figures,
 		return figures, true, err
 	}
 	askedRisk := e.rehearsal.askedRisk
-	// A low-risk case can be escalated, so the ceiling needs the steps of the careful route too.
+	// The ceiling needs the steps that this case's usual path leaves out too.
 	careful, err := e.rehearsal.careful(ctx, c)
 	if err != nil {
 		return figures, false, err

@@ -39,10 +39,14 @@ func TestCallsFollowThePlaybook(t *testing.T) {
 		// want is the calls at low risk, at high risk and at most.
 		want [3]float64
 	}{
-		"routed by a model": {"", [3]float64{2, 8, 36}},
-		"raised by a rule":  {"prefilter: {high: [{when: 'has(order_id)'}]}", [3]float64{7, 7, 36}},
-		"rules only":        {"prefilter: {rules_only: true}", [3]float64{1, 1, 33}},
-		"one round":         {"prefilter: {enabled: false}\ndebate: {rounds: 1}", [3]float64{5, 5, 18}},
+		"routed by a model": {"", [3]float64{2, 8, 45}},
+		"raised by a rule":  {"prefilter: {high: [{when: 'has(order_id)'}]}", [3]float64{7, 7, 45}},
+		"rules only":        {"prefilter: {rules_only: true}", [3]float64{1, 1, 42}},
+		"one round":         {"prefilter: {enabled: false}\ndebate: {rounds: 1}", [3]float64{5, 5, 27}},
+		"a pool of two":     {"prefilter: {enabled: false}\nred_pool: {logic: {}, fact: {}}", [3]float64{9, 9, 48}},
+		"a verdict check":   {"prefilter: {enabled: false}\nrelease: {verdict_check: true}", [3]float64{8, 8, 51}},
+		"a jury": {"prefilter: {enabled: false}\njury: {models: [a, b, c]}\nmodels: {a: {provider: openai, model: a}, " +
+			"b: {provider: openai, model: b}, c: {provider: openai, model: c}}", [3]float64{11, 11, 63}},
 		"direct":            {"protocol: direct", [3]float64{1, 1, 3}},
 		"a budget of calls": {"budget: {case: {calls: 9}}", [3]float64{2, 8, 9}},
 	} {

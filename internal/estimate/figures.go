@@ -14,7 +14,7 @@ const replyShare = 4
 
 // step is one model step of a case, as measured.
 type step struct {
-	role ledger.Role
+	task ledger.Task
 	// replyCap leaves out a model's room for reasoning, which later prompts do not carry.
 	replyCap int
 	// offers has the role's model and then its fallbacks.
@@ -42,7 +42,7 @@ func likely(path []step, budget playbook.Ceiling) (total Amount, held bool) {
 	for _, s := range path {
 		carried := 0
 		for role, reply := range latest {
-			if role != s.role {
+			if role != s.task.Role {
 				carried += reply
 			}
 		}
@@ -53,19 +53,22 @@ func likely(path []step, budget playbook.Ceiling) (total Amount, held bool) {
 			return total, true
 		}
 		total = total.plus(first.call(ask, carried, ask.OutputTokens/replyShare))
-		latest[s.role] = s.replyCap / replyShare
+		latest[s.task.Role] = s.replyCap / replyShare
 	}
 	return total, false
 }
 
 // ceiling adds up the longest path, with every step asked as often as it can be, on its dearest model.
-func ceiling(longest []ledger.Role, measured []step, budget playbook.Ceiling) Amount {
+func ceiling(longest []ledger.Task, measured []step, budget playbook.Ceiling) Amount {
 	var calls []Amount
 	carried := 0
-	for _, role := range longest {
-		samples := slices.DeleteFunc(slices.Clone(measured), func(s step) bool { return s.role != role })
+	for _, task := range longest {
+		// The longest path has a jury and every persona, but a case may meet the plain judge or red on a dearer model.
+		samples := slices.DeleteFunc(slices.Clone(measured), func(s step) bool {
+			return s.task.Speaker() != task.Speaker() && s.task.Speaker() != string(task.Role)
+		})
 		if len(samples) == 0 {
-			samples = measured // The usual paths do not come by this role.
+			samples = measured // No measured path comes by this speaker.
 		}
 		worst, reply := make([]Amount, model.MaxAsks), 0
 		for _, s := range samples {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"time"
 
 	"github.com/gavel/gavel/internal/protocol"
@@ -26,7 +27,7 @@ const nowhere = "http://model.invalid/v1"
 type rehearsal struct {
 	// book has no models, so that the runner's default serves every role, and no budget.
 	book              playbook.Playbook
-	models            map[ledger.Role][]model.Config
+	models            map[string][]model.Config
 	scripted, cutting *model.Client
 	passGate          bool
 
@@ -35,13 +36,9 @@ type rehearsal struct {
 	askedRisk, shortcut bool
 }
 
-func newRehearsal(book *playbook.Playbook, models map[ledger.Role][]model.Config) *rehearsal {
+func newRehearsal(book *playbook.Playbook, models map[string][]model.Config) *rehearsal {
 	r := &rehearsal{book: *book, models: models, cutting: clientOf(http.HandlerFunc(cutOff))}
-	r.book.Budget, r.book.Roles = playbook.Budget{}, maps.Clone(book.Roles)
-	for role, seat := range r.book.Roles {
-		seat.Model = ""
-		r.book.Roles[role] = seat
-	}
+	r.book.Budget, r.book.Models = playbook.Budget{}, nil
 	r.scripted = clientOf(sim.Server{Script: func(call *sim.Call) {
 		if call.Asks("risk") {
 			call.Answer["risk"], r.askedRisk = r.risk, true
@@ -90,9 +87,6 @@ func (r *rehearsal) walkUnder(ctx context.Context, book *playbook.Playbook, c le
 }
 
 func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []step, error) {
-	if r.passGate && job.Task.Step == ledger.StepGate {
-		return ledger.Turn{Task: job.Task, Gate: &ledger.GateReport{}}, nil, nil
-	}
 	standIn := model.Config{Provider: "generic", URL: nowhere, Model: "sim"}
 	turn, asks, err := observe(ctx, roles.Runner{Client: r.scripted, Default: standIn}, job)
 	if ctx.Err() != nil {
@@ -102,11 +96,14 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 		// The protocol deals with it as in a real run: a risk rule that fails sends the case up.
 		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
 	}
+	if job.Task.Step == ledger.StepGate && (r.passGate || r.lacksOnlyExtracts(turn.Gate)) {
+		return ledger.Turn{Task: job.Task, Gate: r.fullBench()}, nil, nil
+	}
 	if len(asks) == 0 {
 		return turn, nil, nil
 	}
-	measured := step{role: job.Task.Role, replyCap: asks[0].OutputTokens}
-	for _, config := range r.models[job.Task.Role] {
+	measured := step{task: job.Task, replyCap: asks[0].OutputTokens}
+	for _, config := range r.models[job.Task.Speaker()] {
 		config.APIKeyEnv = ""
 		_, asks, refusal := observe(ctx, roles.Runner{Client: r.cutting, Default: config}, job)
 		if len(asks) > 0 {
@@ -118,6 +115,18 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 		return turn, nil, fmt.Errorf("%s would fail: %w", job.Task.Role, err)
 	}
 	return turn, []step{measured}, nil
+}
+
+// lacksOnlyExtracts reports a block that a real model's extraction could have spared the case.
+func (r *rehearsal) lacksOnlyExtracts(report *ledger.GateReport) bool {
+	return report != nil && len(report.Problems) > 0 && !slices.ContainsFunc(report.Problems, func(problem ledger.Problem) bool {
+		return !slices.ContainsFunc(problem.Fields, func(path string) bool { return slices.Contains(r.book.Extract.Fields, path) })
+	})
+}
+
+// fullBench passes a case whose facts are not known, and seats everyone who could hear it.
+func (r *rehearsal) fullBench() *ledger.GateReport {
+	return &ledger.GateReport{Personas: slices.Sorted(maps.Keys(r.book.RedPool)), Jury: len(r.book.Jury.Models) > 0}
 }
 
 func observe(ctx context.Context, runner roles.Runner, job roles.Job) (ledger.Turn, []ledger.Usage, error) {

@@ -31,6 +31,7 @@ CREATE TABLE cases (
 	case_id TEXT NOT NULL,
 	status TEXT NOT NULL,
 	outcome TEXT NOT NULL,
+	supersedes TEXT NOT NULL,
 	retryable INTEGER NOT NULL,
 	at INTEGER NOT NULL,
 	summary TEXT NOT NULL,
@@ -39,6 +40,7 @@ CREATE TABLE cases (
 CREATE INDEX cases_by_time ON cases (at);
 CREATE INDEX cases_by_id ON cases (case_id);
 CREATE INDEX cases_by_status ON cases (status, namespace, playbook);
+CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);
 CREATE TABLE positions (stream INTEGER PRIMARY KEY, seq INTEGER NOT NULL);

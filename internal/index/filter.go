@@ -23,9 +23,12 @@ type Filter struct {
 	// Reason is text that one of the reasons holds, letter for letter.
 	Reason    string
 	Retryable bool
+	// Current leaves out a case that another, not since cancelled, supersedes.
+	Current bool
 	// Since and Before bound Row.At. Since is inclusive.
 	Since, Before time.Time
 	Limit         int
+	OldestFirst   bool
 }
 
 // condition returns a test of the cases table, and its arguments.
@@ -60,6 +63,10 @@ func (f Filter) condition() (string, []any) {
 	}
 	if f.Retryable {
 		require("retryable")
+	}
+	if f.Current {
+		require(`NOT EXISTS (SELECT 1 FROM cases AS heir WHERE heir.supersedes != '' AND heir.supersedes = cases.case_id
+			AND heir.playbook = cases.playbook AND heir.namespace = cases.namespace AND heir.status != ?)`, string(ledger.Cancelled))
 	}
 	if !f.Since.IsZero() {
 		require("at >= ?", nanoseconds(f.Since))

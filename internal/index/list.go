@@ -24,20 +24,21 @@ type Row struct {
 	PlaybookVersion string        `json:"playbook_version"`
 	Status          ledger.Status `json:"status"`
 	// Outcome is set only when the case is decided.
-	Outcome   string         `json:"outcome,omitempty"`
-	Route     string         `json:"route,omitempty"`
-	Submitted time.Time      `json:"submitted"`
-	At        time.Time      `json:"at"`
-	Missing   []string       `json:"missing"`
-	Reasons   []string       `json:"reasons"`
-	Metadata  map[string]any `json:"metadata,omitempty"`
-	Usage     ledger.Usage   `json:"usage"`
+	Outcome    string         `json:"outcome,omitempty"`
+	Supersedes string         `json:"supersedes,omitempty"`
+	Route      string         `json:"route,omitempty"`
+	Submitted  time.Time      `json:"submitted"`
+	At         time.Time      `json:"at"`
+	Missing    []string       `json:"missing"`
+	Reasons    []string       `json:"reasons"`
+	Metadata   map[string]any `json:"metadata,omitempty"`
+	Usage      ledger.Usage   `json:"usage"`
 	// Retryable is true when the case has stopped at steps that a retry would queue again.
 	Retryable bool `json:"retryable"`
 	Archived  bool `json:"archived"`
 }
 
-// List yields the cases that match, the newest change first. An error ends it.
+// List yields the cases that match, the newest change first unless the filter says otherwise. An error ends it.
 //
 // The cases and their order are fixed when the iteration starts, so the caller
 // may act on cases and Sync meanwhile. One that is erased, or stops matching,
@@ -91,10 +92,14 @@ func (l *listing) pick(ctx context.Context, db *sql.DB) error {
 	if limit <= 0 {
 		limit = -1
 	}
+	order := "at DESC, id DESC"
+	if l.filter.OldestFirst {
+		order = "at, id"
+	}
 	condition, args := l.filter.condition()
 	//nolint:gosec // the user's text is in the arguments
 	result, err := db.ExecContext(ctx, `INSERT INTO `+l.table+` (picked) SELECT id FROM cases WHERE `+condition+
-		` ORDER BY at DESC, id DESC LIMIT ?`, append(args, limit)...)
+		` ORDER BY `+order+` LIMIT ?`, append(args, limit)...)
 	if err != nil {
 		return err
 	}

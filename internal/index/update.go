@@ -28,7 +28,7 @@ func updateOf(change bus.Change) (update, error) {
 	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, row: Row{
 		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
 		Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
-		Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
+		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
 		Retryable: len(l.Stalled) > 0 && l.Status != ledger.Running, Archived: change.Archived(),
 	}}
 	summary, err := json.Marshal(u.row)
@@ -101,11 +101,11 @@ func (w *writer) exec(ctx context.Context, query string, args ...any) {
 
 func (w *writer) store(ctx context.Context, u update) {
 	w.exec(ctx, `
-		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, retryable, at, summary, metadata)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, supersedes, retryable, at, summary, metadata)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, retryable = excluded.retryable,
 			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata)`,
-		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Retryable,
+		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Supersedes, u.row.Retryable,
 		nanoseconds(u.row.At), u.summary, u.metadata)
 	for kind, terms := range u.terms {
 		w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?) AND kind = ?`, u.key, kind)

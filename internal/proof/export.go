@@ -17,9 +17,14 @@ import (
 // format is the version of the files that this release writes.
 const format = 1
 
+// MaxBytes bounds a file that is read for verification. It is well above the largest policy and log.
+const MaxBytes = 256 << 20
+
 // File is an export. Each part holds the bytes that were stored, apart from white space between tokens.
 type File struct {
 	Format int `json:"gavel_export"`
+	// Hash is that of the last record.
+	Hash string `json:"record_hash"`
 	// Event is the verdict event as it was published, if it has been.
 	Event    json.RawMessage   `json:"event,omitempty"`
 	Records  []json.RawMessage `json:"records"`
@@ -39,7 +44,7 @@ func Export(ctx context.Context, b *bus.Bus, ref ledger.Ref) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Format: format}
+	file := File{Format: format, Hash: head.Hash}
 	for _, entry := range history {
 		file.Records = append(file.Records, entry.Data)
 	}
@@ -70,8 +75,8 @@ func Parse(data []byte) (File, error) {
 		return f, fmt.Errorf("the export has format %d and this Gavel reads up to %d: upgrade Gavel", f.Format, format)
 	case err != nil:
 		return f, fmt.Errorf("this is not a whole file from `gavel export`: %w", err)
-	case f.Format < 1 || len(f.Records) == 0 || len(f.Playbook) == 0:
-		return f, errors.New("this is not a file from `gavel export`: it needs gavel_export, records and playbook")
+	case f.Format < 1 || f.Hash == "" || len(f.Records) == 0 || len(f.Playbook) == 0:
+		return f, errors.New("this is not a file from `gavel export`: it needs gavel_export, record_hash, records and playbook")
 	}
 	return f, nil
 }

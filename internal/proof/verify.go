@@ -28,7 +28,6 @@ const (
 	// AnchorGiven is a hash or an event from outside the file. Only this shows that the file was not rebuilt whole.
 	AnchorGiven = "given"
 	AnchorFile  = "file"
-	AnchorNone  = "none"
 )
 
 // Report is the result of a verification.
@@ -64,10 +63,10 @@ func (v *verifier) find(step int, format string, args ...any) {
 
 // Verify checks the hash chain, resolves every citation again, and replays the stored turns through the protocol.
 func Verify(file File, trusted Trusted) Report {
-	v := &verifier{Report: Report{Records: len(file.Records), Anchor: AnchorNone, Findings: []Finding{}}}
+	v := &verifier{Report: Report{Records: len(file.Records), Anchor: AnchorFile, Findings: []Finding{}}}
 	if v.read(file) {
 		v.checkChain()
-		v.checkEnd(file.Event, trusted)
+		v.checkEnd(file, trusted)
 		if v.book != nil {
 			v.replay()
 		}
@@ -117,12 +116,13 @@ func (v *verifier) checkChain() {
 }
 
 // checkEnd ties the last record, which no other vouches for, to the verdict event.
-func (v *verifier) checkEnd(own []byte, trusted Trusted) {
-	if len(own) > 0 {
-		v.Anchor = AnchorFile
-		v.compareEvent("the file's verdict event", own)
+func (v *verifier) checkEnd(file File, trusted Trusted) {
+	if file.Hash != v.Result.RecordHash {
+		v.find(len(v.records)-1, "its hash is not the file's record_hash: it has been edited, or records are missing after it")
+	} else if len(file.Event) > 0 {
+		v.compareEvent("the file's verdict event", file.Event)
 	}
-	if len(trusted.Event) > 0 {
+	if trusted.Event != nil {
 		v.Anchor = AnchorGiven
 		v.compareEvent("the given event", trusted.Event)
 	}

@@ -32,9 +32,9 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 	}
 	s := state{Ledger: &record.Ledger, book: book, record: &record}
 	if slices.ContainsFunc(book.Extract.Fields, func(path string) bool { return gate.Given(c, path) == nil }) {
-		s.ask(ledger.Prefilter, ledger.StepExtract, 1)
+		s.ask(ledger.Prefilter, ledger.StepExtract)
 	} else {
-		s.ask(ledger.Gate, ledger.StepGate, 1)
+		s.ask(ledger.Gate, ledger.StepGate)
 	}
 	return record, nil
 }
@@ -78,11 +78,11 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	s.record.Case = &amended
 	// Whatever was argued rested on the old facts.
 	*s.Ledger = ledger.Ledger{
-		Status: ledger.Running, Submitted: s.Submitted, Fingerprint: s.Fingerprint,
+		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
 	}
-	s.ask(ledger.Gate, ledger.StepGate, 1)
+	s.ask(ledger.Gate, ledger.StepGate)
 	return *s.record, nil
 }
 
@@ -135,5 +135,9 @@ func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error
 		original.Verdict = original.Shadows
 		return OpenShadow(book, *stored.Case, original, stored.At)
 	}
-	return Open(book, stored.Namespace, *stored.Case, stored.At)
+	record, err := Open(book, stored.Namespace, *stored.Case, stored.At)
+	if stored.Case.Supersedes != "" {
+		record.Ledger.Dated = stored.Ledger.Dated
+	}
+	return record, err
 }

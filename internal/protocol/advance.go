@@ -21,7 +21,7 @@ type flow struct {
 	// rewrite asks again for the text of a decision that failed the verdict check.
 	rewrite func(*state)
 	// steps lists the model steps of the longest path and of the usual one.
-	steps func(*playbook.Playbook) (most, usual []ledger.Role)
+	steps func(*playbook.Playbook) (most, usual []ledger.Task)
 }
 
 func flowNamed(name string) flow {
@@ -80,7 +80,7 @@ func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at t
 	case len(s.Stalled) > 0:
 		s.parkStalled()
 	case turn.Task.Step == ledger.StepExtract:
-		s.ask(ledger.Gate, ledger.StepGate, 1)
+		s.ask(ledger.Gate, ledger.StepGate)
 	case turn.Task.Step == ledger.StepGate:
 		s.afterGate()
 	case turn.Task.Step == ledger.StepRisk:
@@ -106,15 +106,9 @@ func (s *state) charge(turn ledger.Turn) {
 		s.Spent.Since = s.record.At.Add(-time.Duration(turn.TookMS) * time.Millisecond)
 	}
 	if s.Models == nil {
-		s.Models = map[ledger.Role]string{}
+		s.Models = map[string]string{}
 	}
-	seat := turn.Task.Role
-	if turn.Task.Step == ledger.StepAudit {
-		seat += ":check"
-	} else if turn.Task.As != "" {
-		seat += ledger.Role(":" + turn.Task.As)
-	}
-	s.Models[seat] = turn.Model
+	s.Models[turn.Task.Speaker()] = turn.Model
 }
 
 func (s *state) absorb(turn ledger.Turn) {
@@ -140,18 +134,16 @@ func (s *state) absorb(turn ledger.Turn) {
 	}
 }
 
-// ask queues a step for the given number of parallel seats.
-func (s *state) ask(role ledger.Role, step ledger.Step, seats int) {
-	for seat := range seats {
-		s.queue(ledger.Task{Role: role, Step: step, Seat: seat})
-	}
-}
+func (s *state) ask(role ledger.Role, step ledger.Step) { s.queue(one(role, step)) }
 
-func (s *state) queue(task ledger.Task) {
+// queue gives each task the next seat.
+func (s *state) queue(tasks []ledger.Task) {
 	s.Spent.Unfinished = ledger.Usage{}
-	s.Serial++
-	task.Serial = s.Serial
-	s.requeue(task)
+	for seat, task := range tasks {
+		s.Serial++
+		task.Serial, task.Seat = s.Serial, seat
+		s.requeue(task)
+	}
 }
 
 func (s *state) requeue(task ledger.Task) {

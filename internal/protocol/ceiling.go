@@ -7,24 +7,23 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-// Paths lists, by role, the model steps that a case can take between a
-// submission or amendment and its result.
+// Paths lists the model steps that a case can take between a submission or amendment and its result.
 type Paths struct {
 	// Most is the longest path. No replies can make a case take more steps.
-	Most []ledger.Role
+	Most []ledger.Task
 	// High and Low are the usual paths of a high-risk case and a low-risk one.
-	High, Low []ledger.Role
+	High, Low []ledger.Task
 }
 
 // PathsOf returns the paths through a playbook.
 func PathsOf(book *playbook.Playbook) Paths {
 	most, usual := flowNamed(book.Protocol).steps(book)
-	extract := onlyIf(len(book.Extract.Fields) > 0, ledger.Prefilter)
+	extract := onlyIf(len(book.Extract.Fields) > 0, ledger.Prefilter, ledger.StepExtract)
 	if !prefilters(book) {
 		usual = slices.Concat(extract, usual)
 		return Paths{Most: slices.Concat(extract, most), High: usual, Low: usual}
 	}
-	rating := slices.Concat(extract, onlyIf(!book.Prefilter.RulesOnly, ledger.Prefilter))
+	rating := slices.Concat(extract, onlyIf(!book.Prefilter.RulesOnly, ledger.Prefilter, ledger.StepRisk))
 	lowMost, lowUsual := flowNamed(book.Prefilter.LowRoute).steps(book)
 	return Paths{
 		Most: slices.Concat(rating, lowMost, most),
@@ -38,23 +37,32 @@ func prefilters(book *playbook.Playbook) bool {
 	return book.Prefilter.Enabled && book.Prefilter.LowRoute != book.Protocol
 }
 
-// Uses reports whether any path asks a role's model.
-func (p Paths) Uses(role ledger.Role) bool { return slices.Contains(p.Most, role) }
+// Speakers returns one task of each speaker whose model any case can ask.
+func (p Paths) Speakers() (speakers []ledger.Task) {
+	for _, task := range slices.Concat(p.Most, p.High, p.Low) {
+		if !slices.ContainsFunc(speakers, func(other ledger.Task) bool { return other.Speaker() == task.Speaker() }) {
+			speakers = append(speakers, task)
+		}
+	}
+	return speakers
+}
 
 // audited gives the paths of steps that end in a decision's text, and are taken again if the verdict check fails it.
-func audited(book *playbook.Playbook, steps []ledger.Role) (most, usual []ledger.Role) {
+func audited(book *playbook.Playbook, steps []ledger.Task) (most, usual []ledger.Task) {
 	if !book.Release.VerdictCheck {
 		return steps, steps
 	}
-	usual = slices.Concat(steps, times(1, ledger.Judge))
+	usual = slices.Concat(steps, one(ledger.Judge, ledger.StepAudit))
 	return slices.Repeat(usual, 2), usual
 }
 
-func times(n int, role ledger.Role) []ledger.Role { return slices.Repeat([]ledger.Role{role}, n) }
+func one(role ledger.Role, step ledger.Step) []ledger.Task {
+	return []ledger.Task{{Role: role, Step: step}}
+}
 
-func onlyIf(condition bool, role ledger.Role) []ledger.Role {
+func onlyIf(condition bool, role ledger.Role, step ledger.Step) []ledger.Task {
 	if !condition {
 		return nil
 	}
-	return times(1, role)
+	return one(role, step)
 }

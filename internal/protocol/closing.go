@@ -17,25 +17,29 @@ const (
 	mostDisputed = 10
 )
 
-func closingSteps(book *playbook.Playbook) (most, usual []ledger.Role) {
-	consult := onlyIf(book.ChoosesTools(), ledger.Facts)
-	rulings := times(orders*max(1, len(book.Jury.Models)), ledger.Judge)
-	audit := onlyIf(book.Release.VerdictCheck, ledger.Judge)
-	secondLook := slices.Concat(consult, times(1, ledger.Facts), rulings)
-	most = slices.Concat(consult, times(2, ledger.Facts), rulings, secondLook, audit)
-	if book.Release.VerdictCheck {
-		most = slices.Concat(most, rulings, audit)
+// rulingSteps are those of the jurors or, with none, of the judge.
+func rulingSteps(book *playbook.Playbook, jury bool) (tasks []ledger.Task) {
+	if !jury || len(book.Jury.Models) == 0 {
+		return slices.Repeat(one(ledger.Judge, ledger.StepRule), orders)
 	}
-	if book.Jury.When != "" {
-		rulings = rulings[:orders]
+	for _, juror := range book.Jury.Models {
+		task := ledger.Task{Role: ledger.Judge, Step: ledger.StepRule, As: juror, PatienceMS: max(1, book.Jury.Wait.Milliseconds())}
+		tasks = append(tasks, slices.Repeat([]ledger.Task{task}, orders)...)
 	}
-	return most, slices.Concat(consult, times(1, ledger.Facts), rulings, audit)
+	return tasks
+}
+
+func closingSteps(book *playbook.Playbook, jury bool) (most, usual []ledger.Task) {
+	consult, rulings := onlyIf(book.ChoosesTools(), ledger.Facts, ledger.StepConsult), rulingSteps(book, jury)
+	check, lookup := one(ledger.Facts, ledger.StepCheck), one(ledger.Facts, ledger.StepLookup)
+	lastMost, lastUsual := audited(book, rulings)
+	return slices.Concat(consult, check, lookup, rulings, consult, lookup, lastMost), slices.Concat(consult, check, lastUsual)
 }
 
 // checkFacts starts the fact check or, once claims are in dispute, the look-up of those.
 func (s *state) checkFacts() {
 	if len(s.book.Tools) > 0 {
-		s.ask(ledger.Facts, ledger.StepConsult, 1)
+		s.ask(ledger.Facts, ledger.StepConsult)
 		return
 	}
 	nextInClosing(s, ledger.StepConsult)
@@ -45,15 +49,15 @@ func nextInClosing(s *state, finished ledger.Step) {
 	switch finished {
 	case ledger.StepConsult:
 		if s.SecondLook {
-			s.ask(ledger.Facts, ledger.StepLookup, 1)
+			s.ask(ledger.Facts, ledger.StepLookup)
 			return
 		}
-		s.ask(ledger.Facts, ledger.StepCheck, 1)
+		s.ask(ledger.Facts, ledger.StepCheck)
 	case ledger.StepCheck:
 		// When sources were left out, what would settle a claim may be among them.
 		if unchecked := s.claims(ledger.Unchecked); len(unchecked) > 0 && len(s.record.Turn.Shown) > 0 {
 			s.Disputed = unchecked
-			s.ask(ledger.Facts, ledger.StepLookup, 1)
+			s.ask(ledger.Facts, ledger.StepLookup)
 			return
 		}
 		s.askJudges()
@@ -93,17 +97,7 @@ func (s *state) lookAgain() {
 
 func (s *state) askJudges() {
 	s.Rulings = nil
-	if !s.Gate.Jury {
-		s.ask(ledger.Judge, ledger.StepRule, orders)
-		return
-	}
-	for i, juror := range s.book.Jury.Models {
-		for order := range orders {
-			s.queue(ledger.Task{
-				Role: ledger.Judge, Step: ledger.StepRule, Seat: i*orders + order, As: juror, PatienceMS: max(1, s.book.Jury.Wait.Milliseconds()),
-			})
-		}
-	}
+	s.queue(rulingSteps(s.book, s.Gate.Jury))
 }
 
 // addChecks lets a later look at a claim replace the earlier one.

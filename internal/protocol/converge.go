@@ -59,11 +59,8 @@ func (s *state) newKindOfAttack(issue ledger.Issue) bool {
 // affordsAnotherRound projects the calls to come from the average of those so far.
 func (s *state) affordsAnotherRound() bool {
 	// One more round, and a reserve for the facts and the judge.
-	_, closing := closingSteps(s.book)
-	callsToGoOn := len(roundSteps(s.book, len(s.Gate.Personas))) + len(closing)
-	if s.Gate.Jury && s.book.Jury.When != "" {
-		callsToGoOn += orders * (len(s.book.Jury.Models) - 1)
-	}
+	_, closing := closingSteps(s.book, s.Gate.Jury)
+	callsToGoOn := len(roundSteps(s.book, s.Gate.Personas)) + len(closing)
 	budget, spent := s.book.Budget.Case, s.Spent.Usage
 	calls, tokens := spent.Calls-spent.Unanswered, spent.InputTokens+spent.OutputTokens
 	if budget.Calls > 0 && calls+callsToGoOn > budget.Calls {

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -11,51 +12,55 @@ import (
 // them. Then the facts are checked and the judge rules.
 func debateFlow() flow {
 	return flow{
-		start:   func(s *state) { s.ask(ledger.Blue, ledger.StepDraft, 1) },
+		start:   func(s *state) { s.ask(ledger.Blue, ledger.StepDraft) },
 		next:    nextInDebate,
 		rewrite: (*state).askJudges,
-		steps: func(book *playbook.Playbook) (most, usual []ledger.Role) {
-			round := roundSteps(book, len(book.RedPool))
-			mostClosing, usualClosing := closingSteps(book)
-			return slices.Concat(slices.Repeat(round, book.Debate.Rounds), mostClosing),
-				slices.Concat(slices.Repeat(round, min(2, book.Debate.Rounds)), usualClosing)
-		},
+		steps:   debateSteps,
 	}
 }
 
-func roundSteps(book *playbook.Playbook, personas int) []ledger.Role {
-	return slices.Concat(times(1, ledger.Blue), times(max(1, personas), ledger.Red), onlyIf(book.Debate.JudgeRounds, ledger.Judge))
+// debateSteps takes the usual case to have no tags and to meet no condition.
+func debateSteps(book *playbook.Playbook) (most, usual []ledger.Task) {
+	personas := slices.Sorted(maps.Keys(book.RedPool))
+	untagged := slices.DeleteFunc(slices.Clone(personas), func(name string) bool { return len(book.RedPool[name].Tags) > 0 })
+	mostClosing, _ := closingSteps(book, true)
+	_, usualClosing := closingSteps(book, book.Jury.When == "")
+	return slices.Concat(slices.Repeat(roundSteps(book, personas), book.Debate.Rounds), mostClosing),
+		slices.Concat(slices.Repeat(roundSteps(book, untagged), min(2, book.Debate.Rounds)), usualClosing)
+}
+
+func roundSteps(book *playbook.Playbook, personas []string) []ledger.Task {
+	return slices.Concat(one(ledger.Blue, ledger.StepRevise), attackSteps(personas), onlyIf(book.Debate.JudgeRounds, ledger.Judge, ledger.StepScore))
+}
+
+func attackSteps(personas []string) []ledger.Task {
+	tasks := onlyIf(len(personas) == 0, ledger.Red, ledger.StepAttack)
+	for _, persona := range personas {
+		tasks = append(tasks, ledger.Task{Role: ledger.Red, Step: ledger.StepAttack, As: persona})
+	}
+	return tasks
 }
 
 func nextInDebate(s *state, finished ledger.Step) {
 	switch finished {
 	case ledger.StepDraft, ledger.StepRevise:
-		s.askRed()
+		s.queue(attackSteps(s.Gate.Personas))
 	case ledger.StepAttack:
 		if s.mergeAttacks(s.book.Debate.Quota); s.book.Debate.JudgeRounds {
-			s.ask(ledger.Judge, ledger.StepScore, 1)
+			s.ask(ledger.Judge, ledger.StepScore)
 			return
 		}
-		s.ask(ledger.Converge, ledger.StepConverge, 1)
+		s.ask(ledger.Converge, ledger.StepConverge)
 	case ledger.StepScore:
-		s.ask(ledger.Converge, ledger.StepConverge, 1)
+		s.ask(ledger.Converge, ledger.StepConverge)
 	case ledger.StepConverge:
 		if s.Stop = s.stop(); s.Stop == nil {
-			s.ask(ledger.Blue, ledger.StepRevise, 1)
+			s.ask(ledger.Blue, ledger.StepRevise)
 			return
 		}
 		s.emit(ledger.EventStop)
 		s.checkFacts()
 	default:
 		nextInClosing(s, finished)
-	}
-}
-
-func (s *state) askRed() {
-	if len(s.Gate.Personas) == 0 {
-		s.ask(ledger.Red, ledger.StepAttack, 1)
-	}
-	for seat, persona := range s.Gate.Personas {
-		s.queue(ledger.Task{Role: ledger.Red, Step: ledger.StepAttack, Seat: seat, As: persona})
 	}
 }

@@ -13,7 +13,7 @@ const routeDirect = "direct"
 func directFlow() flow {
 	ask := func(s *state) {
 		s.Proposal = nil
-		s.ask(ledger.Blue, ledger.StepDirect, 1)
+		s.ask(ledger.Blue, ledger.StepDirect)
 	}
 	return flow{
 		start: ask, rewrite: ask,
@@ -28,8 +28,8 @@ func directFlow() flow {
 				Summary: answer.Summary, Citations: grounds(answer.Citations),
 			}, faults)
 		},
-		steps: func(book *playbook.Playbook) (most, usual []ledger.Role) {
-			return audited(book, times(1, ledger.Blue))
+		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
+			return audited(book, one(ledger.Blue, ledger.StepDirect))
 		},
 	}
 }

@@ -112,7 +112,7 @@ func (h *history) answer() {
 	turn := h.anyTurn(pick(h.t, h.head.Ledger.Pending...))
 	if role := turn.Task.Role; turn.Usage.Calls > 0 {
 		h.steps[role]++
-		most := len(slices.DeleteFunc(protocol.PathsOf(h.book).Most, func(r ledger.Role) bool { return r != role }))
+		most := len(slices.DeleteFunc(protocol.PathsOf(h.book).Most, func(t ledger.Task) bool { return t.Role != role }))
 		h.must(h.steps[role] <= most, "%s took %d steps, and the ceiling is %d", role, h.steps[role], most)
 	}
 	h.advance(turn)

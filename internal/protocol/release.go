@@ -19,7 +19,7 @@ func (s *state) release(verdict ledger.Verdict, faults []string) {
 	case len(faults) > 0:
 		s.withhold(faults...)
 	case s.book.Release.VerdictCheck:
-		s.ask(ledger.Judge, ledger.StepAudit, 1)
+		s.ask(ledger.Judge, ledger.StepAudit)
 	default:
 		s.decide()
 	}

@@ -15,7 +15,7 @@ func (s *state) afterGate() {
 		s.settle(ledger.NeedsInfo, reasons...)
 	// A case that calls for a jury takes no shortcut, and a shadow is there to see what the shortcut missed.
 	case prefilters(s.book) && !s.Gate.Jury && s.Shadows == nil:
-		s.ask(ledger.Prefilter, ledger.StepRisk, 1)
+		s.ask(ledger.Prefilter, ledger.StepRisk)
 	default:
 		s.take(s.book.Protocol)
 	}

@@ -19,16 +19,16 @@ func (s *state) drawnForShadow() bool {
 }
 
 // OpenShadow returns record 0 of the second opinion on a low-risk verdict.
-// It keeps the original's time of submission and extracted facts, so that the gate sees the same case.
+// It keeps the original's date and extracted facts, so that the gate sees the same case.
 func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledger, at time.Time) (ledger.Record, error) {
 	record, err := opening(book, ledger.Shadow, body, at)
 	if err != nil {
 		return record, err
 	}
 	s := state{Ledger: &record.Ledger, book: book, record: &record}
-	s.Submitted, s.Extracts = original.Submitted, original.Extracts
+	s.Dated, s.Extracts = original.AsOf(), original.Extracts
 	s.Shadows = &ledger.Verdict{Outcome: original.Verdict.Outcome, Outputs: original.Verdict.Outputs}
-	s.ask(ledger.Gate, ledger.StepGate, 1)
+	s.ask(ledger.Gate, ledger.StepGate)
 	return record, nil
 }
 

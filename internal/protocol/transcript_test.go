@@ -135,7 +135,7 @@ func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 		turn.Attack = &ledger.Attack{}
 		return turn, turn.Attack
 	case ledger.StepRule:
-		turn.Ruling = &ledger.Ruling{Seat: task.Seat, Outcome: "replace", Citations: grounds, Scores: map[string]ledger.Score{}}
+		turn.Ruling = &ledger.Ruling{Seat: task.Seat, Juror: task.As, Outcome: "replace", Decision: "Ship it.", Citations: grounds, Scores: map[string]ledger.Score{}}
 		for _, criterion := range ledger.Criteria() {
 			turn.Ruling.Scores[criterion] = ledger.Score{Value: 5}
 		}

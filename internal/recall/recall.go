@@ -3,32 +3,24 @@ package recall
 
 import (
 	"context"
-	"errors"
 	"regexp"
 
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// ErrSameVersion means that the case was heard under the playbook that it would get now.
-var ErrSameVersion = errors.New("it was decided under the active version of the playbook")
-
-// Resubmit submits a case, as last amended, under a new id that names the playbook's
-// active version. Doing so twice gives the same new case.
-func Resubmit(ctx context.Context, c *client.Client, playbook, activeVersion, id string) (client.Receipt, error) {
+// Resubmit submits a case, as last amended, under a new id. Doing so twice gives the same new case.
+func Resubmit(ctx context.Context, c *client.Client, playbook, id, newID string) (client.Receipt, error) {
 	records, err := c.Records(ctx, playbook, id)
 	if err != nil {
 		return client.Receipt{}, err
 	}
 	head := records[len(records)-1]
-	switch {
-	case head.Ledger.Status == ledger.Erased:
+	if head.Ledger.Status == ledger.Erased {
 		return client.Receipt{}, client.ErrNotFound
-	case head.PlaybookVersion == activeVersion:
-		return client.Receipt{}, ErrSameVersion
 	}
 	body := *records[head.Ledger.Body].Case
-	body.ID, body.Supersedes = NewID(id, activeVersion), id
+	body.ID, body.Supersedes = newID, id
 	return c.Submit(ctx, body)
 }
 

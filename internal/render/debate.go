@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -35,6 +34,10 @@ func (p *page) proposal(proposal ledger.Proposal, record ledger.Record) {
 	if proposal.Unsure {
 		p.line(1, "Not confident.")
 	}
+	p.labelled(1, "Notes to itself", proposal.Notes)
+	if kept := record.Ledger.Proposal; kept != nil && kept.Disclaimer {
+		p.line(1, "Flagged: the plan is now mostly reservations.")
+	}
 }
 
 // wordDiff marks edits as git's --word-diff does.
@@ -50,10 +53,17 @@ func (p *page) attack(attack ledger.Attack, record ledger.Record, earlierIssues 
 	for _, review := range attack.Reviews {
 		p.line(1, "%s is %s: %s", review.Issue, either(review.Resolved, "resolved", "still open"), review.Reason)
 	}
+	if attack.Persona != "" {
+		p.line(1, "Raises %s.", Count(len(attack.Objections), "objection"))
+		if len(record.Ledger.Attacks) > 0 {
+			return
+		}
+		p.line(1, "From all personas:")
+	}
 	raised := record.Ledger.Issues[min(earlierIssues, len(record.Ledger.Issues)):]
 	for _, issue := range raised {
-		p.line(1, "[%s] %s, %s, %s, against %s: %s", issue.ID, issue.Severity, issue.Type,
-			either(issue.Verifiable, "verifiable", "inferred"), issue.Target, issue.Claim)
+		kind := joinSet(", ", issue.Persona, string(issue.Severity), issue.Type, either(issue.Verifiable, "verifiable", "inferred"))
+		p.line(1, "[%s] %s, against %s: %s", issue.ID, kind, issue.Target, issue.Claim)
 		p.labelled(2, "Example", issue.Example)
 		p.citations(2, issue.Citations)
 	}
@@ -74,25 +84,12 @@ func (p *page) convergence(stop *ledger.Stop) {
 	p.line(1, "Stopped: %s, after %s, with %d of %s open.", stop.Reason, Count(stop.Rounds, "round"), stop.OpenIssues, Count(stop.Issues, "issue"))
 }
 
-func (p *page) checks(checks []ledger.Check) {
-	for _, check := range checks {
-		p.line(1, "%s: %s", check.Finding, check.Claim)
-		p.labelled(2, "Note", check.Note)
-		p.citations(2, check.Citations)
+func (p *page) marks(marks ledger.Marks, before, after ledger.Ledger) {
+	p.scores(marks.Scores)
+	p.labelled(1, "Weak", strings.Join(marks.Weak, ", "))
+	for i, issue := range before.Issues {
+		if issue.Status != after.Issues[i].Status {
+			p.line(1, "%s is removed as weak.", issue.ID)
+		}
 	}
-}
-
-func (p *page) ruling(ruling ledger.Ruling) {
-	p.citations(1, ruling.Citations)
-	for _, issue := range ruling.Issues {
-		p.line(1, "%s %s: %s", either(issue.Upheld, "Upholds", "Dismisses"), issue.Issue, issue.Reason)
-	}
-	for _, criterion := range ledger.Criteria() {
-		score := ruling.Scores[criterion]
-		p.line(1, "%s %d: %s", criterion, score.Value, cmp.Or(score.Reason, "no reason given"))
-	}
-	p.labelled(1, "Lacks", strings.Join(ruling.Lacking, "; "))
-	p.labelled(1, "Outcome", choice(ruling.Outcome, ruling.Outputs))
-	p.labelled(1, "Decision", ruling.Decision)
-	p.labelled(1, "Why", ruling.Summary)
 }

@@ -23,6 +23,16 @@ func Row(row index.Row) string {
 	return tableLine(clock(row.At), row.Playbook, row.ID, string(row.Status), cmp.Or(row.Outcome, strings.Join(row.Reasons, "; ")))
 }
 
+// Held describes a held case with every reason in full.
+func Held(row index.Row) string {
+	var p page
+	p.line(0, "%s  playbook %s, held since %s", row.ID, row.Playbook, clock(row.At))
+	for _, reason := range row.Reasons {
+		p.line(1, "- %s", reason)
+	}
+	return p.String()
+}
+
 // Event describes an event in one line.
 func Event(event client.Event) (string, error) {
 	var body struct {

@@ -30,6 +30,13 @@ func (p *page) result(r ledger.Result) {
 	for _, reason := range r.Reasons {
 		p.line(1, "- %s", reason)
 	}
+	for _, flag := range r.Flags {
+		p.labelled(1, "Note", flag)
+	}
+	p.labelled(1, "Supersedes", r.Supersedes)
+	if r.Review != nil {
+		p.line(1, "Reviewed by %s (%s): %s", r.Review.By, r.Review.Action, r.Review.Reason)
+	}
 	p.labelled(1, "Missing", strings.Join(r.Missing, ", "))
 	p.verdict(1, r.Verdict)
 	if r.Proposed != nil {
@@ -61,7 +68,7 @@ func choice(outcome string, outputs map[string]any) string {
 
 func (p *page) verdict(depth int, v ledger.Verdict) {
 	p.labelled(depth, "Decision", v.Decision)
-	p.labelled(depth, "Why", v.Summary)
+	p.labelled(depth, "Why", either(v.Summary == v.Decision, "", v.Summary))
 	p.citations(depth, v.Citations)
 	p.labelled(depth, "Scores", pairs(v.Scores))
 }

@@ -17,7 +17,7 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	var before ledger.Ledger
 	for _, record := range records {
 		p.gap()
-		p.line(0, "%d. %s", record.N, joinSet("  ", title(record), aside(record)))
+		p.line(0, "%d. %s", record.N, joinSet("  ", title(record.Turn.Task, before.Round+1), aside(record)))
 		p.turn(record, before)
 		before = record.Ledger
 	}
@@ -26,8 +26,7 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	return p.String()
 }
 
-func title(record ledger.Record) string {
-	task, round := record.Turn.Task, record.Ledger.Round
+func title(task ledger.Task, round int) string {
 	switch task.Step {
 	case ledger.StepRisk:
 		return "Prefilter"
@@ -36,18 +35,21 @@ func title(record ledger.Record) string {
 	case ledger.StepDraft:
 		return "Round 1: blue proposes"
 	case ledger.StepRevise:
-		return fmt.Sprintf("Round %d: blue revises", round+1)
+		return fmt.Sprintf("Round %d: blue revises", round)
 	case ledger.StepAttack:
-		if record.Turn.Attack == nil {
-			round++
-		}
-		return fmt.Sprintf("Round %d: red attacks", round)
+		return fmt.Sprintf("Round %d: %s attacks", round, task.Speaker())
+	case ledger.StepScore:
+		return fmt.Sprintf("Round %d: the judge scores it", round-1)
+	case ledger.StepConsult:
+		return "Tools"
+	case ledger.StepAudit:
+		return "Verdict check"
 	case ledger.StepCheck:
 		return "Facts"
 	case ledger.StepLookup:
 		return "Facts, looked up"
 	case ledger.StepRule:
-		return "Judge, " + []string{"statements in order", "statements reversed"}[task.Seat%2]
+		return either(task.As == "", "Judge", "Juror "+task.As) + ", " + []string{"statements in order", "statements reversed"}[task.Seat%2]
 	default:
 		return strings.ToUpper(string(task.Step[:1])) + string(task.Step[1:])
 	}
@@ -90,11 +92,30 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 		p.convergence(after.Stop)
 	case turn.Ruling != nil:
 		p.ruling(*turn.Ruling)
+	case turn.Marks != nil:
+		p.marks(*turn.Marks, before, after)
+	case turn.Task.Step == ledger.StepExtract:
+		p.extracts(turn.Extracts)
+	case turn.Task.Step == ledger.StepConsult:
+		p.lookups(turn.Lookups, after.Lookups)
+	case turn.Audit != nil:
+		p.audit(*turn.Audit)
+	case turn.Resolution != nil:
+		p.line(1, "%s by %s: %s", turn.Resolution.Action, turn.Resolution.By, turn.Resolution.Reason)
 	default:
 		p.checks(turn.Checks)
 	}
 	if after.Escalation != before.Escalation {
 		p.labelled(1, "Escalated", after.Escalation)
+	}
+	if after.SecondLook && !before.SecondLook {
+		p.line(1, "The facts score is low: the disputed claims are looked up, and the case is judged once more.")
+	}
+	if after.Rewrite != before.Rewrite {
+		p.labelled(1, "To be written again", after.Rewrite)
+	}
+	if after.Status == ledger.NeedsReview && before.Status != after.Status {
+		p.labelled(1, "Held", strings.Join(after.Reasons, "; "))
 	}
 }
 
@@ -129,4 +150,18 @@ func (p *page) gate(report ledger.GateReport) {
 	p.line(1, "Passed.")
 	p.labelled(1, "Defaulted", valuesOf(report.Defaulted))
 	p.labelled(1, "Derived", valuesOf(report.Derived))
+	p.labelled(1, "Red personas", strings.Join(report.Personas, ", "))
+	if report.Jury {
+		p.line(1, "A jury hears it.")
+	}
+}
+
+func (p *page) extracts(extracts []ledger.Extract) {
+	for _, extract := range extracts {
+		p.line(1, "%s: %s", extract.Field, extract.Value)
+		p.citations(2, []ledger.Citation{extract.Citation})
+	}
+	if len(extracts) == 0 {
+		p.line(1, "Found nothing.")
+	}
 }

@@ -35,7 +35,7 @@ func answer(call *Call) map[string]any {
 // byName holds the values that the script depends on.
 var byName = map[string]any{
 	"risk": "high", "response": "adopt", "severity": "medium", "finding": "supported",
-	"target": "plan:1", "score": 5, "upheld": false, "missing": []any{},
+	"target": "plan:1", "score": 5, "upheld": false, "missing": []any{}, "fields": []any{},
 }
 
 func fill(call *Call, name string, schema *jsonschema.Schema) any {

@@ -81,8 +81,12 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 	receipt.Playbook = book.Name
 	key := c.key(book.Name, submitted.ID)
 
-	record, err := protocol.Open(book, c.namespace, submitted, time.Now())
+	dated, err := c.dateOf(ctx, book.Name, submitted.Supersedes)
 	if err != nil {
+		return receipt, err
+	}
+	record, err := protocol.Open(book, c.namespace, submitted, time.Now())
+	if record.Ledger.Dated = dated; err != nil {
 		err = rejection{err}
 	} else if err = c.bus.Open(ctx, key, record); err == nil {
 		receipt.Status = ledger.Running
@@ -111,4 +115,16 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 	}
 	receipt.Existing, receipt.Status = true, head.Ledger.Status
 	return receipt, nil
+}
+
+// dateOf returns the time as of which a superseded case was heard, so that a recall runs out no deadline.
+func (c *Client) dateOf(ctx context.Context, playbook, superseded string) (time.Time, error) {
+	if superseded == "" {
+		return time.Time{}, nil
+	}
+	head, err := c.head(ctx, playbook, superseded)
+	if errors.Is(err, ErrNotFound) {
+		return time.Time{}, nil // It may have been decided elsewhere.
+	}
+	return head.Ledger.AsOf(), err
 }

@@ -32,6 +32,8 @@ func (s Status) Final() bool { return s == Decided || s == Cancelled || s == Era
 type Ledger struct {
 	Status    Status    `json:"status"`
 	Submitted time.Time `json:"submitted,omitzero"`
+	// Dated is set when the case is heard as of an earlier one that it shadows or supersedes.
+	Dated time.Time `json:"dated,omitzero"`
 	// Fingerprint is that of the case as first submitted.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Body is the number of the record that holds the case as last amended.
@@ -64,8 +66,9 @@ type Ledger struct {
 	Missing    []string    `json:"missing,omitempty"`
 	Reasons    []string    `json:"reasons,omitempty"`
 
-	Models map[Role]string `json:"models,omitempty"`
-	Usage  Usage           `json:"usage,omitzero"`
+	// Models is keyed by Task.Speaker.
+	Models map[string]string `json:"models,omitempty"`
+	Usage  Usage             `json:"usage,omitzero"`
 	// Spent is what counts against the case's budget. A retry or an amendment starts it afresh.
 	Spent Spend `json:"spent,omitzero"`
 }
@@ -95,6 +98,14 @@ type Hearing struct {
 	Rewrite    string `json:"rewrite,omitempty"`
 	// Flags are what a reader should know, though they hold no case.
 	Flags []string `json:"flags,omitempty"`
+}
+
+// AsOf is the time that a playbook's rules take as today.
+func (l Ledger) AsOf() time.Time {
+	if l.Dated.IsZero() {
+		return l.Submitted
+	}
+	return l.Dated
 }
 
 // Wants reports whether the case is still waiting for this attempt at a task.

@@ -31,11 +31,11 @@ type Result struct {
 	File      string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
 	Line      int             `json:"line,omitempty"`
 
-	Metadata   map[string]any  `json:"metadata,omitempty"`
-	At         time.Time       `json:"at"`
-	Models     map[Role]string `json:"models,omitempty"`
-	RecordHash string          `json:"record_hash,omitempty" jsonschema:"The hash of the record that gave this result."`
-	Usage      Usage           `json:"usage"`
+	Metadata   map[string]any    `json:"metadata,omitempty"`
+	At         time.Time         `json:"at"`
+	Models     map[string]string `json:"models,omitempty" jsonschema:"By role, with red:PERSONA, judge:JUROR and verdict_check apart."`
+	RecordHash string            `json:"record_hash,omitempty" jsonschema:"The hash of the record that gave this result."`
+	Usage      Usage             `json:"usage"`
 }
 
 // Result reports the case as of this record. The metadata is the case's own,

@@ -67,6 +67,17 @@ type Task struct {
 	Queued int `json:"queued,omitempty"`
 }
 
+// Speaker names whose model takes the task: a role, red:PERSONA, judge:JUROR or verdict_check.
+func (t Task) Speaker() string {
+	switch {
+	case t.Step == StepAudit:
+		return "verdict_check"
+	case t.As != "":
+		return string(t.Role) + ":" + t.As
+	}
+	return string(t.Role)
+}
+
 // Turn is what was said or done in one step. At most one of its bodies is set.
 type Turn struct {
 	Task  Task   `json:"task"`

@@ -103,6 +103,9 @@ func (s *sitting) callTools(ctx context.Context, calls []toolCall) []ledger.Look
 	}
 	var running sync.WaitGroup
 	for i, call := range due {
+		if s.runner.Tools == nil {
+			lookups[i].Error = "this process runs no tools"
+		}
 		if lookups[i].Error != "" {
 			continue
 		}

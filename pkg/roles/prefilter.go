@@ -12,7 +12,7 @@ import (
 // leave the risk low, so it can raise the risk and never lower it.
 func (s *sitting) rateRisk(ctx context.Context) error {
 	for _, rule := range s.Book.Prefilter.High {
-		holds, err := s.Book.Checker().Holds(rule.When, s.Case, s.Ledger.Submitted)
+		holds, err := s.Book.Checker().Holds(rule.When, s.Case, s.Ledger.AsOf())
 		if err != nil {
 			return fmt.Errorf("the rule %q: %w", rule.When, err)
 		}

@@ -19,7 +19,7 @@ type Runner struct {
 	Client *model.Client
 	// Default serves the roles for which a playbook names no model.
 	Default model.Config
-	// Tools runs a playbook's look-ups. It may be nil if no playbook has any.
+	// Tools runs a playbook's look-ups. If it is nil, no tool answers.
 	Tools *tools.Box
 }
 
@@ -74,12 +74,8 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	return s.turn, err
 }
 
-// Models returns the models that serve a role, fallbacks last. It is empty when none is set.
-func (r Runner) Models(book *playbook.Playbook, role ledger.Role) []model.Config {
-	return r.modelsFor(book, ledger.Task{Role: role})
-}
-
-func (r Runner) modelsFor(book *playbook.Playbook, task ledger.Task) []model.Config {
+// Models returns the models that serve a task, fallbacks last. It is empty when none is set.
+func (r Runner) Models(book *playbook.Playbook, task ledger.Task) []model.Config {
 	var own string
 	switch {
 	case task.Role == ledger.Red:
@@ -89,8 +85,8 @@ func (r Runner) modelsFor(book *playbook.Playbook, task ledger.Task) []model.Con
 	case task.Role == ledger.Judge:
 		own = task.As
 	}
-	if name := cmp.Or(own, book.Roles[task.Role].Model); name != "" {
-		return book.ModelsFor(name)
+	if named := book.ModelsFor(cmp.Or(own, book.Roles[task.Role].Model)); len(named) > 0 {
+		return named
 	}
 	if r.Default.Model == "" {
 		return nil

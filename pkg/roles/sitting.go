@@ -58,7 +58,7 @@ func (s *sitting) maxTokens() int {
 
 // open gathers the case's sources, and picks those that the prompt shows.
 func (s *sitting) open(ctx context.Context) error {
-	if s.models = s.runner.modelsFor(s.Book, s.Task); len(s.models) == 0 {
+	if s.models = s.runner.Models(s.Book, s.Task); len(s.models) == 0 {
 		// Another process may have one, so the case waits.
 		return &model.Error{
 			Kind: model.Unavailable, Permanent: true, Wait: 10 * time.Second,

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+type review struct {
+	*app
+	playbook         playbookChoice
+	act              ledger.Act
+	decision         string
+	outputs, sources []string
+}
+
+func reviewCommand(a *app) *cobra.Command {
+	r := &review{app: a}
+	cmd := &cobra.Command{
+		Use:   "review [ID [uphold | override OUTCOME | ask WHAT...]]",
+		Short: "List held cases, or resolve one",
+		Long: "With no ID, list the held cases with their reasons, oldest first. With only an ID, show that case.\n\n" +
+			"  uphold     releases the judge's leaning\n" +
+			"  override   releases your own verdict, with a declared outcome\n" +
+			"  ask        parks the case until it is amended\n\n" +
+			"Each needs --by and --reason. Of two reviews at once, one is stored and the other is refused.",
+		Example: "  gavel review r-1001 uphold --by ana --reason 'The inspection settles it.'\n" +
+			"  gavel review r-1001 override replace --output amount=59.90 --cite policy:3.2 --by ana --reason 'No sign of a fall.'\n" +
+			"  gavel review r-1001 ask evidence.photo --by ana --reason 'The report is unsigned.'",
+		Args: takes(0, -1),
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
+	}
+	r.playbook.register(cmd)
+	registerAct(cmd, &r.act)
+	a.offerJSON(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&r.decision, "decision", "", "an override's decision in words (default: the reason)")
+	flags.StringArrayVar(&r.outputs, "output", nil, "one of an override's outputs: `NAME=VALUE`")
+	flags.StringArrayVar(&r.sources, "cite", nil, "a `SOURCE` that an override rests on, such as policy:3.2")
+	return cmd
+}
+
+func (r *review) run(ctx context.Context, args []string) error {
+	switch {
+	case len(args) == 0:
+		return r.with(ctx, func(s *store) error { return r.listHeld(ctx, s) })
+	case len(args) == 1 && r.act.Reason == "":
+		return r.withCase(ctx, r.playbook, args[0], r.show)
+	case len(args) == 1:
+		return errors.New("say what to do after the id: uphold, override OUTCOME or ask WHAT")
+	}
+	resolution, err := r.resolution(args[1], args[2:])
+	if err != nil {
+		return err
+	}
+	return r.withCase(ctx, r.playbook, args[0], func(ctx context.Context, s *store, playbook, id string) error {
+		result, err := s.client.Review(ctx, playbook, id, resolution)
+		if err != nil {
+			return err
+		}
+		if s.unattended() {
+			defer r.say("Nothing is running on %s: the next `gavel decide` or `gavel serve` publishes the event.", r.store.data)
+		}
+		return r.print(result, render.Result(result))
+	})
+}
+
+func (r *review) resolution(action string, rest []string) (ledger.Resolution, error) {
+	resolution := ledger.Resolution{Action: strings.ToLower(action), By: r.act.By, Reason: r.act.Reason, Decision: r.decision}
+	switch {
+	case resolution.Action == ledger.Uphold && len(rest) == 0:
+	case resolution.Action == ledger.Override && len(rest) <= 1:
+		resolution.Outcome = strings.Join(rest, "")
+	case resolution.Action == ledger.Ask && len(rest) > 0:
+		resolution.Missing = rest
+	default:
+		return resolution, fmt.Errorf("after the id comes uphold, override OUTCOME or ask WHAT, not %q", strings.Join(append([]string{action}, rest...), " "))
+	}
+	if strings.TrimSpace(r.act.By) == "" || strings.TrimSpace(r.act.Reason) == "" {
+		return resolution, errors.New("a review needs --by NAME and --reason TEXT")
+	}
+	for _, source := range r.sources {
+		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: source})
+	}
+	outputs, err := parsePairs("--output", r.outputs)
+	resolution.Outputs = make(map[string]any, len(outputs))
+	for name, value := range outputs {
+		resolution.Outputs[name] = value
+	}
+	return resolution, err
+}
+
+func (r *review) listHeld(ctx context.Context, s *store) error {
+	playbook, err := r.playbook.name()
+	if err != nil {
+		return err
+	}
+	filter := index.Filter{Namespace: r.store.namespace, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, OldestFirst: true}
+	held, err := s.eachCase(ctx, filter, func(row index.Row) error { return r.print(row, render.Held(row)) })
+	if err == nil {
+		r.say("%s held.", render.Count(held, "case"))
+	}
+	return err
+}
