@@ -1,11 +1,13 @@
 package testbed
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"slices"
 
+	"github.com/gavel/gavel/internal/proof"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -120,4 +122,23 @@ func Body[T ledger.Result | ledger.Stopped](b *Bed, event client.Event) T {
 		b.t.Fatal(err)
 	}
 	return body
+}
+
+// Export returns a case's record as `gavel export` writes it.
+func (b *Bed) Export(id string) []byte {
+	b.t.Helper()
+	var out bytes.Buffer
+	file := must(proof.Export(b.Ctx, b.Bus, ledger.Ref{Namespace: ledger.Live, Playbook: b.Book.Name, ID: id}))(b.t)
+	if err := file.Write(&out); err != nil {
+		b.t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+// Verify fails the test unless the case's export verifies.
+func (b *Bed) Verify(id string) {
+	b.t.Helper()
+	if report := proof.Verify(must(proof.Parse(b.Export(id)))(b.t), proof.Trusted{}); !report.Verified {
+		b.t.Errorf("the record of %s does not verify: %+v", id, report.Findings)
+	}
 }

@@ -17,12 +17,13 @@ import (
 
 const (
 	smallList   = 2
-	smallPolicy = 3
+	smallPolicy = 4
 )
 
 // fewClauses drops from the sources shown all clauses but the best matches and those that the debate rests on.
-func (s *sitting) fewClauses(query string, keep []string) []evidence.Source {
-	// The case's own words say more about which clause applies than its question does.
+func (s *sitting) fewClauses(keep []string) []evidence.Source {
+	// A playbook's question matches the policy's title, and a small model's own words lead astray.
+	query := s.Case.Question + "\n" + strings.Join(s.Ledger.Disputed, "\n")
 	for _, source := range s.shown {
 		if !isClause(source) {
 			query += "\n" + source.Text

@@ -33,13 +33,25 @@ func (s *sitting) gather(ctx context.Context) {
 		s.sources = s.docket.Sources(own)
 	}
 	query, keep := s.focus()
+	keep = append(keep, s.clausesNamedIn(own)...)
 	shown, complete := s.sources.Select(query, s.sourceBudget(ctx), keep)
 	if s.shown = shown; s.models[0].Small {
-		s.shown = s.fewClauses(query, keep)
+		s.shown = s.fewClauses(keep)
 	}
 	if !complete || len(s.shown) < len(shown) {
 		s.turn.Shown = idsOf(s.shown)
 	}
+}
+
+// clausesNamedIn returns the clauses that the parties rely on, which no ranking may hide.
+func (s *sitting) clausesNamedIn(own []evidence.Source) (ids []string) {
+	if len(s.Book.Policy) == 0 {
+		return nil
+	}
+	for _, source := range own {
+		ids = append(ids, s.sources.ClausesNamed(source.Text)...)
+	}
+	return firstOf(ids, maxCitations)
 }
 
 // languageOf takes a vote among the case's texts. The question and the facts

@@ -1,0 +1,67 @@
+package worker_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const extracting = `name: kettle
+question: Must the shop replace the kettle?
+outcomes: [deny, replace]
+policy: [policy.md]
+prefilter: {enabled: false}
+gate:
+  hard: {price: {type: money}}
+extract: {fields: [price], from: [evidence.email]}
+`
+
+func emailed(id string) ledger.Case {
+	return ledger.Case{ID: id, Evidence: []ledger.Evidence{
+		{ID: "email", Text: "I paid $1,259.90 for it, not the 80 on the label."},
+		{ID: "seller", Text: "It cost 12."},
+	}}
+}
+
+func price(source, quote, value string) object {
+	return object{"field": "price", "source": source, "quote": quote, "value": value}
+}
+
+func TestExtractedFieldCountsOnlyWithItsQuote(t *testing.T) {
+	t.Parallel()
+	const email = "evidence:email"
+	for name, guess := range map[string][]any{
+		"an invented quote":           {price(email, "I paid 99", "99")},
+		"a value that is not quoted":  {price(email, "I paid $1,259.90", "99")},
+		"part of a number":            {price(email, "I paid $1,259.90", "259.90")},
+		"no quote and no such value":  {price(email, "", "99")},
+		"a source that it cannot use": {price("evidence:seller", "It cost 12", "12")},
+		"two values":                  {price(email, "I paid $1,259.90", "$1,259.90"), price(email, "the 80 on", "80")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bed := start(t, extracting, script{ledger.Prefilter: set(object{"fields": guess})})
+			result := bed.Decide(emailed("k"))
+			wantStatus(t, result, ledger.NeedsInfo)
+			equal(t, "missing", fmt.Sprint(result.Missing), "[price]")
+			equal(t, "calls of other roles", len(bed.Calls())-len(bed.Calls().Of(ledger.Prefilter)), 0)
+		})
+	}
+	t.Run("a true quote", func(t *testing.T) {
+		bed := start(t, extracting, script{ledger.Prefilter: set(object{"fields": []any{price(email, "I paid $1,259.90", "$1,259.90")}})})
+		result := bed.Decide(emailed("k"))
+		wantStatus(t, result, ledger.Decided)
+		equal(t, "value", fmt.Sprint(bed.Ledger("k").Gate.Values["price"]), "1259.9")
+		equal(t, "quote", result.Extracted[0].Citation.Quote, "I paid $1,259.90")
+		wantUnseen(t, bed.Calls().Of(ledger.Prefilter), "It cost 12")
+		bed.Verify("k")
+	})
+}
+
+func TestGivenFieldIsNotExtracted(t *testing.T) {
+	bed := start(t, extracting, nil)
+	given := emailed("k")
+	given.Facts = object{"price": "59.90"}
+	bed.Decide(given)
+	wantCalls(t, bed, wholeDebate)
+}
