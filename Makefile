@@ -2,7 +2,7 @@ GAVEL := bin/gavel
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(or $(shell golangci-lint version --short 2>/dev/null | grep -qx $(GOLANGCI_LINT_VERSION:v%=%) && echo golangci-lint),bin/golangci-lint)
 
-.PHONY: help build run test lint generate chaos
+.PHONY: help build run run-orders test lint generate chaos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -13,6 +13,11 @@ build: ## Build the static binary bin/gavel
 run: build ## Decide three example cases, on the model in the environment or else a local one
 	scripts/with-model.sh $(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
 	@echo 'Read the debate with: $(GAVEL) show r-1001'
+
+run-orders: build ## Decide two cases in which the facts role reads an orders database
+	rm -f bin/orders.db && go run ./examples/refunds/orders bin/orders.db
+	ORDERS_DB=bin/orders.db scripts/with-model.sh $(GAVEL) decide examples/refunds/orders/cases.jsonl --playbook examples/refunds/orders/playbook.yaml
+	@echo 'Read the debate with: $(GAVEL) show p-2001'
 
 test: ## Run the tests; they need no model and no outside server. TEST_FLAGS=-race adds the race detector
 	go test $(TEST_FLAGS) ./...

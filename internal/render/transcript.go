@@ -15,9 +15,14 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	var p page
 	p.line(0, "Case %s, playbook %s at version %.12s", result.ID, result.Playbook, result.PlaybookVersion)
 	var before ledger.Ledger
+	var shown []string
 	for _, record := range records {
 		p.gap()
 		p.line(0, "%d. %s", record.N, joinSet("  ", title(record.Turn.Task, before.Round+1), aside(record)))
+		if now := record.Turn.Shown; len(now) > 0 {
+			p.line(1, "Shown only: %s", either(slices.Equal(now, shown), "the same sources", strings.Join(now, ", ")))
+			shown = now
+		}
 		p.turn(record, before)
 		before = record.Ledger
 	}
@@ -71,9 +76,6 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 	if turn.Act != nil {
 		p.labelled(1, "By", turn.Act.By)
 		p.labelled(1, "Reason", turn.Act.Reason)
-	}
-	if len(turn.Shown) > 0 {
-		p.line(1, "Shown only: %s", strings.Join(turn.Shown, ", "))
 	}
 	switch {
 	case record.Case != nil:

@@ -18,6 +18,8 @@ import (
 const (
 	smallList   = 2
 	smallPolicy = 4
+	// leastSentence keeps a decision or an objection from being one word.
+	leastSentence = 24
 )
 
 // fewClauses drops from the sources shown all clauses but the best matches and those that the debate rests on.
@@ -65,8 +67,22 @@ func shrink(schema *jsonschema.Schema) {
 			shrink(property)
 		}
 	}
+	askForSentences(schema.Properties)
 	if schema.Items != nil {
 		shrink(schema.Items)
+	}
+}
+
+func askForSentences(fields map[string]*jsonschema.Schema) {
+	if decision := fields["decision"]; decision != nil {
+		decision.MinLength = new(leastSentence)
+	}
+	if plan := fields["plan"]; plan != nil {
+		plan.Items.MinLength = new(leastSentence)
+	}
+	// Red's second objection is nearly always its first again.
+	if issues := fields["issues"]; issues != nil && issues.Items.Properties["claim"] != nil {
+		issues.MaxItems, issues.Items.Properties["claim"].MinLength = new(1), new(leastSentence)
 	}
 }
 

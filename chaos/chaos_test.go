@@ -1,0 +1,36 @@
+//go:build linux
+
+package main
+
+import (
+	"testing"
+	"time"
+)
+
+func TestShortRun(t *testing.T) {
+	// The machine is shared with other tests, so times are left to the full run.
+	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, dir: t.TempDir()}
+	if err := built.build(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	runWith := func(t *testing.T, cases int, noCAS bool, patience time.Duration) *report {
+		c := built
+		c.cases, c.noCAS, c.patience, c.dir, c.logf = cases, noCAS, patience, t.TempDir(), t.Logf
+		r, err := run(t.Context(), c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+
+	t.Run("nothing is lost, forked or decided twice", func(t *testing.T) {
+		if r := runWith(t, 150, false, 90*time.Second); len(r.found) > 0 || r.kills() < 11 || r.calls == 0 {
+			t.Error(r)
+		}
+	})
+	t.Run("the checker fails without compare-and-set", func(t *testing.T) {
+		if r := runWith(t, 50, true, 5*time.Second); len(r.found[forked]) == 0 {
+			t.Error(r)
+		}
+	})
+}
