@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	keyVariable      = "GAVEL_API_KEY" //nolint:gosec // a name, not a key
+	keyVariable      = "GAVEL_API_KEY"
 	usualConcurrency = 8
 
 	howToGetAModel = `Name any OpenAI-compatible endpoint, with its key (if it has one) in GAVEL_API_KEY:

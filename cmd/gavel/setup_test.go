@@ -22,7 +22,7 @@ func TestMistakesExitWithTwoAndSayWhatToDo(t *testing.T) {
 		{[]string{"decde"}, "decide"},
 		{[]string{"playbook", "chek"}, `unknown command "chek"`},
 		{[]string{"decide"}, "usage: gavel decide FILE..."},
-		{[]string{"decide", file, "--modle", "x"}, "gavel decide --help"},
+		{[]string{"decide", file, "--mdl", "x"}, "gavel decide --help"},
 		{[]string{"decide", file}, "--playbook FILE"},
 		{[]string{"decide", file, "--playbook", "kettle"}, "--playbook FILE"},
 		{[]string{"decide", file, "--playbook", typo}, typo + ":2:"},

@@ -80,7 +80,7 @@ func (r *reader) readLines(in *bufio.Reader) error {
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

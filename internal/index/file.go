@@ -137,7 +137,7 @@ func removeIndexFiles(dir string, unwanted func(name string) bool) error {
 // createPrivate sets the mode, which SQLite gives the side files too. It never
 // opens a file that exists: closing it would drop the locks this process has on it.
 func createPrivate(path string) error {
-	created, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600) //nolint:gosec // in the user's own directory
+	created, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}

@@ -23,7 +23,7 @@ func compare(before, after ledger.Proposal) ([]ledger.Edit, *ledger.Change) {
 		var encoded []rune
 		for _, token := range words.Split(strings.Join(plan, "\n")) {
 			if _, known := runes[token]; !known {
-				runes[token] = firstTokenRune + rune(len(tokens))
+				runes[token] = firstTokenRune + rune(len(tokens)) //nolint:gosec // a plan has at most some thousand words
 				tokens = append(tokens, token)
 			}
 			encoded = append(encoded, runes[token])

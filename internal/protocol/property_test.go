@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,14 @@ func anyPlaybook(t *rapid.T, book playbook.Playbook) *playbook.Playbook {
 	book.Prefilter = playbook.Prefilter{Enabled: pick(t, false, true), RulesOnly: pick(t, false, true), LowRoute: pick(t, "direct", "debate")}
 	book.Debate.Rounds, book.Debate.Quota = pick(t, 3, 1, 2, 4), pick(t, 2, 1, 3)
 	book.Budget.Case.Calls = pick(t, 0, 0, 8)
+	book.Debate.JudgeRounds, book.Debate.MinGain = rarely(t, 3), 0.1
+	book.Release.VerdictCheck = rarely(t, 3)
+	if rarely(t, 3) {
+		book.RedPool = map[string]playbook.Persona{"fact": {}, "logic": {}}
+	}
+	if book.Protocol == "debate" && rarely(t, 3) {
+		book.Jury.Models = []string{"a", "b", "c"}
+	}
 	return &book
 }
 
@@ -48,8 +57,10 @@ type history struct {
 	// steps and stops count from the last amendment.
 	steps           map[ledger.Role]int
 	stops, verdicts int
-	usage           ledger.Usage
-	namespace       string
+	// unmerged counts the objections of a pool whose other members are still to answer.
+	unmerged  int
+	usage     ledger.Usage
+	namespace string
 }
 
 func (h *history) play() {
@@ -86,7 +97,8 @@ func (h *history) act() {
 	switch pick(h.t, "retry", "amend", "retry", "amend", "cancel") {
 	case "retry":
 		next, err = protocol.Retry(h.head, ledger.Act{}, epoch)
-		allowed = l.Status == ledger.Failed || l.Status == ledger.NeedsReview && l.Verdict == nil
+		byJury := strings.Contains(fmt.Sprint(l.Reasons), "jury is divided") || strings.Contains(fmt.Sprint(l.Reasons), "order-dependent")
+		allowed = l.Status == ledger.Failed || l.Status == ledger.NeedsReview && l.Verdict == nil && !byJury
 	case "amend":
 		next, err = protocol.Amend(h.head, testbed.Kettle("k"), ledger.Act{}, epoch)
 		allowed = l.Status == ledger.NeedsInfo
@@ -133,8 +145,15 @@ func (h *history) anyTurn(task ledger.Task) ledger.Turn {
 		return citations
 	}
 	switch {
-	case turn.Gate != nil && rarely(t, 6):
-		turn.Gate.Problems = []ledger.Problem{{Fields: []string{"order_id"}, Message: "missing"}}
+	case turn.Gate != nil:
+		turn.Gate.Personas, turn.Gate.Jury = slices.Sorted(maps.Keys(h.book.RedPool)), len(h.book.Jury.Models) > 0
+		if rarely(t, 6) {
+			turn.Gate.Problems = []ledger.Problem{{Fields: []string{"order_id"}, Message: "missing"}}
+		}
+	case turn.Marks != nil:
+		turn.Marks.Scores, turn.Marks.Weak = map[string]ledger.Score{"logic": {Value: pick(t, 3, 4)}}, []string{issue()}
+	case turn.Audit != nil:
+		turn.Audit.Definite, turn.Audit.Outcome = !rarely(t, 4), pick(t, "replace", "replace", "deny")
 	case turn.Risk != nil:
 		turn.Risk.Level = pick(t, ledger.Low, ledger.High)
 		if h.book.Prefilter.RulesOnly {
@@ -147,6 +166,7 @@ func (h *history) anyTurn(task ledger.Task) ledger.Turn {
 			p.Answers = append(p.Answers, ledger.Answer{Issue: issue(), Adopt: pick(t, true, false)})
 		}
 	case turn.Attack != nil:
+		turn.Attack.Persona = task.As
 		for range pick(t, 2, 5, 1, 0) {
 			turn.Attack.Reviews = append(turn.Attack.Reviews, ledger.Review{Issue: issue(), Resolved: pick(t, true, false)})
 			turn.Attack.Objections = append(turn.Attack.Objections, ledger.Objection{
@@ -178,11 +198,15 @@ func (h *history) advance(turn ledger.Turn) {
 	if turn.Attack != nil {
 		admitted := len(next.Ledger.Issues) - len(h.head.Ledger.Issues)
 		h.must(admitted <= h.book.Debate.Quota, "%d issues pass the quota", admitted)
-		h.must(admitted+len(next.Dropped) == len(turn.Attack.Objections), "an objection left no trace")
+		h.unmerged += len(turn.Attack.Objections) - admitted - len(next.Dropped)
+		h.must(h.unmerged == 0 || len(next.Ledger.Attacks) > 0, "an objection left no trace")
+	}
+	if len(next.Ledger.Attacks) == 0 {
+		h.unmerged = 0
 	}
 	for i, issue := range next.Ledger.Issues {
 		if issue.Status == ledger.IssueResolved && h.head.Ledger.Issues[i].Status != ledger.IssueResolved {
-			h.must(turn.Attack != nil && issue.Answer != nil, "%s was resolved without red, or without an answer", issue.ID)
+			h.must(turn.Task.Role == ledger.Red && issue.Answer != nil, "%s was resolved without red, or without an answer", issue.ID)
 		}
 	}
 	h.usage = h.usage.Plus(turn.Usage)
@@ -195,7 +219,7 @@ func (h *history) store(next ledger.Record) {
 	h.must(err == nil, "the record cannot be read back: %v", err)
 	h.must(r.Prev == h.head.Hash && (r.N == h.head.N+1 || h.head.Hash == ""), "the chain is broken at %d", r.N)
 	if r.Case != nil {
-		h.steps, h.stops = map[ledger.Role]int{}, 0
+		h.steps, h.stops, h.unmerged = map[ledger.Role]int{}, 0, 0
 	}
 	for _, event := range r.Events {
 		switch event {
@@ -226,9 +250,9 @@ func (h *history) checkVerdict(l ledger.Ledger) {
 		h.must(!l.Proposal.Unsure, "decided by an unsure answer")
 		return
 	}
-	h.must(len(l.Rulings) == 2, "decided on %d rulings", len(l.Rulings))
+	h.must(len(l.Rulings) == 2*max(1, len(h.book.Jury.Models)), "decided on %d rulings", len(l.Rulings))
 	for seat, r := range l.Rulings {
-		h.must(r.Seat == seat && r.Outcome == l.Verdict.Outcome && r.Scores["facts"].Value >= 3, "decided against the ruling %+v", r)
+		h.must(r.Seat%2 == seat%2 && r.Outcome == l.Verdict.Outcome && r.Scores["facts"].Value >= 3, "decided against the ruling %+v", r)
 		h.must(slices.Equal(r.Citations, l.Verdict.Citations), "decided although a ruling cites %v", r.Citations)
 	}
 }

@@ -140,6 +140,12 @@ func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 			turn.Ruling.Scores[criterion] = ledger.Score{Value: 5}
 		}
 		return turn, turn.Ruling
+	case ledger.StepScore:
+		turn.Marks = &ledger.Marks{}
+		return turn, turn.Marks
+	case ledger.StepAudit:
+		turn.Audit = &ledger.Audit{Definite: true, Outcome: "replace"}
+		return turn, turn.Audit
 	default:
 		return turn, &turn.Checks
 	}

@@ -59,7 +59,7 @@ type page struct{ strings.Builder }
 func (p *page) line(depth int, format string, args ...any) {
 	margin := strings.Repeat("  ", depth)
 	text := strings.TrimRight(Safe(fmt.Sprintf(format, args...)), " \n")
-	p.WriteString(margin + strings.ReplaceAll(text, "\n", "\n"+margin+"  | ") + "\n")
+	_, _ = p.WriteString(margin + strings.ReplaceAll(text, "\n", "\n"+margin+"  | ") + "\n")
 }
 
 // labelled leaves out a line that has no text.
@@ -69,7 +69,7 @@ func (p *page) labelled(depth int, label, text string) {
 	}
 }
 
-func (p *page) gap() { p.WriteByte('\n') }
+func (p *page) gap() { _ = p.WriteByte('\n') }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 

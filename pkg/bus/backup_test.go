@@ -244,9 +244,10 @@ func TestAnUnfinishedRestoreCannotBeOpenedAndCanBeRunAgain(t *testing.T) {
 		<-release
 		return 0, errors.New("the disk went away")
 	})
+	start, _, _ := bytes.Cut(file, []byte("GAVEL_PLAYBOOKS.json"))
 	var first sync.WaitGroup
 	first.Go(func() {
-		_, err := s.restore(io.MultiReader(bytes.NewReader(file[:bytes.Index(file, []byte("GAVEL_PLAYBOOKS.json"))]), hang))
+		_, err := s.restore(io.MultiReader(bytes.NewReader(start), hang))
 		refused(t, err, "the disk went away")
 	})
 	<-stuck

@@ -78,7 +78,7 @@ func (d *Dir) Listen(address, token string) error {
 func (d *Dir) Host(ctx context.Context) (bool, error) {
 	hosting, err := d.host.TryLockContext(ctx, lockPoll/4)
 	if ctx.Err() != nil {
-		return hosting, nil
+		return hosting, nil //nolint:nilerr // the end of the wait is an answer
 	}
 	return hosting, err
 }
@@ -184,7 +184,7 @@ func (d *Dir) tryToOwn() error {
 	var err error
 	if d.server, err = startEmbedded(d.path, d.listen, d.token, d.log); err == nil {
 		d.reached = owner{Address: d.server.address(), Token: d.token}
-		data, _ := json.Marshal(d.reached) //nolint:gosec // the token is for this user's other processes
+		data, _ := json.Marshal(d.reached)
 		err = os.WriteFile(d.ownerFile(), data, 0o600)
 	}
 	if err != nil {

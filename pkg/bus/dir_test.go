@@ -81,7 +81,7 @@ func TestTheNoteOfAKilledOwnerIsIgnored(t *testing.T) {
 	left := must(os.ReadFile(note))(t)
 	first.bus.Close()
 	first.dir.Close()
-	check(t, os.WriteFile(note, left, 0o600)) //nolint:gosec // the test's own directory
+	check(t, os.WriteFile(note, left, 0o600))
 	equal(t, "the case", first.neighbour().open(bus.Options{}).head("a").ID, "a")
 }
 

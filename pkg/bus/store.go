@@ -234,7 +234,7 @@ func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig, opts Op
 		return stream, nil
 	}
 	// The server meets a lower limit by dropping the oldest messages, whatever the discard policy.
-	if lowered := stored.MaxBytes < 0 || config.MaxBytes < stored.MaxBytes; lowered && config.MaxBytes > 0 && uint64(config.MaxBytes) < used+used/4 { //nolint:gosec // positive
+	if lowered := stored.MaxBytes < 0 || config.MaxBytes < stored.MaxBytes; lowered && config.MaxBytes > 0 && uint64(config.MaxBytes) < used+used/4 {
 		return nil, mismatch{fmt.Errorf("stream %s already holds %d bytes: a limit of %d is too close to that", config.Name, used, config.MaxBytes)}
 	}
 	stored.MaxBytes, stored.Discard = config.MaxBytes, jetstream.DiscardNew

@@ -1,11 +1,7 @@
 package bus_test
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -153,35 +149,4 @@ func TestTheEmbeddedServersLimitIsTheFreeDisk(t *testing.T) {
 	if free := must(s.bus.FreeBytes(s.ctx))(t); free <= 0 || free >= 1<<55 {
 		t.Errorf("%d bytes are free", free)
 	}
-}
-
-func TestManualDisk(t *testing.T) {
-	if os.Getenv("SMALL") == "" {
-		t.Skip()
-	}
-	s := newSite(t)
-	s.path = os.Getenv("SMALL")
-	s.useDir()
-	filler := filepath.Join(s.path, "filler")
-	check(t, os.WriteFile(filler, make([]byte, 13<<20), 0o600))
-	s.open(bus.Options{}).load(testbed.Playbook)
-	fmt.Println("free", must(s.bus.FreeBytes(context.Background()))(t))
-	s.checkFull(func() { fmt.Println("verdicts", len(s.events(ledger.EventVerdict, "*"))); os.Remove(filler) })
-	// Something else takes nearly all the disk.
-	check(t, s.bus.SetPaused(s.ctx, ledger.Red, true))
-	s.submit("x")
-	s.until("red", func() bool { return s.backlog("red").Waiting == 1 })
-	check(t, os.WriteFile(filler, make([]byte, 40<<20), 0o600))
-	s.until("full", func() bool { return must(s.bus.FreeBytes(s.ctx))(t) < 0 })
-	time.Sleep(2 * time.Second)
-	_, err := s.client.Submit(s.ctx, testbed.Kettle("y"))
-	fmt.Println("submit", err)
-	fmt.Println("resume", s.bus.SetPaused(s.ctx, ledger.Red, false))
-	_, err = s.tryConnect(bus.Options{})
-	fmt.Println("connect", err)
-	fmt.Println("erase", s.client.Erase(s.ctx, book, "0"))
-	time.Sleep(3 * time.Second)
-	fmt.Println("x", s.head("x").Ledger.Status, len(s.backup()))
-	os.Remove(filler)
-	s.decidedOnce("x")
 }

@@ -15,22 +15,22 @@ type reading struct {
 	// text is folded, and keeps a space only where losing it would join two words or two numbers.
 	text string
 	// edges are the offsets, ascending, at which a quote may begin or end.
-	edges []int32
+	edges []int
 }
 
 func read(text string) reading {
 	atoms := words.Atoms(text)
 	var out strings.Builder
-	edges := make([]int32, 1, len(atoms)+1)
+	edges := make([]int, 1, len(atoms)+1)
 	var last rune
 	for _, atom := range atoms {
 		next, _ := utf8.DecodeRuneInString(atom)
 		if spacedLetter(last) && spacedLetter(next) || unicode.IsDigit(next) && (unicode.IsDigit(last) || strings.ContainsRune(".,", last)) {
 			out.WriteByte(' ')
-			edges = append(edges, int32(out.Len()))
+			edges = append(edges, out.Len())
 		}
 		out.WriteString(atom)
-		edges = append(edges, int32(out.Len()))
+		edges = append(edges, out.Len())
 		last, _ = utf8.DecodeLastRuneInString(atom)
 	}
 	return reading{text: out.String(), edges: edges}
@@ -57,7 +57,7 @@ func (r reading) holds(quote reading) bool {
 }
 
 func (r reading) edge(offset int) bool {
-	_, ok := slices.BinarySearch(r.edges, int32(offset))
+	_, ok := slices.BinarySearch(r.edges, offset)
 	return ok
 }
 

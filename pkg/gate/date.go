@@ -51,15 +51,16 @@ func (l locale) date(text string) (time.Time, error) {
 func (l locale) orderedDate(first, second, year int) (time.Time, error) {
 	dmy, dmyErr := calendarDate(year, second, first)
 	mdy, mdyErr := calendarDate(year, first, second)
+	fitsDMY, fitsMDY := dmyErr == nil, mdyErr == nil
 	switch {
-	case dmyErr != nil && mdyErr != nil:
+	case !fitsDMY && !fitsMDY:
 		return time.Time{}, dmyErr
-	case l.dateOrder == "dmy" && dmyErr != nil, l.dateOrder == "mdy" && mdyErr != nil:
+	case l.dateOrder == "dmy" && !fitsDMY, l.dateOrder == "mdy" && !fitsMDY:
 		// Reading it the other way would hide that its neighbours are being misread.
 		return time.Time{}, fmt.Errorf("does not fit the playbook's gate.date_order, %s: write it like 2026-03-04", l.dateOrder)
-	case l.dateOrder == "dmy", mdyErr != nil, first == second:
+	case l.dateOrder == "dmy", !fitsMDY, first == second:
 		return dmy, nil
-	case l.dateOrder == "mdy", dmyErr != nil:
+	case l.dateOrder == "mdy", !fitsDMY:
 		return mdy, nil
 	}
 	return time.Time{}, fmt.Errorf("is ambiguous, as it may be %s or %s: write one of those, or set gate.date_order to dmy or mdy in the playbook",

@@ -51,7 +51,7 @@ func costs() cel.ProgramOption {
 		trackers = append(trackers, cost.OverloadTracker(overload, func(args []ref.Val, _ ref.Val) *uint64 {
 			total := uint64(1)
 			for _, arg := range args {
-				total += uint64(lengthOf(arg) / unitsPerCost)
+				total += uint64(lengthOf(arg) / unitsPerCost) //nolint:gosec // a length
 			}
 			return &total
 		}))

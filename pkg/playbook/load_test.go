@@ -174,7 +174,7 @@ func TestAllFaultsAreListedInOrder(t *testing.T) {
 
 func TestASecretIsRefusedAndNotRepeated(t *testing.T) {
 	const secret = "sk-0123456789abcdefghij"
-	for line, advice := range map[string]string{
+	for line, advice := range map[string]string{ //nolint:gosec // no real key
 		"api_key: %s": "api_key_env", "apiKey: %s": "api_key_env", "api_key_env: %s": "environment variable", "api_key: [%s": "invalid YAML",
 	} {
 		_, err := load(t, "name: x\nmodels:\n  a:\n    provider: openai\n    model: m\n    "+fmt.Sprintf(line, secret))

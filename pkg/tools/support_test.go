@@ -15,7 +15,7 @@ const (
 	// patience is the time limit of a call that should succeed, on a loaded machine too.
 	patience = time.Minute
 	brief    = 300 * time.Millisecond
-	token    = "s3cret-t0ken" //nolint:gosec // It opens nothing.
+	token    = "s3cret-t0ken"
 )
 
 type values = map[string]any
