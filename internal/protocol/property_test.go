@@ -97,8 +97,7 @@ func (h *history) act() {
 	switch pick(h.t, "retry", "amend", "retry", "amend", "cancel") {
 	case "retry":
 		next, err = protocol.Retry(h.head, ledger.Act{}, epoch)
-		byJury := strings.Contains(fmt.Sprint(l.Reasons), "jury is divided") || strings.Contains(fmt.Sprint(l.Reasons), "order-dependent")
-		allowed = l.Status == ledger.Failed || l.Status == ledger.NeedsReview && l.Verdict == nil && !byJury
+		allowed = l.Status == ledger.Failed || l.Status == ledger.NeedsReview && len(l.Stalled) > 0
 	case "amend":
 		next, err = protocol.Amend(h.head, testbed.Kettle("k"), ledger.Act{}, epoch)
 		allowed = l.Status == ledger.NeedsInfo
