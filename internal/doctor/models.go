@@ -36,9 +36,9 @@ func Lacking(runner roles.Runner, book *playbook.Playbook, among []ledger.Role) 
 
 // Playbook checks how a playbook uses its models. It makes no request.
 func Playbook(runner roles.Runner, book *playbook.Playbook) (findings []Finding) {
-	if budget := book.Budget; budget.Case.Cost+budget.Day.Cost > 0 {
+	if book.Budget.BoundsCost() {
 		for _, config := range distinct(modelsOf(runner, book), func(c model.Config) string { return fmt.Sprint(c.Model, c.Price) }) {
-			if config.Price == (model.Price{}) {
+			if !book.Priced(config) {
 				findings = append(findings, Found(Fault, "budget", "%s limits cost, but model %s has no price, so its cases are held", book.Name, config.Model).
 					To("Set price in the playbook's models, or pass --model-price-input and --model-price-output."))
 			}

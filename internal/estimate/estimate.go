@@ -97,7 +97,7 @@ func New(book *playbook.Playbook, defaultModel model.Config) (*Estimator, error)
 	for _, task := range protocol.PathsOf(book).Speakers() {
 		models[task.Speaker()] = roles.Runner{Default: defaultModel}.Models(book, task)
 		for _, config := range models[task.Speaker()] {
-			if config.Price == (model.Price{}) && !slices.Contains(e.report.Unpriced, config.Model) {
+			if !book.Priced(config) && !slices.Contains(e.report.Unpriced, config.Model) {
 				e.report.Unpriced = append(e.report.Unpriced, config.Model)
 			}
 		}

@@ -96,7 +96,7 @@ func trouble(err error) error {
 // fitsCase gives each of the parallel seats an equal share of what is left, so that they need not confer.
 func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 	budget := m.book.Budget
-	if (budget.Case.Cost > 0 || budget.Day.Cost > 0) && cfg.Price == (model.Price{}) {
+	if budget.BoundsCost() && !m.book.Priced(cfg) {
 		return overBudget("the playbook limits cost, but model " + cfg.Model + " has no price")
 	}
 	// Attempts that were put off come out of this seat's share, since the others have already taken theirs.

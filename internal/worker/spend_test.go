@@ -107,6 +107,13 @@ func TestCostLimitWithNoPriceHolds(t *testing.T) {
 	wantCalls(t, bed, "")
 }
 
+func TestCostLimitAllowsAModelDeclaredFree(t *testing.T) {
+	bed := start(t, testbed.Playbook+`budget: {case: {cost: 1}}
+models: {free: {url: "$MODEL_URL/", model: local, price: {input: 0}}}
+roles: {blue: {model: free}, red: {model: free}, facts: {model: free}, judge: {model: free}}`, nil)
+	wantStatus(t, bed.Decide(testbed.Kettle("k")), ledger.Decided)
+}
+
 // twoWorkers splits the roles, so that both are sure to make calls.
 func twoWorkers(t *testing.T, playbook string, s script) *testbed.Bed {
 	t.Helper()

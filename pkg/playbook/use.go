@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,6 +45,20 @@ func (p *Playbook) ModelsFor(name string) []model.Config {
 	add(name)
 	return chain
 }
+
+// Priced reports whether a model's cost is known. A price of 0 means free only for a
+// playbook's own model under a cost budget, since only there does Load demand a price.
+func (p *Playbook) Priced(config model.Config) bool {
+	if config.Price != (model.Price{}) {
+		return true
+	}
+	return p.Budget.BoundsCost() && slices.ContainsFunc(slices.Collect(maps.Values(p.Models)), func(own model.Config) bool {
+		return own.Model == config.Model && own.URL == config.URL && own.Price == config.Price
+	})
+}
+
+// BoundsCost reports whether a case or a day has a ceiling in money.
+func (b Budget) BoundsCost() bool { return b.Case.Cost > 0 || b.Day.Cost > 0 }
 
 // Admit checks that a case and the playbook together pose exactly one question.
 func (p *Playbook) Admit(c ledger.Case) error {

@@ -186,7 +186,7 @@ func (s *source) checkRoles(p *Playbook) {
 // checkPrices refuses a cost budget that some model's calls would never count
 // against. It is for Load alone: a bundle cannot tell a price of 0 from none.
 func (s *source) checkPrices(p *Playbook) {
-	if p.Budget.Case.Cost == 0 && p.Budget.Day.Cost == 0 {
+	if !p.Budget.BoundsCost() {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Models)) {
