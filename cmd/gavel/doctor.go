@@ -91,7 +91,7 @@ func (c *checkup) checkStore(ctx context.Context) *store {
 }
 
 func (c *checkup) checkPlaybooks(ctx context.Context, s *store) {
-	args := c.playbooks.args
+	args := splitPlaybooks(c.playbooks.args...)
 	if len(args) == 0 && s != nil {
 		var err error
 		if args, err = s.playbookNames(ctx); err != nil {

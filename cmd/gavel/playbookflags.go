@@ -28,10 +28,25 @@ type playbookFlags struct {
 }
 
 func (p *playbookFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&p.args, "playbook", nil, "playbook `FILE`, or the name of a stored one; may be repeated")
+	cmd.Flags().StringArrayVar(&p.args, "playbook", nil, "playbook `FILE`, or the name of a stored one; repeat it, or separate several with commas")
+}
+
+// splitPlaybooks cuts lists at their commas, but not a path that has a comma in it.
+func splitPlaybooks(args ...string) (each []string) {
+	for _, arg := range args {
+		if _, err := os.Stat(arg); err == nil {
+			each = append(each, arg)
+			continue
+		}
+		for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == ',' }) {
+			each = append(each, strings.TrimSpace(part))
+		}
+	}
+	return each
 }
 
 func (p *playbookFlags) read(a *app) error {
+	p.args = splitPlaybooks(p.args...)
 	for _, arg := range p.args {
 		if isPlaybookName(arg) {
 			continue
@@ -112,7 +127,7 @@ func (c *playbookChoice) register(cmd *cobra.Command) {
 }
 
 func (c playbookChoice) name() (string, error) {
-	if strings.Contains(string(c), ",") && string(c) == os.Getenv("GAVEL_PLAYBOOK") {
+	if len(splitPlaybooks(string(c))) > 1 && string(c) == os.Getenv("GAVEL_PLAYBOOK") {
 		return "", nil // The variable lists what `gavel serve` loads.
 	}
 	if c == "" || isPlaybookName(string(c)) {

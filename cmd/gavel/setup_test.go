@@ -73,6 +73,13 @@ func TestVariablesStandForFlagsAndStaySecret(t *testing.T) {
 	d.gavel("list", "--nats", "nats"+deafURL(t)).exits(2).says("cannot connect").omits("hunter22")
 }
 
+func TestAPlaybookPathMayHoldCommasAndQuotes(t *testing.T) {
+	d := newDesk(t)
+	book := d.write(`returns, "final".yaml`, "name: returns\nquestion: Is it covered?\n")
+	d.gavel("decide", d.cases("a"), "--playbook", book, "--model-url", d.url, "--model", "sim", "--json").exits(0).gives("a:decided")
+	d.start("GAVEL_PLAYBOOK="+book, "show", "a", "--json").wait().exits(0).gives("a:decided")
+}
+
 func TestVersion(t *testing.T) {
 	newDesk(t).gavel("version").exits(0).prints("gavel " + version.String())
 }
