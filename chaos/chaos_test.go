@@ -14,6 +14,7 @@ func TestShortRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	runWith := func(t *testing.T, cases int, noCAS bool, patience time.Duration) *report {
+		t.Parallel() // Each run mostly waits.
 		c := built
 		c.cases, c.noCAS, c.patience, c.dir, c.logf = cases, noCAS, patience, t.TempDir(), t.Logf
 		r, err := run(t.Context(), c)
@@ -29,7 +30,7 @@ func TestShortRun(t *testing.T) {
 		}
 	})
 	t.Run("the checker fails without compare-and-set", func(t *testing.T) {
-		if r := runWith(t, 50, true, 5*time.Second); len(r.found[forked]) == 0 {
+		if r := runWith(t, 50, true, 2*time.Second); len(r.found[forked]) == 0 {
 			t.Error(r)
 		}
 	})
