@@ -7,14 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/render"
-	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
 func playbookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "playbook",
-		Short: "Check, activate, list and estimate playbooks",
+		Short: "Start, check, activate, list and estimate playbooks",
 		// Without these, a mistyped subcommand would print the help and succeed.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -38,6 +37,7 @@ func playbookCommand(a *app) *cobra.Command {
 		a.offerJSON(sub)
 		cmd.AddCommand(sub)
 	}
+	cmd.AddCommand(scaffoldCommand(a))
 	return cmd
 }
 
@@ -74,11 +74,8 @@ func (a *app) activatePlaybook(ctx context.Context, file string) error {
 		return err
 	}
 	return a.with(ctx, func(s *store) error {
-		before, err := s.ActivePlaybook(ctx, book.Name)
-		if err != nil && !errors.Is(err, bus.ErrNotFound) {
-			return err
-		}
-		if _, err := s.library.Add(ctx, book, true); err != nil {
+		before, err := s.library.Activate(ctx, book)
+		if err != nil {
 			return err
 		}
 		switch before {

@@ -51,13 +51,17 @@ func New(b *bus.Bus) *Library {
 }
 
 // Add stores a playbook, and returns the version that is now active. That is the
-// playbook's own if it is the first of its name, or if replace is set.
+// playbook's own if it is the first of its name, or if replace is set and Activate has not withdrawn it.
 func (l *Library) Add(ctx context.Context, book *playbook.Playbook, replace bool) (active string, err error) {
 	if err := l.bus.PutPlaybook(ctx, book.Version(), book.Bundle()); err != nil {
 		return "", fmt.Errorf("cannot store playbook %s: %w", book.Name, err)
 	}
+	successor, err := l.bus.Successor(ctx, book.Version())
+	if err != nil {
+		return "", err
+	}
 	activate := l.bus.ActivateFirst
-	if replace {
+	if replace && successor == "" {
 		activate = l.bus.Activate
 	}
 	if err := activate(ctx, book.Name, book.Version()); err != nil {
@@ -67,6 +71,22 @@ func (l *Library) Add(ctx context.Context, book *playbook.Playbook, replace bool
 	clear(l.active)
 	l.mu.Unlock()
 	return l.bus.ActivePlaybook(ctx, book.Name)
+}
+
+// Activate gives new cases a playbook's version, and returns the one that they got before, if any.
+// That one is withdrawn, so that a restart with the old file does not bring it back.
+func (l *Library) Activate(ctx context.Context, book *playbook.Playbook) (before string, err error) {
+	before, err = l.bus.ActivePlaybook(ctx, book.Name)
+	if err == nil {
+		err = l.bus.SetSuccessor(ctx, before, book.Version())
+	}
+	if err == nil || errors.Is(err, bus.ErrNotFound) {
+		err = l.bus.SetSuccessor(ctx, book.Version(), "")
+	}
+	if err == nil {
+		_, err = l.Add(ctx, book, true)
+	}
+	return before, err
 }
 
 // Version returns a playbook exactly as it was stored.

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	activePrefix = "playbook."
+	activePrefix    = "playbook."
+	withdrawnPrefix = "withdrawn."
 	// bundlePatience bounds a bundle's transfer, which is many exchanges.
 	bundlePatience = 3 * requestTimeout
 )
@@ -46,6 +47,21 @@ func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
 		return nil
 	}
 	return err
+}
+
+// SetSuccessor records the version that a person put in another's place. An empty one clears that.
+func (b *Bus) SetSuccessor(ctx context.Context, version, successor string) error {
+	_, err := b.state.PutString(undated{ctx}, withdrawnPrefix+version, successor)
+	return classify(err)
+}
+
+// Successor returns what SetSuccessor recorded, or "".
+func (b *Bus) Successor(ctx context.Context, version string) (string, error) {
+	successor, _, err := b.readFromLeader(ctx, stateBucket, withdrawnPrefix+version)
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return string(successor), err
 }
 
 // ActivePlaybooks maps each playbook's name to its active version.
