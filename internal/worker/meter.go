@@ -95,7 +95,7 @@ func trouble(err error) error {
 
 // fitsCase gives each of the parallel seats an equal share of what is left, so that they need not confer.
 func (m *meter) fitsCase(cfg model.Config, worst tally) error {
-	budget := m.book.Budget
+	budget := m.budget
 	if budget.BoundsCost() && !m.book.Priced(cfg) {
 		return overBudget("the playbook limits cost, but model " + cfg.Model + " has no price")
 	}
@@ -111,7 +111,7 @@ func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 }
 
 func (j *job) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit, since := j.book.Budget.Case.Time, j.From.Ledger.Spent.Since
+	limit, since := j.budget.Case.Time, j.From.Ledger.Spent.Since
 	if limit == 0 {
 		return ctx, func() {}
 	}
@@ -123,7 +123,7 @@ func (j *job) withTimeBudget(ctx context.Context) (context.Context, context.Canc
 
 // addToDay charges, or with a negative amount refunds, the playbook's budget for a day.
 func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
-	ceiling := m.book.Budget.Day
+	ceiling := m.budget.Day
 	if ceiling == (playbook.Ceiling{}) || amount == (tally{}) {
 		return nil
 	}

@@ -63,7 +63,8 @@ type bodyKey struct {
 type job struct {
 	*worker
 	bus.Delivery
-	book *playbook.Playbook
+	book   *playbook.Playbook
+	budget playbook.Budget
 	// head is the latest of the case's records that this job has seen.
 	head bus.Entry
 }
@@ -83,7 +84,11 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 	if err != nil {
 		return err
 	}
-	j := &job{worker: w, Delivery: delivery, book: book, head: delivery.From}
+	budget, err := w.budget(ctx, book)
+	if err != nil {
+		return err
+	}
+	j := &job{worker: w, Delivery: delivery, book: book, budget: budget, head: delivery.From}
 	report := Report{
 		Key: j.From.Key, Playbook: book.Name, Task: j.Task,
 		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),
