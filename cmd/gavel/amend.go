@@ -34,7 +34,14 @@ func amendCommand(a *app) *cobra.Command {
 				return err
 			}
 			return a.withCase(cmd.Context(), m.playbook, args[0], func(ctx context.Context, s *store, playbook, id string) error {
+				before, err := s.client.Get(ctx, playbook, id)
+				if err != nil {
+					return err
+				}
 				result, err := s.client.Amend(ctx, playbook, id, amendment, m.act)
+				if left := untouched(before.Missing, amendment); err == nil && len(left) > 0 {
+					defer a.say("The case also asked for: %s.", strings.Join(left, ", "))
+				}
 				return a.reportAct(s, "amended", result, err)
 			})
 		},
@@ -84,4 +91,13 @@ func (m *amend) amendment(files []string) (amendment ledger.Amendment, err error
 		return amendment, errors.New("say what to amend, with --fact, --evidence or a FILE")
 	}
 	return amendment, nil
+}
+
+// untouched lists what a case lacked and an amendment does not name, as after a typing mistake.
+func untouched(missing []string, amendment ledger.Amendment) []string {
+	return slices.DeleteFunc(slices.Clone(missing), func(name string) bool {
+		parent, _, _ := strings.Cut(name, ".")
+		return amendment.Facts[name] != nil || amendment.Facts[parent] != nil ||
+			slices.ContainsFunc(amendment.Evidence, func(e ledger.Evidence) bool { return "evidence."+e.ID == name })
+	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/internal/worker"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -152,15 +154,23 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		summary.Models = d.runner.Models
 	}
 	rows := d.rows(ctx, d.app, s, files)
+	var shadowed []ledger.Ref
 	err := batch.Run(ctx, s.client, rows, batch.Options{
 		Playbook: d.playbooks.sole(), Wait: true,
 		Read: func() { p.update(func() { p.Read++ }) },
 		Done: func() { p.update(func() { p.Done++ }) },
 	}, func(outcome batch.Outcome) (err error) {
 		summary.Add(outcome)
+		if r := outcome.Result; s.hosting && d.mayHaveShadow(r) {
+			shadowed = append(shadowed, ledger.Ref{Playbook: r.Playbook, ID: r.ID})
+		}
 		p.aside(func() { err = d.print(outcome.Result, render.Result(outcome.Result)+"\n") })
 		return err
 	})
+	if err == nil && len(shadowed) > 0 {
+		d.say("Finishing any shadow debates.")
+		err = awaitShadows(ctx, s, shadowed)
+	}
 	p.stop()
 	for _, line := range summary.Lines() {
 		d.say("%s", line)
@@ -175,4 +185,21 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		return errCases
 	}
 	return err
+}
+
+func (d *decide) mayHaveShadow(result ledger.Result) bool {
+	return result.Route == "direct" && slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool {
+		return book.Name == result.Playbook && book.Prefilter.Shadow > 0
+	})
+}
+
+// awaitShadows keeps the roles running, since no other process will.
+func awaitShadows(ctx context.Context, s *store, originals []ledger.Ref) error {
+	s.AwaitOutbox(ctx) // It opens the shadows.
+	for _, original := range originals {
+		if _, err := s.client.In(ledger.Shadow).Await(ctx, original.Playbook, original.ID); err != nil && !errors.Is(err, client.ErrNotFound) {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	return nil
 }

@@ -54,7 +54,7 @@ func TestBlockedCaseIsFreeUntilAmended(t *testing.T) {
 	d.decide(file).exits(0).prints("blocked  needs_info", "order_id", "evidence.receipt").says("gavel amend")
 
 	d.gavel("amend", "blocked", "--fact", "order_id=007", "--fact", "bought=46085", "--fact", "amount=1,259.90", "--fact", "unused=yes").
-		exits(0).says("the next `gavel decide` or `gavel serve`")
+		exits(0).says("`gavel serve` carries on")
 	d.decide(file).exits(0).prints("spreadsheet's day number", "Missing: bought, evidence.receipt")
 	d.wantCalls(0)
 

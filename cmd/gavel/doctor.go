@@ -115,6 +115,7 @@ func (c *checkup) checkPlaybooks(ctx context.Context, s *store) {
 		}
 		c.books = append(c.books, book)
 		c.tell(doctor.Found(doctor.OK, "playbook", "%s", render.Playbook(book)))
+		c.tell(doctor.Tools(book, c.served)...)
 		if !c.served {
 			continue
 		}

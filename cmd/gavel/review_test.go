@@ -32,8 +32,45 @@ func TestReviewListsAndResolvesHeldCases(t *testing.T) {
 	review("b", "uphold", "--json").exits(0).gives("b:decided")
 	review("c", "ask", "evidence.photo", "--json").exits(0).gives("c:needs_info")
 	d.gavel("review").exits(0).says("0 cases held")
+	d.gavel("amend", "c", "--fact", "colour=red").exits(1).says("Ana asked for evidence.photo")
 	d.gavel("show", "a").exits(0).prints("Read the report.")
 	d.decide(file, "--json").exits(0).gives("a:decided", "b:decided", "c:needs_info")
+}
+
+func TestAmendNamesWhatItLeavesMissing(t *testing.T) {
+	d := newDesk(t)
+	d.decide(d.cases("blocked1", "blocked2")).exits(0)
+	d.gavel("amend", "blocked1", "--fact", "ordr_id=7").exits(0).says("also asked for: order_id")
+	d.gavel("amend", "blocked2", "--fact", "order_id=7").exits(0).omits("also asked")
+}
+
+func TestRaisingABudgetFreesAHeldCase(t *testing.T) {
+	for tight, raised := range map[string]string{
+		"budget: {case: {tokens: 10}}": "budget: {case: {tokens: 1000000}}",
+		"budget: {day: {calls: 1}}":    "budget: {day: {calls: 100}}",
+		"budget: {case: {time: 1ns}}":  "",
+	} {
+		t.Run(tight, func(t *testing.T) {
+			d := newDesk(t)
+			d.write("kettle.yaml", testbed.Playbook+tight)
+			d.decide(d.cases("a"), "--json").exits(0).gives("a:needs_review").says("gavel retry")
+			d.write("kettle.yaml", testbed.Playbook+raised)
+			d.gavel("retry", "a").exits(0)
+			d.decide(d.cases("a"), "--json").exits(0).gives("a:decided")
+		})
+	}
+}
+
+func TestDecideFinishesItsShadows(t *testing.T) {
+	d := newDesk(t)
+	d.write("kettle.yaml", strings.Replace(testbed.Playbook, "prefilter: {enabled: false}", "prefilter: {shadow: 1}", 1))
+	d.setScript(func(call *sim.Call) {
+		if call.Role == "prefilter" {
+			call.Answer["risk"] = "low"
+		}
+	})
+	d.decide(d.cases("a", "b"), "--json").exits(0).prints(`"route":"direct"`)
+	d.gavel("list", "--namespace", "shadow", "--json").exits(0).lists("a:decided", "b:decided")
 }
 
 func TestExportThenVerify(t *testing.T) {
@@ -49,6 +86,9 @@ func TestExportThenVerify(t *testing.T) {
 	d.gavel("verify", file).exits(0).prints("verified", "comes from the file itself")
 	d.gavel("verify", file, "--hash", strings.ToUpper(hash)).exits(0).prints("matches your own copy")
 	d.gavel("verify", file, "--event", d.write("event.json", result.stdout)).exits(0).prints("matches your own copy")
+	other := strings.Replace(result.stdout, `"id":"a"`, `"id":"b"`, 1)
+	d.gavel("verify", file, "--event", d.write("events.jsonl", other+result.stdout)).exits(0).prints("matches your own copy")
+	d.gavel("verify", file, "--event", d.write("other.json", other)).exits(1).prints("no given event is about this case").omits("edited")
 	d.gavel("verify", file, "--hash", strings.Repeat("0", 64)).exits(1).prints("NOT VERIFIED")
 	d.gavel("verify", file, "--hash", "").exits(2).says("64 digits")
 	d.gavel("verify", d.write("edited.json", strings.Replace(d.read(file), "order-a", "order-b", 1))).exits(1).prints("step 0, submit: it has been edited")

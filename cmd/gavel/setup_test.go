@@ -106,6 +106,38 @@ func TestOnlyActivateChangesTheVersionUnderARunningServe(t *testing.T) {
 	same(t, "the earlier case's version", decidedUnder("a"), old.Version)
 }
 
+func TestARestartDoesNotBringBackAWithdrawnVersion(t *testing.T) {
+	d := newDesk(t)
+	decidedUnder := func(id string) string {
+		return lines[ledger.Result](d.decide(d.cases(id), "--json").exits(0))[0].PlaybookVersion
+	}
+	activate := func(file string) string {
+		return lines[playbookLine](d.gavel("playbook", "activate", file, "--json").exits(0))[0].Version
+	}
+	old := decidedUnder("a")
+	corrected := activate(d.write("corrected.yaml", testbed.Playbook+"goal: Be fair.\n"))
+	d.decide(d.cases("a")).exits(0).says("not the active version")
+	same(t, "the version after a run with the old file", decidedUnder("b"), corrected)
+	same(t, "the version after a roll-back", activate(d.book), old)
+
+	d.write("kettle.yaml", testbed.Playbook+"goal: Be quick.\n")
+	if edited := decidedUnder("c"); edited == old || edited == corrected {
+		t.Error("an edited file did not become the active version")
+	}
+	d.write("kettle.yaml", testbed.Playbook)
+	same(t, "the version after the edit is undone", decidedUnder("d"), old)
+}
+
+func TestAScaffoldDecidesItsOwnCase(t *testing.T) {
+	d := newDesk(t)
+	dir := filepath.Join(d.dir, "returns")
+	d.gavel("playbook", "new", dir).exits(0).says("gavel decide")
+	d.book = filepath.Join(dir, "playbook.yaml")
+	d.decide(filepath.Join(dir, "cases.jsonl"), "--json").exits(0).gives("c-1:decided").prints(`"playbook":"returns"`)
+	d.gavel("playbook", "new", dir).exits(2).says("exists")
+	d.gavel("playbook", "new", filepath.Join(d.dir, "My Returns")).exits(2).says("lower-case")
+}
+
 func TestEstimateCallsNoModelAndMatchesARun(t *testing.T) {
 	d := newDesk(t)
 	file := d.cases("a", "b", "a", "blocked")
@@ -155,6 +187,15 @@ func TestDoctorFindsFaultsAndSaysWhatToDo(t *testing.T) {
 		"models: {critic: {url: '"+d.url+"', model: other, api_key_env: GAVEL_UNSET_KEY, price: {input: 1}}}\nroles: {red: {model: critic}}\n")
 	d.gavel(d.working("doctor", "--model-context", "2048")...).exits(2).
 		prints("model sim has no price", "Export the key in GAVEL_UNSET_KEY", "little room").says("2 faults")
+}
+
+func TestDoctorFindsToolsThatCannotRun(t *testing.T) {
+	d := newDesk(t)
+	d.write("kettle.yaml", testbed.Playbook+`tools:
+  orders: {description: Orders, sql: {driver: sqlite, file: absent.db, query: SELECT 1}}
+  stock: {description: Stock, sql: {driver: postgres, dsn_env: GAVEL_UNSET_DSN, query: SELECT 1}}
+`)
+	d.gavel(d.working("doctor")...).exits(2).prints("absent.db", "GAVEL_UNSET_DSN").says("2 faults")
 }
 
 func TestDoctorAndDecideNameARoleThatNobodyServes(t *testing.T) {

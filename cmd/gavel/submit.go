@@ -60,6 +60,6 @@ func submit(ctx context.Context, a *app, in *input, files []string) error {
 
 func (a *app) sayIfUnattended(s *store) {
 	if s.unattended() {
-		a.say("Nothing is running on %s: the next `gavel decide` or `gavel serve` carries on from here.", a.store.data)
+		a.say("Nothing is running on %s: `gavel serve` carries on from here, as does `gavel decide` for the cases in its files.", a.store.data)
 	}
 }

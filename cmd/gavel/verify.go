@@ -40,7 +40,7 @@ func verifyCommand(a *app) *cobra.Command {
 	}
 	a.offerJSON(cmd)
 	cmd.Flags().StringVar(&hash, "hash", "", "the `record_hash` of the verdict event, from your own copy")
-	cmd.Flags().StringVar(&eventFile, "event", "", "`FILE` with your own copy of the verdict event's body")
+	cmd.Flags().StringVar(&eventFile, "event", "", "`FILE` with your own copy of the verdict event's body, such as the output of 'gavel watch --json'")
 	return cmd
 }
 

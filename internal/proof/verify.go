@@ -43,7 +43,7 @@ type Report struct {
 // Trusted is what the verifier holds from elsewhere. Both parts are optional.
 type Trusted struct {
 	Hash string
-	// Event is the body of the verdict event.
+	// Event holds the body of the verdict event, alone or among others.
 	Event []byte
 }
 
@@ -124,13 +124,37 @@ func (v *verifier) checkEnd(file File, trusted Trusted) {
 	}
 	if trusted.Event != nil {
 		v.Anchor = AnchorGiven
-		v.compareEvent("the given event", trusted.Event)
+		v.compareGiven(trusted.Event)
 	}
 	if hash := strings.ToLower(strings.TrimSpace(trusted.Hash)); hash != "" {
 		if v.Anchor = AnchorGiven; hash != v.Result.RecordHash {
 			v.find(len(v.records)-1, "its hash is not the given one: it was edited, the chain was rebuilt, or records are missing after it")
 		}
 	}
+}
+
+// compareGiven finds this case among a subscriber's events.
+func (v *verifier) compareGiven(events []byte) {
+	var about []byte
+	for decoder := json.NewDecoder(bytes.NewReader(events)); decoder.More(); {
+		var body json.RawMessage
+		var event ledger.Result
+		if err := cmp.Or(decoder.Decode(&body), json.Unmarshal(body, &event)); err != nil {
+			v.find(-1, "the given event is unreadable: %v", err)
+			return
+		}
+		// Stop events have no status, and a case's verdict can arrive before its earlier events.
+		if event.ID == v.Result.ID && event.Playbook == v.Result.Playbook && event.Status != "" {
+			if about = body; event.Status == ledger.Decided {
+				break
+			}
+		}
+	}
+	if about == nil {
+		v.find(-1, "no given event is about this case, %q of playbook %s", v.Result.ID, v.Result.Playbook)
+		return
+	}
+	v.compareEvent("the given event", about)
 }
 
 func (v *verifier) compareEvent(what string, body []byte) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel/gavel/internal/version"
@@ -73,6 +74,11 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	}
 	if err := amended.Validate(); err != nil {
 		return ledger.Record{}, err
+	}
+	if asked := head.Ledger.Resolution; asked != nil {
+		if unmet := unmet(asked.Missing, amended); len(unmet) > 0 {
+			return ledger.Record{}, fmt.Errorf("%s asked for %s: supply it, if only as a note that it cannot be had", asked.By, strings.Join(unmet, ", "))
+		}
 	}
 	s := follow(nil, head, byHand(ledger.StepAmend, act), at)
 	s.record.Case = &amended

@@ -5,18 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // maxResolutionBytes bounds a reviewer's own words.
 const maxResolutionBytes = 16 << 10
+
+var isFactPath = regexp.MustCompile(`^\w+(\.\w+)*$`).MatchString
 
 // Review resolves a held case. An error that is not ErrWrongStatus says what is wrong with the resolution.
 func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r ledger.Resolution, at time.Time) (ledger.Record, error) {
@@ -66,6 +70,15 @@ func checkResolution(r ledger.Resolution) error {
 		return errors.New("say what information is missing")
 	}
 	return nil
+}
+
+// unmet lists the evidence and facts that a reviewer named and the case lacks. A request in words cannot be checked.
+func unmet(asked []string, c ledger.Case) []string {
+	return slices.DeleteFunc(slices.Clone(asked), func(name string) bool {
+		id, isEvidence := strings.CutPrefix(name, "evidence.")
+		supplied := slices.ContainsFunc(c.Evidence, func(e ledger.Evidence) bool { return e.ID == id && strings.TrimSpace(e.Text) != "" })
+		return supplied || !isEvidence && (!isFactPath(name) || gate.Given(c, name) != nil)
+	})
 }
 
 // uphold releases the judge's leaning, less any false citation.

@@ -106,7 +106,7 @@ func (l locale) decimalMark(digits string, pointCurrency bool) (int, error) {
 		return -1, nil
 	}
 	return -1, fmt.Errorf("is ambiguous, as %q may mark thousands or decimals: "+
-		"send it as a JSON number, or set gate.decimal to point or comma in the playbook", mark)
+		"write it like 1299 or 1.2990, or set gate.decimal to point or comma in the playbook", mark)
 }
 
 func isCurrency(word string) bool {

@@ -64,6 +64,7 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 	}
 	for _, e := range n.entries {
 		s.lines[path.to(e.key).id()] = e.line
+		parent, child, dotted := strings.Cut(e.key, ".")
 		switch index, ok := fields[e.key]; {
 		case ok:
 			s.decode(e.value, target.FieldByIndex(index), path.to(e.key))
@@ -72,6 +73,8 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 				"put the key in an environment variable, and name that variable in the model's api_key_env")
 		case e.key != strings.TrimSpace(e.key):
 			s.failAt(e.line, "the key has a no-break or full-width space beside it: indent with ordinary spaces")
+		case dotted && slices.Contains(known, parent):
+			s.fail(path.to(e.key), "unknown key; indent %s under %s", child, parent)
 		default:
 			closest, _ := nearest(e.key, known)
 			s.fail(path.to(e.key), "unknown key; the nearest known key is %s", closest)

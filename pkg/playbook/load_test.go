@@ -100,6 +100,7 @@ func TestFaultsGiveFileLineAndFix(t *testing.T) {
 	}{
 		{"outcome: [a, b]", 2, "outcome: unknown key; the nearest known key is outcomes"},
 		{"gate:\n  hard:\n    a:\n      tpye: date", 5, "the nearest known key is type"},
+		{"prefilter.shadow: 0.05", 2, "indent shadow under prefilter"},
 		{"budget:\n  case: {call: 3}", 3, "the nearest known key is calls"},
 		{"name: again", 2, "already defined"},
 		{"---\nname: other", 3, "one playbook"},
