@@ -1,14 +1,17 @@
 GAVEL := bin/gavel
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := $(or $(shell golangci-lint version --short 2>/dev/null | grep -qx $(GOLANGCI_LINT_VERSION:v%=%) && echo golangci-lint),bin/golangci-lint)
+
+# Building, vetting and linting alike lets them share compiled packages.
+STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
 .PHONY: help build run run-orders test lint generate chaos
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the static binary bin/gavel
-	CGO_ENABLED=0 go build -trimpath -o $(GAVEL) ./cmd/gavel
+	$(STATIC) go build -o $(GAVEL) ./cmd/gavel
 
 run: build ## Decide three example cases, on the model in the environment or else a local one
 	scripts/with-model.sh $(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
@@ -23,8 +26,8 @@ test: ## Run the tests; they need no model and no outside server. TEST_FLAGS=-ra
 	go test $(TEST_FLAGS) ./...
 
 lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint
-	go vet ./...
-	$(GOLANGCI_LINT) run
+	$(STATIC) go vet ./...
+	$(STATIC) $(GOLANGCI_LINT) run
 
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

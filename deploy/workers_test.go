@@ -26,7 +26,9 @@ const afterDrain = 10 * time.Second
 
 func TestManifestsRunAClusterThatDecides(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "gavel")
-	if output, err := exec.Command("go", "build", "-o", binary, "../cmd/gavel").CombinedOutput(); err != nil { //nolint:gosec // our own code
+	build := exec.Command("go", "build", "-trimpath", "-o", binary, "../cmd/gavel") //nolint:gosec // our own code
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	t.Run("Compose", func(t *testing.T) {
