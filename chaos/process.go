@@ -41,7 +41,7 @@ func (c *config) build(ctx context.Context) error {
 		}
 		*target.path = filepath.Join(c.dir, target.name)
 		cmd := command(ctx, "go", "build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", *target.path, target.source)
-		cmd.Env = append(cmd.Env, "CGO_ENABLED=0") // As `make build` does, so that they share compiled packages.
+		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")                                           // As `make build` does, so that they share compiled packages.
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // and its compilers
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("cannot build %s: %w\n%s", target.name, err, output)
