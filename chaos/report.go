@@ -73,7 +73,7 @@ func (r *report) String() string {
 	if !r.syncAlways {
 		syncing = "syncing every two minutes"
 	}
-	fmt.Fprintf(&out, "Seed %d, %s on %d cores of %s, nats-server %s %s.\n\n| | |\n| --- | --- |\n",
+	fmt.Fprintf(&out, "Seed %d, %s on %d cores of %s, nats-server %s %s.\n\n| Measure | Result |\n| --- | --- |\n",
 		r.seed, r.took.Round(time.Second), runtime.NumCPU(), processor(), r.natsVersion, syncing)
 
 	var ends, blows []string
