@@ -100,6 +100,9 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 	if summary.Playbooks, err = b.saveKeys(ctx, tape, stateBucket, activePrefix+"*"); err != nil {
 		return err
 	}
+	if _, err := b.saveKeys(ctx, tape, stateBucket, withdrawnPrefix+"*"); err != nil {
+		return err
+	}
 	if _, err := b.saveKeys(ctx, tape, metersBucket, "*"); err != nil {
 		return err
 	}

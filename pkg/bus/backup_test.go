@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gavel/gavel/internal/testbed"
 	"github.com/gavel/gavel/pkg/bus"
@@ -176,6 +177,25 @@ func TestRestoreKeepsSubscribersPositions(t *testing.T) {
 	audit := bus.Subscription{Durable: "audit", From: 1}
 	equal(t, "before", source.read(audit, 2), "a b")
 	equal(t, "after", emptyDir(t).restored(source.backup()).read(audit, 1), "c")
+}
+
+func TestRestoreWaitsForTheRouteToItsInlet(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	fed := make(chan error, 1)
+	go func() { fed <- s.bus.Feed(s.ctx, "inlet") }()
+	time.Sleep(200 * time.Millisecond)
+	inlet := must(s.js.Conn().SubscribeSync("inlet"))(t)
+	check(t, must(inlet.NextMsg(10*time.Second))(t).Respond(nil))
+	check(t, <-fed)
+}
+
+func TestRestoreKeepsAVersionWithdrawn(t *testing.T) {
+	t.Parallel()
+	source := embedded(t)
+	check(t, source.bus.SetSuccessor(source.ctx, "old", "new"))
+	s := emptyDir(t).restored(source.backup())
+	equal(t, "successor", must(s.bus.Successor(s.ctx, "old"))(t), "new")
 }
 
 func TestRestoreRefusesAServerThatHasAStore(t *testing.T) {

@@ -6,6 +6,10 @@ const BytesToFinish = bytesToFinish
 
 func (b *Bus) Probe(ctx context.Context, key string) (uint64, bool) { return b.probe(ctx, key) }
 
+func (b *Bus) Feed(ctx context.Context, inlet string) error {
+	return b.feed(ctx, inlet, []byte("chunk"))
+}
+
 func (b *Bus) Archive(ctx context.Context, finished Entry) error { return b.archive(ctx, finished) }
 
 // ArchiveAndCrash stores a case's archive and removes nothing.

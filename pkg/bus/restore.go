@@ -131,8 +131,7 @@ func (x *restoration) removeData(ctx context.Context) error {
 	}
 	for _, name := range streams {
 		if name == stateStream {
-			err = x.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.PURGE."+name,
-				fmt.Appendf(nil, `{"filter":"$KV.%s.%s*"}`, stateBucket, activePrefix), nil)
+			err = cmp.Or(x.purgeState(ctx, activePrefix), x.purgeState(ctx, withdrawnPrefix))
 		} else {
 			err = x.js.DeleteStream(ctx, name)
 		}
@@ -141,6 +140,11 @@ func (x *restoration) removeData(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (x *restoration) purgeState(ctx context.Context, prefix string) error {
+	return x.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.PURGE."+stateStream,
+		fmt.Appendf(nil, `{"filter":"$KV.%s.%s*"}`, stateBucket, prefix), nil)
 }
 
 func (x *restoration) undo(ctx context.Context) error {
@@ -299,7 +303,9 @@ func (x *restoration) loadKeys(ctx context.Context, config jetstream.KeyValueCon
 		if err := json.Unmarshal(data, &pair); err != nil {
 			return err
 		}
-		_, err := bucket.Put(ctx, pair.Key, pair.Value)
-		return classify(err)
+		return persevere(ctx, func() error {
+			_, err := bucket.Put(ctx, pair.Key, pair.Value)
+			return err
+		})
 	})
 }

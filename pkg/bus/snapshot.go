@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -103,11 +104,22 @@ func (b *Bus) loadStream(ctx context.Context, tape *tapeReader, name string, adj
 	if err := b.call(ctx, setUpPatience, jetstream.DefaultAPIPrefix+"STREAM.RESTORE."+name, request, &inlet); err != nil {
 		return saved, classify(err)
 	}
-	err = tape.each(name+".snapshot", func(chunk []byte) error { return b.call(ctx, chunkPatience, inlet.Subject, chunk, nil) })
+	err = tape.each(name+".snapshot", func(chunk []byte) error { return b.feed(ctx, inlet.Subject, chunk) })
 	if err != nil {
 		// Ending the transfer makes the server let go of the stream, so that it can be removed.
 		_ = b.call(context.WithoutCancel(ctx), requestTimeout, inlet.Subject, nil, nil)
 		return saved, classify(err)
 	}
-	return saved, classify(b.call(ctx, chunkPatience, inlet.Subject, nil, nil))
+	return saved, classify(b.feed(ctx, inlet.Subject, nil))
+}
+
+// feed sends a chunk to a restore's inlet. In a cluster, the inlet's name can arrive before the route
+// to it does. Only a chunk that reached nobody is sent again, since a repeat would spoil the stream.
+func (b *Bus) feed(ctx context.Context, inlet string, chunk []byte) error {
+	for deadline := time.Now().Add(requestTimeout); ; {
+		err := b.call(ctx, chunkPatience, inlet, chunk, nil)
+		if !errors.Is(err, nats.ErrNoResponders) || time.Now().After(deadline) || Sleep(ctx, lockPoll) != nil {
+			return err
+		}
+	}
 }
