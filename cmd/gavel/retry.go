@@ -24,7 +24,7 @@ func retryCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "retry (ID | FILTER... | --all)",
 		Short:   "Take failed cases on from the step that failed",
-		Long:    "Take cases that failed, or that a budget holds, on from the step that stopped them, with a new case budget.",
+		Long:    "Take cases that failed, or that a budget or a missing ruling holds, on from the step that stopped them.\nEach counts its case budget from zero again.",
 		Example: "  gavel retry r-1001\n  gavel retry --status failed --since 2h --dry-run",
 		Args:    takes(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },

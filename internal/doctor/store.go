@@ -71,7 +71,7 @@ func queues(before, after []bus.Backlog, unattended bool) (findings []Finding) {
 	}
 	switch {
 	case unattended && tasks > 0:
-		findings = append(findings, Found(Warning, "queues", "nothing is running; unfinished tasks: %d", tasks).To("The next `gavel decide` or `gavel serve` carries on."))
+		findings = append(findings, Found(Warning, "queues", "nothing is running; unfinished tasks: %d", tasks).To("`gavel serve` takes them on, as does `gavel decide` for the cases in its files."))
 	case len(findings) == 0:
 		findings = append(findings, Found(OK, "queues", "none is stuck or paused; unfinished tasks: %d", tasks))
 	}
