@@ -188,8 +188,8 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 }
 
 func (d *decide) mayHaveShadow(result ledger.Result) bool {
-	return result.Route == "direct" && slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool {
-		return book.Name == result.Playbook && book.Prefilter.Shadow > 0
+	return slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool {
+		return book.Name == result.Playbook && book.Prefilter.Shadow > 0 && result.Route == book.Prefilter.LowRoute
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,10 +73,7 @@ func (in *input) read(a *app, files []string, bookNamed func(string) *playbook.P
 			if book == nil {
 				return names
 			}
-			names.Declared, names.Mentioned = book.Checker().Declared(), slices.Clone(book.Mask)
-			for _, need := range book.Gate.Evidence {
-				names.Mentioned = append(names.Mentioned, "evidence."+need.ID)
-			}
+			names.Declared, names.Mentioned = book.Names()
 			return names
 		},
 	}

@@ -29,7 +29,7 @@ func updateOf(change bus.Change) (update, error) {
 		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
 		Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
-		Retryable: len(l.Stalled) > 0 && l.Status != ledger.Running, Archived: change.Archived(),
+		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
 	summary, err := json.Marshal(u.row)
 	if err != nil {

@@ -111,6 +111,9 @@ func (l Ledger) AsOf() time.Time {
 // Wants reports whether the case is still waiting for this attempt at a task.
 func (l Ledger) Wants(task Task) bool { return slices.Contains(l.Pending, task) }
 
+// Retryable reports whether the case has stopped at steps that a retry would queue again.
+func (l Ledger) Retryable() bool { return l.Status != Running && len(l.Stalled) > 0 }
+
 // Stall is a task that could not be finished.
 type Stall struct {
 	Task    Task    `json:"task"`

@@ -21,6 +21,15 @@ func (p *Playbook) Corpus() *evidence.Corpus { return p.corpus }
 // Checker is the playbook's compiled gate.
 func (p *Playbook) Checker() *gate.Gate { return p.checker }
 
+// Names lists the facts that the playbook declares, and the other facts and "evidence.ID" items that it mentions.
+func (p *Playbook) Names() (declared, mentioned []string) {
+	mentioned = slices.Clone(p.Mask)
+	for _, need := range p.Gate.Evidence {
+		mentioned = append(mentioned, "evidence."+need.ID)
+	}
+	return p.checker.Declared(), mentioned
+}
+
 // Prompt is the text that replaces a role's built-in instructions, or "".
 func (p *Playbook) Prompt(role ledger.Role) string { return p.prompts[role] }
 
