@@ -66,7 +66,7 @@ func rootCommand(a *app) *cobra.Command {
 			amendCommand(a), reviewCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),
 		}},
 		{"Operate:", []*cobra.Command{
-			playbookCommand(a), doctorCommand(a), pauseCommand(a, true), pauseCommand(a, false),
+			playbookCommand(a), doctorCommand(a), webhooksCommand(a), pauseCommand(a, true), pauseCommand(a, false),
 			backupCommand(a), restoreCommand(a), simCommand(a), versionCommand(a),
 		}},
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,6 +16,9 @@ import (
 
 // Event is one message of the event stream.
 type Event struct {
+	// ID and At are the CloudEvents id and time.
+	ID       string
+	At       time.Time
 	Type     ledger.EventType
 	Playbook string
 	// Seq is the event's place in the stream.
@@ -60,7 +64,12 @@ func (s Subscription) filters() ([]string, error) {
 // A durable position moves only past events that were handled.
 func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event) error) error {
 	ctx = undated{ctx}
-	consumer, err := b.subscriber(ctx, sub)
+	if strings.HasPrefix(sub.Durable, webhookPrefix) {
+		// Reading through a receiver's position would take its events from it.
+		return fmt.Errorf("names that start with %s are kept for webhooks: choose another", webhookPrefix)
+	}
+	// One event at a time keeps the order when a durable subscriber restarts.
+	consumer, err := b.subscriber(ctx, sub, 1)
 	if err != nil {
 		return err
 	}
@@ -120,11 +129,19 @@ func deliver(msg jetstream.Msg, handle func(Event) error) error {
 	if err != nil {
 		return err
 	}
-	tokens := strings.Split(msg.Subject(), ".")
-	return handle(Event{Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: meta.Sequence.Stream, Body: msg.Data()})
+	return handle(eventOf(msg, meta))
 }
 
-func (b *Bus) subscriber(ctx context.Context, sub Subscription) (jetstream.Consumer, error) {
+func eventOf(msg jetstream.Msg, meta *jetstream.MsgMetadata) Event {
+	tokens := strings.Split(msg.Subject(), ".")
+	at, _ := time.Parse(time.RFC3339Nano, msg.Headers().Get("ce-time")) // publishEvent wrote it.
+	return Event{
+		ID: msg.Headers().Get("ce-id"), At: at, Type: ledger.EventType(tokens[2]), Playbook: tokens[3],
+		Seq: meta.Sequence.Stream, Body: msg.Data(),
+	}
+}
+
+func (b *Bus) subscriber(ctx context.Context, sub Subscription, inFlight int) (jetstream.Consumer, error) {
 	filters, err := sub.filters()
 	if err != nil {
 		return nil, err
@@ -142,13 +159,14 @@ func (b *Bus) subscriber(ctx context.Context, sub Subscription) (jetstream.Consu
 			FilterSubjects: filters, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
 		})
 	}
-	// One event at a time keeps the order when a subscriber restarts.
 	config := jetstream.ConsumerConfig{
 		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
-		MaxAckPending: 1, AckWait: ackWait,
+		MaxAckPending: inFlight, AckWait: ackWait,
 	}
 	if existing, err := b.events.Consumer(ctx, sub.Durable); err == nil {
 		config = existing.CachedInfo().Config
+	} else if !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return nil, err
 	}
 	config.FilterSubject, config.FilterSubjects = "", filters
 	return b.events.CreateOrUpdateConsumer(ctx, config)
