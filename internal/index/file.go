@@ -19,9 +19,10 @@ import (
 )
 
 // schemaVersion changes with the schema, and with what is stored in it.
-const schemaVersion = 1
+const schemaVersion = 2
 
-// Ids are never reused, because a listing under way holds some.
+// Ids are never reused, because a listing under way holds some. The two indexes by time are
+// wide so that a page or a total reads no row that it does not return.
 const schema = `
 CREATE TABLE cases (
 	id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -34,12 +35,18 @@ CREATE TABLE cases (
 	supersedes TEXT NOT NULL,
 	retryable INTEGER NOT NULL,
 	at INTEGER NOT NULL,
+	rank INTEGER NOT NULL,
+	held INTEGER NOT NULL,
+	calls INTEGER NOT NULL,
+	tokens INTEGER NOT NULL,
+	cost REAL NOT NULL,
 	summary TEXT NOT NULL,
 	metadata TEXT
 );
-CREATE INDEX cases_by_time ON cases (at);
+CREATE INDEX cases_by_time ON cases (at, key, namespace, playbook, status, outcome, held, calls, tokens, cost);
 CREATE INDEX cases_by_id ON cases (case_id);
 CREATE INDEX cases_by_status ON cases (status, namespace, playbook);
+CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, playbook, outcome, rank);
 CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);

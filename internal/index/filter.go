@@ -13,6 +13,8 @@ type Filter struct {
 	// Namespace is ledger.Live for real cases.
 	Namespace             string
 	Playbook, ID, Outcome string
+	// Children adds the cases that those in Namespace have opened.
+	Children bool
 	// Statuses matches a case in any of them.
 	Statuses []ledger.Status
 	// Metadata maps dotted paths to values. A list matches by any item, and a number or a boolean by its text.
@@ -41,12 +43,17 @@ func (f Filter) condition() (string, []any) {
 	}
 
 	for _, field := range []struct{ test, value string }{
-		{"namespace = ?", f.Namespace}, {"playbook = ?", f.Playbook}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
+		{"playbook = ?", f.Playbook}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
 		{"EXISTS (SELECT 1 FROM json_each(summary, '$.reasons') WHERE instr(value, ?))", f.Reason},
 	} {
 		if field.value != "" {
 			require(field.test, field.value)
 		}
+	}
+	if f.Namespace != "" && f.Children {
+		require("(namespace = ? OR instr(namespace, ?) = 1)", f.Namespace, f.Namespace+"/")
+	} else if f.Namespace != "" {
+		require("namespace = ?", f.Namespace)
 	}
 	if len(f.Statuses) > 0 {
 		statuses := make([]any, len(f.Statuses))

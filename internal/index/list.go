@@ -27,6 +27,7 @@ type Row struct {
 	Outcome    string         `json:"outcome,omitempty"`
 	Supersedes string         `json:"supersedes,omitempty"`
 	Route      string         `json:"route,omitempty"`
+	Risk       ledger.Level   `json:"risk,omitempty"`
 	Submitted  time.Time      `json:"submitted"`
 	At         time.Time      `json:"at"`
 	Missing    []string       `json:"missing"`

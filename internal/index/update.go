@@ -15,6 +15,8 @@ type update struct {
 	seq            uint64
 	key, namespace string
 	row            Row
+	// held is true while the case waits for a reviewer, and once one has decided it.
+	held bool
 	// summary is the row as JSON, without its metadata.
 	summary string
 	// metadata is valid only where the change carries the case. Otherwise the stored metadata stands.
@@ -31,6 +33,10 @@ func updateOf(change bus.Change) (update, error) {
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
+	if l.Risk != nil {
+		u.row.Risk = l.Risk.Level
+	}
+	u.held = l.Status == ledger.NeedsReview || l.Status == ledger.Decided && l.Resolution != nil
 	summary, err := json.Marshal(u.row)
 	if err != nil {
 		return update{}, err
@@ -101,12 +107,15 @@ func (w *writer) exec(ctx context.Context, query string, args ...any) {
 
 func (w *writer) store(ctx context.Context, u update) {
 	w.exec(ctx, `
-		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, supersedes, retryable, at, summary, metadata)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, supersedes, retryable, at, summary, metadata,
+			rank, held, calls, tokens, cost)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, retryable = excluded.retryable,
-			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata)`,
+			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata),
+			rank = excluded.rank, held = excluded.held, calls = excluded.calls, tokens = excluded.tokens, cost = excluded.cost`,
 		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Supersedes, u.row.Retryable,
-		nanoseconds(u.row.At), u.summary, u.metadata)
+		nanoseconds(u.row.At), u.summary, u.metadata,
+		rankOf(u.row.Risk), u.held, u.row.Usage.Calls, u.row.Usage.InputTokens+u.row.Usage.OutputTokens, u.row.Usage.Cost)
 	for kind, terms := range u.terms {
 		w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?) AND kind = ?`, u.key, kind)
 		for t := range terms {
