@@ -11,11 +11,13 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
+func meterKey(name string) string { return ledger.Hash([]byte(name))[:32] }
+
 // UpdateMeter changes a counter that all processes share. change gets nil for
 // a new counter, and runs again if another process wrote in between.
 func (b *Bus) UpdateMeter(ctx context.Context, name string, change func(old []byte) ([]byte, error)) error {
 	ctx = undated{ctx}
-	key := ledger.Hash([]byte(name))[:32]
+	key := meterKey(name)
 	// Queueing here leaves only other processes to collide with.
 	turn := &b.meterTurns[partitionOf(key)]
 	turn.Lock()
