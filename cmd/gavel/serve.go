@@ -25,6 +25,7 @@ type serve struct {
 	playbooks             playbookFlags
 	models                modelFlags
 	access                access
+	site                  siteFlags
 	roles                 []string
 	listen, metricsListen string
 	drain, archiveAfter   time.Duration
@@ -47,8 +48,9 @@ func serveCommand(a *app) *cobra.Command {
 	v.models.registerConcurrency(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&v.roles, "roles", []string{"all"}, "some of "+listOf(ledger.Roles())+"; or all, or none")
-	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "loopback `HOST:PORT` for /healthz, /readyz and /metrics, or off")
-	flags.StringVar(&v.metricsListen, "metrics-listen", "off", "a second `HOST:PORT` for just those three paths, on any interface")
+	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "`HOST:PORT` of the API, the console and the probes, or off; beyond loopback it needs tokens")
+	v.site.register(flags)
+	flags.StringVar(&v.metricsListen, "metrics-listen", "off", "a second `HOST:PORT` for just /healthz, /readyz and /metrics, on any interface")
 	flags.StringVar(&v.access.listen, "nats-listen", "127.0.0.1:4222", "`HOST:PORT` of the embedded server; beyond loopback it needs --nats-token")
 	registerLayout(cmd, &v.access.Options)
 	flags.IntVar(&v.access.Streams, "streams", 0, "streams that share the log, fixed when the store is made (default 1)")
@@ -85,7 +87,11 @@ func (v *serve) run(ctx context.Context) error {
 	}
 	// Probes are answered while a large store is still being opened.
 	health := &api.Health{}
-	stopListening, err := v.startListeners(health)
+	site, err := v.site.site(health)
+	if err != nil {
+		return err
+	}
+	stopListening, err := v.startListeners(site)
 	if err != nil {
 		return err
 	}
@@ -109,6 +115,11 @@ func (v *serve) run(ctx context.Context) error {
 	defer v.flush(ctx, observer)
 	runner.Client = model.NewClient(model.Options{OnState: observer.EndpointState})
 
+	if v.listen != "off" {
+		defer v.openSite(ctx, site, s)()
+		defer stopListening() // Requests under way finish before the store closes.
+	}
+
 	started := v.log.Info().Str("roles", listOf(served))
 	if s.dir != nil {
 		started = started.Str("nats", "nats://"+s.dir.Address()).Bool("host", s.hosting)
@@ -125,7 +136,7 @@ func (v *serve) run(ctx context.Context) error {
 	return nil
 }
 
-func (v *serve) startListeners(health http.Handler) (stop func(), err error) {
+func (v *serve) startListeners(site *api.Site) (stop func(), err error) {
 	var servers []*api.Server
 	stop = func() {
 		for _, server := range servers {
@@ -135,13 +146,14 @@ func (v *serve) startListeners(health http.Handler) (stop func(), err error) {
 	for _, listener := range []struct {
 		flag, address string
 		loopbackOnly  bool
-	}{{"listen", v.listen, true}, {"metrics-listen", v.metricsListen, false}} {
+		handler       http.Handler
+	}{{"listen", v.listen, site.Tokens.Open(), site}, {"metrics-listen", v.metricsListen, false, site.Health}} {
 		if listener.address == "off" {
 			continue
 		}
-		server, err := api.Listen(listener.address, listener.loopbackOnly, health)
+		server, err := api.Listen(listener.address, listener.loopbackOnly, listener.handler)
 		if errors.Is(err, api.ErrNotLoopback) {
-			err = fmt.Errorf("%w; for probes and metrics from other machines, use --metrics-listen", err)
+			err = fmt.Errorf("%w, and there are no tokens: set %s or --tokens-file, or for probes and metrics alone use --metrics-listen", err, tokensVariable)
 		}
 		if err != nil {
 			stop()

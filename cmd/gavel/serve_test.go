@@ -125,7 +125,7 @@ func TestServeAnswersProbesAndDrainsOnSIGTERM(t *testing.T) {
 	receive(t, arrived)
 	same(t, "/readyz", get(t, base+"/readyz"), "200 ok")
 	same(t, "/metrics has Gavel's own", strings.Contains(get(t, base+"/metrics"), "\ngavel_"), true)
-	same(t, "another path", get(t, base+"/cases")[:3], 404)
+	same(t, "another path", get(t, base+"/nowhere")[:3], 404)
 
 	server.signal(syscall.SIGTERM)
 	server.says("draining")
@@ -138,6 +138,29 @@ func TestServeAnswersProbesAndDrainsOnSIGTERM(t *testing.T) {
 	d.wantCalls(debateCalls)
 }
 
+func TestServeTakesTokensAndStopsWithAStreamOpen(t *testing.T) {
+	d := newDesk(t)
+	const secret = "0123456789abcdef01234567"
+	server := d.start(d.working("GAVEL_TOKENS=shop:submitter:"+secret, "serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")...)
+	base, probes := server.says(`listening listen=(\S+)`), server.says(`metrics-listen=(\S+)`)
+	server.natsURL()
+	call := func(method, path, body string) io.Reader {
+		request := must(http.NewRequestWithContext(t.Context(), method, base+path, strings.NewReader(body)))
+		request.Header.Set("Authorization", "Bearer "+secret)
+		response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // with the test's context
+		same(t, path, response.StatusCode, 200)
+		return response.Body
+	}
+	same(t, "without a token", get(t, base+"/v1/cases")[:3], 401)
+	same(t, "on the probes' port", get(t, probes+"/v1/cases")[:3], 404)
+	stream := call(http.MethodGet, "/v1/events", "")
+	same(t, "decided", strings.Contains(string(must(io.ReadAll(call(http.MethodPost, "/v1/decide", kettle("a"))))), `"decided"`), true)
+	server.signal(syscall.SIGTERM)
+	server.wait().exits(0).omits(secret)
+	// A stream that was cut off, and not ended, would give an error here.
+	same(t, "the stream", strings.Contains(string(must(io.ReadAll(stream))), "event: stop\n"), true)
+}
+
 func TestOpenAddressesAreRefusedBeforeAnythingListens(t *testing.T) {
 	d := newDesk(t)
 	// The port is taken, so an attempt to listen first would give another error.
@@ -146,8 +169,9 @@ func TestOpenAddressesAreRefusedBeforeAnythingListens(t *testing.T) {
 	loopback := taken.Addr().String()
 	for _, open := range []string{strings.Replace(loopback, "127.0.0.1", "0.0.0.0", 1), strings.TrimPrefix(loopback, "127.0.0.1")} {
 		d.gavel(d.working("serve", "--listen", loopback, "--nats-listen", open)...).exits(2).says("without authentication", "GAVEL_NATS_TOKEN").omits("listening")
-		d.gavel(d.working("serve", "--listen", open, "--nats-listen", loopback)...).exits(2).says("not a loopback address", "--metrics-listen").omits("listening")
+		d.gavel(d.working("serve", "--listen", open, "--nats-listen", loopback)...).exits(2).says("not a loopback address", "GAVEL_TOKENS", "--metrics-listen").omits("listening")
 	}
+	d.start(d.working("GAVEL_TOKENS=ana:admin:short", "serve", "--listen", loopback)...).wait().exits(2).says("GAVEL_TOKENS: token 1", "24 or more").omits("short")
 	d.wantNoDataDirectory()
 }
 

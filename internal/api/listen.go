@@ -1,7 +1,8 @@
-// Package api is Gavel's HTTP side.
+// Package api is Gavel's HTTP side: the listener, the probes, and the JSON API under /v1.
 package api
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -31,10 +32,19 @@ func Listen(address string, loopbackOnly bool, handler http.Handler) (*Server, e
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute,
+		WriteTimeout: 2 * maxWait, IdleTimeout: 2 * time.Minute,
+	}
 	go func() { _ = server.Serve(listener) }() // It returns only on Close.
 	return &Server{URL: "http://" + listener.Addr().String(), server: server}, nil
 }
 
-// Close drops every connection.
-func (s *Server) Close() { _ = s.server.Close() }
+// Close gives the requests under way a moment to finish, and then drops every connection.
+func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if s.server.Shutdown(ctx) != nil {
+		_ = s.server.Close() // Nothing is left to do about it.
+	}
+}

@@ -1,0 +1,108 @@
+package clerk
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/gavel/gavel/internal/auth"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// maxReasonBytes is the bound that a review has too.
+const maxReasonBytes = 16 << 10
+
+// rejections ties the wording of the protocol's refusals to the field that they are about.
+var rejections = []struct {
+	wording *regexp.Regexp
+	field   string
+}{
+	{regexp.MustCompile(`^the output ([^:]+):`), "outputs.$1"},
+	{regexp.MustCompile(`has no output "([^"]+)"`), "outputs.$1"},
+	{regexp.MustCompile(`^the outcome must be`), "outcome"},
+	{regexp.MustCompile(`^this case has no declared outcomes`), "decision"},
+	{regexp.MustCompile(`^the citation of|is part of the debate`), "citations"},
+	{regexp.MustCompile(`no proposed verdict|^a review's action|^only an `), "action"},
+	{regexp.MustCompile(`^say what information is missing`), "missing"},
+	{regexp.MustCompile(`and a reason$`), "reason"},
+	{regexp.MustCompile(`evidence items?\b`), "evidence"},
+	{regexp.MustCompile(`^(id|supersedes) `), "$1"},
+	{regexp.MustCompile(`\b(question|outcomes)\b`), "$1"},
+}
+
+func fieldOf(rejection error) string {
+	for _, known := range rejections {
+		if match := known.wording.FindStringSubmatchIndex(rejection.Error()); match != nil {
+			return string(known.wording.ExpandString(nil, known.field, rejection.Error(), match))
+		}
+	}
+	return ""
+}
+
+func located(result ledger.Result, err error) (ledger.Result, error) {
+	if errors.Is(err, client.ErrRejected) {
+		err = Invalid(fieldOf(err), err.Error())
+	}
+	return result, err
+}
+
+func checkAct(act ledger.Act) error {
+	if len(act.Reason) > maxReasonBytes {
+		return Invalid("reason", "the reason is over the limit of 16 KiB")
+	}
+	if act.By == "" {
+		return nil
+	}
+	return checkName(act.By)
+}
+
+func checkName(name string) error {
+	if err := auth.CheckName(name); err != nil {
+		return Invalid("by", err.Error())
+	}
+	return nil
+}
+
+// Amend adds to a case that needs information.
+func (c *Clerk) Amend(ctx context.Context, ref ledger.Ref, amendment ledger.Amendment, act ledger.Act) (ledger.Result, error) {
+	if err := checkAct(act); err != nil {
+		return ledger.Result{}, err
+	}
+	return located(c.client.In(ref.Namespace).Amend(ctx, ref.Playbook, ref.ID, amendment, act))
+}
+
+// Cancel ends a case that has no verdict.
+func (c *Clerk) Cancel(ctx context.Context, ref ledger.Ref, act ledger.Act) (ledger.Result, error) {
+	if err := checkAct(act); err != nil {
+		return ledger.Result{}, err
+	}
+	return c.client.In(ref.Namespace).Cancel(ctx, ref.Playbook, ref.ID, act)
+}
+
+// Retry takes a case on from the step that it could not finish.
+func (c *Clerk) Retry(ctx context.Context, ref ledger.Ref, act ledger.Act) (ledger.Result, error) {
+	if err := checkAct(act); err != nil {
+		return ledger.Result{}, err
+	}
+	return c.client.In(ref.Namespace).Retry(ctx, ref.Playbook, ref.ID, act)
+}
+
+// Review resolves a held case, unless someone else has claimed it.
+func (c *Clerk) Review(ctx context.Context, ref ledger.Ref, resolution ledger.Resolution) (ledger.Result, error) {
+	if err := checkName(resolution.By); err != nil {
+		return ledger.Result{}, err
+	}
+	claim, err := c.ClaimOn(ctx, ref)
+	if err != nil {
+		return ledger.Result{}, err
+	}
+	if claim.By != "" && claim.By != resolution.By {
+		return ledger.Result{}, claimedBy(claim)
+	}
+	result, err := located(c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution))
+	if err == nil && claim.By != "" {
+		_ = c.Release(ctx, ref, resolution.By) // Else it expires.
+	}
+	return result, err
+}

@@ -1,0 +1,143 @@
+// Package clerk does for HTTP callers what the commands do for a terminal. The API and the console both work through it.
+package clerk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gavel/gavel/internal/library"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Options sets up a clerk.
+type Options struct {
+	// Playbook is for cases that name none. Empty means the only one stored.
+	Playbook string
+	// IndexDir holds the index. Empty gives a private one.
+	IndexDir string
+	// ClaimFor is how long a claim lasts unless it is renewed.
+	ClaimFor time.Duration
+	Log      zerolog.Logger
+}
+
+// Clerk is safe for concurrent use.
+type Clerk struct {
+	opts    Options
+	bus     *bus.Bus
+	client  *client.Client
+	library *library.Library
+	keeper  *keeper
+	// draining ends when the process begins to stop, and with it every wait and stream.
+	draining                context.Context
+	waits, streams, uploads slots
+}
+
+// New returns a clerk whose waits and streams end with ctx. Other calls work until Close.
+func New(ctx context.Context, b *bus.Bus, opts Options) *Clerk {
+	return &Clerk{
+		opts: opts, bus: b, client: client.New(b), library: library.New(b), keeper: newKeeper(ctx, b, opts), draining: ctx,
+		waits: newSlots(MaxWaits, "requests that wait"), streams: newSlots(MaxStreams, "event streams"), uploads: newSlots(MaxUploads, "batches being read"),
+	}
+}
+
+// Close releases the index.
+func (c *Clerk) Close() { c.keeper.close() }
+
+// Playbooks returns the active version of each playbook, by name.
+func (c *Clerk) Playbooks(ctx context.Context) ([]*playbook.Playbook, error) {
+	active, err := c.bus.ActivePlaybooks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var books []*playbook.Playbook
+	for _, name := range slices.Sorted(maps.Keys(active)) {
+		book, err := c.library.Version(ctx, active[name])
+		if err != nil {
+			return nil, err
+		}
+		books = append(books, book)
+	}
+	return books, nil
+}
+
+// Playbook returns the playbook that a new case gets. The name may be empty where only one fits.
+func (c *Clerk) Playbook(ctx context.Context, name string) (*playbook.Playbook, error) {
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || len(name) > ledger.MaxIDBytes {
+		return nil, Invalid("playbook", "a playbook's name has only a-z, 0-9, _ and -")
+	}
+	book, err := c.library.Active(ctx, cmp.Or(name, c.opts.Playbook))
+	if _, unknown := errors.AsType[library.Unknown](err); unknown {
+		return nil, Invalid("playbook", err.Error())
+	}
+	return book, err
+}
+
+// Version returns the playbook that a case is heard under.
+func (c *Clerk) Version(ctx context.Context, version string) (*playbook.Playbook, error) {
+	return c.library.Version(ctx, version)
+}
+
+// Backlogs reports on each queue.
+func (c *Clerk) Backlogs(ctx context.Context) ([]bus.Backlog, error) { return c.bus.Backlogs(ctx) }
+
+// Locate completes a reference that leaves out its namespace or its playbook.
+func (c *Clerk) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) {
+	if ref.Namespace = cmp.Or(ref.Namespace, ledger.Live); ref.Playbook != "" {
+		return ref, nil
+	}
+	active, err := c.bus.ActivePlaybooks(ctx)
+	if err != nil {
+		return ref, err
+	}
+	var holders []string
+	for _, ref.Playbook = range slices.Sorted(maps.Keys(active)) {
+		if _, err := c.Head(ctx, ref); err == nil {
+			holders = append(holders, ref.Playbook)
+		} else if !errors.Is(err, client.ErrNotFound) {
+			return ref, err
+		}
+	}
+	switch len(holders) {
+	case 0:
+		return ref, client.ErrNotFound
+	case 1:
+		ref.Playbook = holders[0]
+		return ref, nil
+	}
+	return ref, refuse(http.StatusConflict, "playbook", "this id is a case in each of %s: name the playbook", strings.Join(holders, ", "))
+}
+
+// Head returns a case's latest record.
+func (c *Clerk) Head(ctx context.Context, ref ledger.Ref) (ledger.Record, error) {
+	head, err := c.bus.Head(ctx, ref.Key())
+	if errors.Is(err, bus.ErrNotFound) {
+		err = client.ErrNotFound
+	}
+	return head.Record, err
+}
+
+// Records returns a case's log, and its result as of the last record.
+func (c *Clerk) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record, ledger.Result, error) {
+	records, err := c.client.In(ref.Namespace).Records(ctx, ref.Playbook, ref.ID)
+	if err != nil {
+		return nil, ledger.Result{}, err
+	}
+	var metadata map[string]any
+	if first := records[0].Case; first != nil {
+		metadata = first.Metadata
+	}
+	result := records[len(records)-1].Result(metadata)
+	result.ID = ref.ID
+	return records, result, nil
+}

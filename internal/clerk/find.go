@@ -1,0 +1,88 @@
+package clerk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/gavel/gavel/internal/erasure"
+	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Index returns the index, with all that was stored before the call.
+func (c *Clerk) Index(ctx context.Context) (*index.Index, error) { return c.keeper.fresh(ctx) }
+
+// Listed is a case in a page.
+type Listed struct {
+	index.Row
+	Claim Claim `json:"claim,omitzero" doc:"Who is reviewing a held case."`
+}
+
+// Ref names the case.
+func (l Listed) Ref() ledger.Ref {
+	return ledger.Ref{Namespace: cmp.Or(l.Namespace, ledger.Live), Playbook: l.Playbook, ID: l.ID}
+}
+
+// Page is part of a listing.
+type Page struct {
+	Cases []Listed `json:"cases"`
+	Next  string   `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+}
+
+// Page lists the cases that follow a cursor.
+func (c *Clerk) Page(ctx context.Context, filter index.Filter, order index.Order, cursor string) (Page, error) {
+	x, err := c.Index(ctx)
+	if err != nil {
+		return Page{}, err
+	}
+	if filter.Cites != "" && !strings.Contains(filter.Cites, ":") {
+		filter.Cites = "policy:" + filter.Cites
+	}
+	rows, next, err := x.Page(ctx, filter, order, cursor)
+	if errors.Is(err, index.ErrCursor) {
+		return Page{}, Invalid("cursor", err.Error())
+	}
+	page := Page{Cases: make([]Listed, len(rows)), Next: next}
+	for i, row := range rows {
+		if page.Cases[i].Row = row; row.Status == ledger.NeedsReview && err == nil {
+			page.Cases[i].Claim, err = c.ClaimOn(ctx, page.Cases[i].Ref())
+		}
+	}
+	return page, err
+}
+
+// Erased is what an erasure removed, or would remove.
+type Erased struct {
+	Cases      []ledger.Ref `json:"cases"`
+	Rejections int          `json:"rejections" doc:"How many rejected events matched."`
+}
+
+// Erase removes cases for good, in every namespace.
+func (c *Clerk) Erase(ctx context.Context, request erasure.Request) (Erased, error) {
+	if request.ID == "" && len(request.Metadata) == 0 {
+		return Erased{}, Invalid("id", "name a case by id, or pick cases by metadata")
+	}
+	if len(request.Metadata) == 0 {
+		// This refuses an id that several playbooks have. One that none has may still have been rejected.
+		if _, err := c.Locate(ctx, ledger.Ref{Playbook: request.Playbook, ID: request.ID}); err != nil && !errors.Is(err, client.ErrNotFound) {
+			return Erased{}, err
+		}
+	}
+	x, err := c.Index(ctx)
+	if err != nil {
+		return Erased{}, err
+	}
+	erased := Erased{Cases: []ledger.Ref{}}
+	// A caller that hangs up must not leave a case half erased.
+	totals, err := erasure.Run(context.WithoutCancel(ctx), c.bus, x, request, func(found erasure.Case) error {
+		erased.Cases = append(erased.Cases, found)
+		return ctx.Err()
+	})
+	if erased.Rejections = totals.Rejections; err == nil && totals == (erasure.Totals{}) {
+		err = client.ErrNotFound
+	}
+	return erased, err
+}
