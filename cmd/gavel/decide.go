@@ -51,6 +51,7 @@ func decideCommand(a *app) *cobra.Command {
 	d.models.register(cmd)
 	d.models.registerConcurrency(cmd)
 	a.offerJSON(cmd)
+	a.offerCSV(cmd)
 	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "decide again, in a new namespace that publishes no events")
 	cmd.Flags().DurationVar(&d.patience.Limit, "patience", 20*time.Second,
 		fmt.Sprintf("how long a model may stay unavailable before the run ends; a throttle gets %d times as long", batch.ThrottleFactor))
@@ -153,6 +154,14 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 	if s.hosting {
 		summary.Models = d.runner.Models
 	}
+	report := func(result ledger.Result) error { return d.print(result, render.Result(result)+"\n") }
+	if d.csv {
+		table := render.NewCSV(d.stdout, d.playbooks.all)
+		if err := table.Begin(); err != nil {
+			return err
+		}
+		report = table.Write
+	}
 	rows := d.rows(ctx, d.app, s, files)
 	var shadowed []ledger.Ref
 	err := batch.Run(ctx, s.client, rows, batch.Options{
@@ -164,7 +173,7 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		if r := outcome.Result; s.hosting && d.mayHaveShadow(r) {
 			shadowed = append(shadowed, ledger.Ref{Playbook: r.Playbook, ID: r.ID})
 		}
-		p.aside(func() { err = d.print(outcome.Result, render.Result(outcome.Result)+"\n") })
+		p.aside(func() { err = report(outcome.Result) })
 		return err
 	})
 	if err == nil && len(shadowed) > 0 {

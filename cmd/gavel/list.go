@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ func listCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "Find cases, the latest change first",
-		Example: "  gavel list --status needs_info,needs_review\n  gavel list --metadata ticket=T-19 --json",
+		Example: "  gavel list --status needs_info,needs_review\n  gavel list --metadata ticket=T-19 --json\n  gavel list --status decided --csv > verdicts.csv",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter, err := f.filter(a)
@@ -26,6 +27,7 @@ func listCommand(a *app) *cobra.Command {
 	}
 	f.register(cmd)
 	a.offerJSON(cmd)
+	a.offerCSV(cmd)
 	f.registerVerdict(cmd)
 	cmd.Flags().BoolVar(&f.Current, "current", false, "leave out cases that a recall has superseded")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "at most this many")
@@ -34,15 +36,39 @@ func listCommand(a *app) *cobra.Command {
 
 func (a *app) list(ctx context.Context, s *store, filter index.Filter) error {
 	heading := render.Heading()
-	listed, err := s.eachCase(ctx, filter, func(row index.Row) error {
+	report := func(row index.Row) error {
 		text := heading + render.Row(row)
 		heading = ""
 		return a.print(row, text)
-	})
+	}
+	if a.csv {
+		table, err := a.beginCSV(ctx, s, filter.Playbook)
+		if err != nil {
+			return err
+		}
+		report = func(row index.Row) error {
+			// The index has neither outputs nor the decision.
+			result, err := s.client.Get(ctx, row.Playbook, row.ID)
+			if err != nil {
+				return err
+			}
+			return table.Write(result)
+		}
+	}
+	listed, err := s.eachCase(ctx, filter, report)
 	if err == nil && listed == 0 {
 		a.say("No case matches.")
 	}
 	return err
+}
+
+func (a *app) beginCSV(ctx context.Context, s *store, only string) (*render.CSV, error) {
+	books, err := s.activeBooks(ctx, strings.Fields(only))
+	if err != nil {
+		return nil, err
+	}
+	table := render.NewCSV(a.stdout, books)
+	return table, table.Begin()
 }
 
 // eachCase calls visit for each case that matches, and counts them.

@@ -13,6 +13,10 @@ func (a *app) offerJSON(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON, one object a line")
 }
 
+func (a *app) offerCSV(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.csv, "csv", false, "print the results as CSV, for a spreadsheet")
+}
+
 // print writes value under --json, and otherwise text, which must be safe for a terminal.
 func (a *app) print(value any, text string) error {
 	if !a.json {

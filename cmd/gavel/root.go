@@ -22,7 +22,7 @@ type app struct {
 	stdout, stderr io.Writer
 	log            zerolog.Logger
 	store          storeFlags
-	json           bool
+	json, csv      bool
 
 	logLevel, logFormat string
 }
@@ -44,6 +44,9 @@ func rootCommand(a *app) *cobra.Command {
 			if a.store.namespace == "" {
 				// To the index, no namespace means all of them.
 				return errors.New("--namespace cannot be empty: leave it out for the live cases")
+			}
+			if a.json && a.csv {
+				return errors.New("pass --json or --csv, not both; either may come from GAVEL_JSON or GAVEL_CSV")
 			}
 			return a.startLog(cmd.Name() == "serve")
 		},
@@ -76,6 +79,7 @@ func rootCommand(a *app) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	a.complete(root)
 	return root
 }
 
