@@ -2,16 +2,21 @@ GAVEL := bin/gavel
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := $(or $(shell golangci-lint version --short 2>/dev/null | grep -qx $(GOLANGCI_LINT_VERSION:v%=%) && echo golangci-lint),bin/golangci-lint)
 
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build run run-orders test lint generate chaos
+.PHONY: help build dist run run-orders test check-subscribers lint generate chaos
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the static binary bin/gavel
 	$(STATIC) go build -o $(GAVEL) ./cmd/gavel
+
+dist: ## Write release archives and their checksums to dist/. PLATFORMS=linux/amd64 builds only that
+	$(STATIC) scripts/dist.sh $(PLATFORMS)
 
 run: build ## Decide three example cases, on the model in the environment or else a local one
 	scripts/with-model.sh $(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
@@ -24,6 +29,9 @@ run-orders: build ## Decide two cases in which the facts role reads an orders da
 
 test: ## Run the tests; they need no model and no outside server. TEST_FLAGS=-race adds the race detector
 	go test $(TEST_FLAGS) ./...
+
+check-subscribers: build ## Lint the Go, Python and TypeScript examples, run them against bin/gavel, and validate the AsyncAPI document
+	$(STATIC) scripts/check-subscribers.sh
 
 lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint
 	$(STATIC) go vet ./...
