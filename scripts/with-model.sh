@@ -200,14 +200,16 @@ get_weights() {
 		weights=$1
 		return
 		;;
+	1.7B | 360M) get_smollm "$1" && return ;;
+	smallest) get_smollm 135M && return ;;
 	default)
 		get_qwen && return
 		say "Qwen3-4B could not be downloaded; falling back to SmolLM2-360M"
 		get_smollm 360M && return
 		say "SmolLM2-360M could not be downloaded; falling back to SmolLM2-135M"
+		get_smollm 135M && return
 		;;
 	esac
-	get_smollm 135M && return
 	say "no model could be downloaded. Check the network and HF_ENDPOINT," \
 		"or set GAVEL_LOCAL_MODEL to a .gguf file, or GAVEL_MODEL_URL to a running model."
 	exit "$EXIT_NO_MODEL"
@@ -221,7 +223,7 @@ serve_with_llamacpp() {
 		--jinja --reasoning off --repeat-penalty "$REPEAT_PENALTY"
 }
 
-# Ollama cannot run the chat template in a GGUF file. All three models use ChatML.
+# Ollama cannot run the chat template in a GGUF file. All these models use ChatML.
 serve_with_ollama() {
 	start_ollama "$CACHE/ollama"
 	ln -s "$(cd "${weights%/*}" && pwd)/${weights##*/}" "$scratch/weights.gguf"
@@ -268,9 +270,9 @@ main() {
 		exec "$@"
 	fi
 	case $choice in
-	default | smallest) ;;
+	default | 1.7B | 360M | smallest) ;;
 	*.gguf) [[ -f $choice ]] || die "GAVEL_LOCAL_MODEL names $choice, which is not a file" ;;
-	*) die "GAVEL_LOCAL_MODEL is '$choice'; use default, smallest or the path of a .gguf file" ;;
+	*) die "GAVEL_LOCAL_MODEL is '$choice'; use default, 1.7B, 360M, smallest or the path of a .gguf file" ;;
 	esac
 	[[ ${GAVEL_LOCAL_THREADS:-1} =~ ^[1-9][0-9]*$ ]] || die "GAVEL_LOCAL_THREADS must be a whole number above 0"
 	command -v "$1" >/dev/null || die "$1: command not found"

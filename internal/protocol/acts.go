@@ -41,6 +41,9 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 }
 
 func opening(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time) (ledger.Record, error) {
+	if ledger.IsChildNamespace(namespace) {
+		return ledger.Record{}, errors.New("a namespace with a / in it is for child cases, which only their parents open")
+	}
 	if err := errors.Join(c.Validate(), book.Admit(c)); err != nil {
 		return ledger.Record{}, err
 	}
@@ -72,6 +75,9 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	if head.Ledger.Status != ledger.NeedsInfo {
 		return ledger.Record{}, refuse(head, "a case that needs information can be amended")
 	}
+	if head.Ledger.Parent != nil {
+		return ledger.Record{}, statusError{"a child case has its parent's facts: amend the parent"}
+	}
 	if err := amended.Validate(); err != nil {
 		return ledger.Record{}, err
 	}
@@ -82,24 +88,30 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	}
 	s := follow(nil, head, byHand(ledger.StepAmend, act), at)
 	s.record.Case = &amended
-	// Whatever was argued rested on the old facts.
+	s.dismissChildren()
+	// Whatever was argued rested on the old facts, apart from a pipeline's finished stages.
 	*s.Ledger = ledger.Ledger{
 		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
+		Hearing: ledger.Hearing{Children: s.finishedStages()},
 	}
 	s.ask(ledger.Gate, ledger.StepGate)
 	return *s.record, nil
 }
 
-// Retry queues again the steps that failed, had no usable reply or ran out of budget.
+// Retry queues again the steps that failed, had no usable reply or ran out of budget, in the case or else in its children.
 func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, error) {
-	if head.Ledger.Status == ledger.Running || len(head.Ledger.Stalled) == 0 {
+	if !head.Ledger.Retryable() {
 		return ledger.Record{}, refuse(head, "a case that stopped at a step it could not finish can be retried")
 	}
 	s := follow(nil, head, byHand(ledger.StepRetry, act), at)
 	for _, stall := range s.Stalled {
 		s.requeue(stall.Task)
+	}
+	if len(s.Stalled) == 0 {
+		s.retryChildren()
+		s.resume()
 	}
 	s.Status, s.Stalled, s.Reasons, s.Spent = ledger.Running, nil, nil, ledger.Spend{}
 	return *s.record, nil
@@ -128,9 +140,9 @@ func Erase(head ledger.Record, at time.Time) ledger.Record {
 	return *s.record
 }
 
-// Forestall returns the tombstone for a case that an erased one was about to open.
-func Forestall(tombstone ledger.Record, at time.Time) ledger.Record {
-	record := Erase(tombstone, at)
+// Forestall returns the tombstone for a case that an erased or cancelled one was about to open.
+func Forestall(opener ledger.Record, at time.Time) ledger.Record {
+	record := Erase(opener, at)
 	record.N, record.Prev, record.Ledger.Kin = 0, "", nil
 	return record
 }

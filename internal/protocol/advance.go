@@ -13,24 +13,6 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-// flow is one protocol.
-type flow struct {
-	start func(*state)
-	// next runs once every seat of a step has answered.
-	next func(s *state, finished ledger.Step)
-	// rewrite asks again for the text of a decision that failed the verdict check.
-	rewrite func(*state)
-	// steps lists the model steps of the longest path and of the usual one.
-	steps func(*playbook.Playbook) (most, usual []ledger.Task)
-}
-
-func flowNamed(name string) flow {
-	if name == routeDirect {
-		return directFlow()
-	}
-	return debateFlow()
-}
-
 // state is a record under construction.
 type state struct {
 	*ledger.Ledger
@@ -50,8 +32,11 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 	l.Issues, l.Checks, l.Rulings = slices.Clone(l.Issues), slices.Clone(l.Checks), slices.Clone(l.Rulings)
 	l.Attacks, l.Totals = slices.Clone(l.Attacks), slices.Clone(l.Totals)
 	l.Lookups, l.Flags = slices.Clone(l.Lookups), slices.Clone(l.Flags)
-	l.Kin = slices.Clone(l.Kin)
+	l.Kin, l.Children = slices.Clone(l.Kin), slices.Clone(l.Children)
 	l.Models = maps.Clone(l.Models)
+	if book != nil {
+		book = book.For(*l)
+	}
 	return &state{Ledger: l, book: book, record: record}
 }
 
@@ -77,6 +62,8 @@ func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at t
 	switch {
 	case len(s.Pending) > 0:
 		// Even after a failure the other seats finish, so that their answers are paid for once.
+	case len(s.Stalled) > 0 && s.onShortcut() && s.Stalled[0].Failure.Kind != ledger.OverBudget:
+		s.escalate("the low-risk route failed: " + s.Stalled[0].Failure.Cause)
 	case len(s.Stalled) > 0:
 		s.parkStalled()
 	case turn.Task.Step == ledger.StepExtract:
@@ -112,7 +99,18 @@ func (s *state) charge(turn ledger.Turn) {
 }
 
 func (s *state) absorb(turn ledger.Turn) {
+	if turn.Speech != nil {
+		s.hear(turn.Task, *turn.Speech)
+	}
 	switch {
+	case turn.Task.Step == ledger.StepVote:
+		s.cast(turn.Task.Seat, *turn.Proposal)
+	case turn.Restatement != "":
+		s.Restatement = turn.Restatement
+	case turn.Arbitration != nil:
+		s.Arbitration = turn.Arbitration
+	case turn.Calls != nil:
+		s.Calls = turn.Calls
 	case turn.Gate != nil:
 		s.Gate = turn.Gate
 	case turn.Risk != nil:
@@ -141,7 +139,9 @@ func (s *state) queue(tasks []ledger.Task) {
 	s.Spent.Unfinished = ledger.Usage{}
 	for seat, task := range tasks {
 		s.Serial++
-		task.Serial, task.Seat = s.Serial, seat
+		if task.Serial, task.Seat = s.Serial, seat; s.Parent != nil {
+			task.Stage = s.Parent.Stage
+		}
 		s.requeue(task)
 	}
 }
@@ -153,7 +153,9 @@ func (s *state) requeue(task ledger.Task) {
 
 // settle ends the case, or parks it until someone acts.
 func (s *state) settle(status ledger.Status, reasons ...string) {
-	s.Status, s.Reasons = status, reasons
+	if s.Status, s.Reasons = status, reasons; status.Final() {
+		s.dismissChildren()
+	}
 	s.emit(map[ledger.Status]ledger.EventType{
 		ledger.Decided:     ledger.EventVerdict,
 		ledger.NeedsInfo:   ledger.EventBlocked,

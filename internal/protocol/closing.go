@@ -33,7 +33,18 @@ func closingSteps(book *playbook.Playbook, jury bool) (most, usual []ledger.Task
 	consult, rulings := onlyIf(book.ChoosesTools(), ledger.Facts, ledger.StepConsult), rulingSteps(book, jury)
 	check, lookup := one(ledger.Facts, ledger.StepCheck), one(ledger.Facts, ledger.StepLookup)
 	lastMost, lastUsual := audited(book, rulings)
-	return slices.Concat(consult, check, lookup, rulings, consult, lookup, lastMost), slices.Concat(consult, check, lastUsual)
+	return slices.Concat(consult, check, lookup, rulings, secondLookSteps(book), lastMost), slices.Concat(consult, check, lastUsual)
+}
+
+// closingPaths takes the usual case to meet no condition for a jury.
+func closingPaths(book *playbook.Playbook) (most, usual []ledger.Task) {
+	most, _ = closingSteps(book, true)
+	_, usual = closingSteps(book, book.Jury.When == "")
+	return most, usual
+}
+
+func secondLookSteps(book *playbook.Playbook) []ledger.Task {
+	return slices.Concat(onlyIf(book.ChoosesTools(), ledger.Facts, ledger.StepConsult), one(ledger.Facts, ledger.StepLookup))
 }
 
 // checkFacts starts the fact check or, once claims are in dispute, the look-up of those.
@@ -86,6 +97,9 @@ func (s *state) lookAgain() {
 		if issue.Standing() {
 			disputed = appendNew(disputed, issue.Claim)
 		}
+	}
+	for _, part := range s.Children {
+		disputed = appendNew(disputed, part.Verdict.Decision)
 	}
 	if len(disputed) == 0 {
 		// The judge doubts what both sides and the fact check accept.

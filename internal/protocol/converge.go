@@ -5,19 +5,29 @@ import (
 	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // replyHeadroom allows for a call being admitted at its token cap, not at its likely size.
 const replyHeadroom = 2000
 
-// stop returns why the debate ends here, or nil when it goes on.
-func (s *state) stop() *ledger.Stop {
+func (s *state) bounds() playbook.Debate { return s.book.Bounds(s.Route) }
+
+// convergeOr ends the exchange and has the facts checked, or starts a round of these steps.
+func (s *state) convergeOr(round []ledger.Task) {
+	if s.Stop = s.stop(len(round)); s.Stop == nil {
+		s.queue(round[:1])
+		return
+	}
+	s.emit(ledger.EventStop)
+	s.checkFacts()
+}
+
+func (s *state) figures() ledger.Stop {
 	stop := ledger.Stop{Rounds: s.Round, Issues: len(s.Issues), Change: s.Change, Totals: s.Totals}
-	worthARound := false
 	for _, issue := range s.Issues {
 		if issue.Round == s.Round {
 			stop.NewIssues++
-			worthARound = worthARound || issue.Severity == ledger.High || s.newKindOfAttack(issue)
 		}
 		if issue.Standing() {
 			stop.OpenIssues++
@@ -26,19 +36,31 @@ func (s *state) stop() *ledger.Stop {
 			}
 		}
 	}
+	return stop
+}
+
+// stop returns why the debate ends here, or nil when it goes on to a round of so many calls.
+func (s *state) stop(roundCalls int) *ledger.Stop {
+	stop, bounds := s.figures(), s.bounds()
+	worthARound := slices.ContainsFunc(s.Issues, func(issue ledger.Issue) bool {
+		return issue.Round == s.Round && (issue.Severity == ledger.High || s.newKindOfAttack(issue))
+	})
+	_, reserve := closingSteps(s.book, s.Gate.Jury)
 
 	switch {
 	case stop.NewIssues == 0:
 		stop.Signal = "no_new_issues"
-	case s.Round >= s.book.Debate.Rounds:
+	case s.Round >= bounds.Rounds:
 		stop.Signal = "round_cap"
-	case s.Change != nil && s.Change.Share < s.book.Debate.MinChange && len(s.Change.Material) == 0:
+	case s.Change != nil && s.Change.Share < bounds.MinChange && len(s.Change.Material) == 0:
 		stop.Signal = "plan_stable"
+	case s.Proposal.Standing == ledger.PlanFinal && stop.OpenSevere == 0:
+		stop.Signal = "plan_final"
 	case s.plateaued():
 		stop.Signal = "score_plateau"
 	case !worthARound:
 		stop.Signal = "minor_issues"
-	case !s.affordsAnotherRound():
+	case !s.affords(roundCalls + len(reserve)):
 		stop.Signal = "budget"
 	default:
 		return nil
@@ -56,28 +78,18 @@ func (s *state) newKindOfAttack(issue ledger.Issue) bool {
 	})
 }
 
-// affordsAnotherRound projects the calls to come from the average of those so far.
-func (s *state) affordsAnotherRound() bool {
-	// One more round, and a reserve for the facts and the judge.
-	_, closing := closingSteps(s.book, s.Gate.Jury)
-	callsToGoOn := len(roundSteps(s.book, s.Gate.Personas)) + len(closing)
+// affords projects the calls to come from the average of those so far.
+func (s *state) affords(more int) bool {
 	budget, spent := s.book.Budget.Case, s.Spent.Usage
 	calls, tokens := spent.Calls-spent.Unanswered, spent.InputTokens+spent.OutputTokens
-	if budget.Calls > 0 && calls+callsToGoOn > budget.Calls {
-		return false
-	}
-	if calls == 0 || tokens == 0 {
-		return true
-	}
-	projectedTokens := tokens + callsToGoOn*(tokens/calls+replyHeadroom)
-	projectedCost := spent.Cost * float64(projectedTokens) / float64(tokens)
+	projected := ledger.Usage{Calls: calls + more}
 	var projectedTime time.Duration
-	if !s.Spent.Since.IsZero() {
-		projectedTime = s.record.At.Sub(s.Spent.Since) * time.Duration(calls+callsToGoOn) / time.Duration(calls)
+	if calls > 0 && tokens > 0 {
+		projected.InputTokens = tokens + more*(tokens/calls+replyHeadroom)
+		projected.Cost = spent.Cost * float64(projected.InputTokens) / float64(tokens)
+		if !s.Spent.Since.IsZero() {
+			projectedTime = s.record.At.Sub(s.Spent.Since) * time.Duration(calls+more) / time.Duration(calls)
+		}
 	}
-	return within(projectedTokens, budget.Tokens) && within(projectedCost, budget.Cost) && within(projectedTime, budget.Time)
-}
-
-func within[T int | float64 | time.Duration](amount, limit T) bool {
-	return limit == 0 || amount <= limit
+	return budget.Passed(projected, s.Share()) == "" && (budget.Time == 0 || projectedTime <= budget.Time)
 }

@@ -7,29 +7,33 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-const routeDirect = "direct"
-
 // directFlow is one answer, under the same citation checks as a ruling.
 func directFlow() flow {
-	ask := func(s *state) {
-		s.Proposal = nil
-		s.ask(ledger.Blue, ledger.StepDirect)
-	}
+	ask := askingAfresh(ledger.Blue, ledger.StepDirect)
 	return flow{
 		start: ask, rewrite: ask,
-		next: func(s *state, _ ledger.Step) {
-			answer := s.Proposal
-			faults := s.citationFaults(answer.Citations)
-			if answer.Unsure {
-				faults = append(faults, "the direct answer is unsure")
-			}
-			s.release(ledger.Verdict{
-				Outcome: answer.Outcome, Outputs: answer.Outputs, Decision: strings.Join(answer.Plan, " "),
-				Summary: answer.Summary, Citations: grounds(answer.Citations),
-			}, faults)
-		},
+		next: func(s *state, _ ledger.Step) { s.releaseProposal() },
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
 			return audited(book, one(ledger.Blue, ledger.StepDirect))
 		},
+		chart: func(*playbook.Playbook) []edge { return chain(entry, "blue: answer", exit) },
 	}
+}
+
+// releaseProposal releases the answer that stands, unless it is at fault.
+func (s *state) releaseProposal() { s.release(verdictOf(*s.Proposal), s.faultsOf(*s.Proposal)) }
+
+func verdictOf(answer ledger.Proposal) ledger.Verdict {
+	return ledger.Verdict{
+		Outcome: answer.Outcome, Outputs: answer.Outputs, Decision: strings.Join(answer.Plan, " "),
+		Summary: answer.Summary, Citations: grounds(answer.Citations), Assessment: answer.Assessment,
+	}
+}
+
+func (s *state) faultsOf(answer ledger.Proposal) []string {
+	faults := s.citationFaults(answer.Citations)
+	if answer.Unsure {
+		faults = append(faults, "the direct answer is unsure")
+	}
+	return faults
 }

@@ -48,9 +48,15 @@ func (s *state) issue(id string) *ledger.Issue {
 	return nil
 }
 
-// mergeAttacks ends a round: it applies each persona's reviews, and admits their objections under one quota.
-func (s *state) mergeAttacks(quota int) {
+// mergeAttacks ends a round.
+func (s *state) mergeAttacks() {
 	s.Round++
+	s.admitAttacks()
+}
+
+// admitAttacks applies each persona's reviews, and admits their objections under one quota.
+func (s *state) admitAttacks() {
+	quota := s.bounds().Quota
 	// The order of arrival must not matter.
 	slices.SortFunc(s.Attacks, func(a, b ledger.Attack) int { return cmp.Compare(a.Persona, b.Persona) })
 	type candidate struct {

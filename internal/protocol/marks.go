@@ -16,7 +16,11 @@ func (s *state) mark(marks ledger.Marks) {
 	for criterion, score := range marks.Scores {
 		scores[criterion] = score.Value
 	}
-	s.Totals = append(s.Totals, s.total(scores))
+	if s.record.Turn.Task.Step == ledger.StepScore {
+		s.Totals = append(s.Totals, s.total(scores))
+	} else {
+		s.Totals = append(s.Totals, mean(scores))
+	}
 	for i := range s.Issues {
 		issue := &s.Issues[i]
 		switch {
@@ -31,6 +35,14 @@ func (s *state) mark(marks ledger.Marks) {
 	}
 }
 
+func mean(scores map[string]int) float64 {
+	sum := 0
+	for _, score := range scores {
+		sum += score
+	}
+	return math.Round(100*float64(sum)/float64(max(1, len(scores)))) / 100
+}
+
 func (s *state) plateaued() bool {
 	last := len(s.Totals) - 1
 	if last < twiceRunning {
@@ -38,7 +50,7 @@ func (s *state) plateaued() bool {
 	}
 	for i := last; i > last-twiceRunning; i-- {
 		// Totals have two decimals, and 4.1 - 4 is a little under 0.1.
-		if gain := math.Round(100*(s.Totals[i]-s.Totals[i-1])) / 100; gain >= s.book.Debate.MinGain {
+		if gain := math.Round(100*(s.Totals[i]-s.Totals[i-1])) / 100; gain >= s.bounds().MinGain {
 			return false
 		}
 	}

@@ -18,7 +18,7 @@ func (s *state) release(verdict ledger.Verdict, faults []string) {
 	switch {
 	case len(faults) > 0:
 		s.withhold(faults...)
-	case s.book.Release.VerdictCheck:
+	case s.book.Release.VerdictCheck && !flowNamed(s.Route).unaudited:
 		s.ask(ledger.Judge, ledger.StepAudit)
 	default:
 		s.decide()
@@ -65,7 +65,7 @@ func (s *state) afterAudit(audit ledger.Audit) {
 		s.decide()
 		return
 	}
-	if s.Rewrite != "" || s.onShortcut() {
+	if s.Rewrite != "" || s.onShortcut() || flowNamed(s.Route).rewrite == nil {
 		s.withhold(fault)
 		return
 	}

@@ -30,7 +30,9 @@ func (s *state) route() {
 }
 
 func (s *state) take(route string) {
-	s.Route = route
+	if s.Route = route; route != routePipeline {
+		s.Children = nil // Only a pipeline has a use for those that an amendment kept.
+	}
 	flowNamed(route).start(s)
 }
 
@@ -39,16 +41,16 @@ func (s *state) onShortcut() bool {
 	return s.Route != "" && s.Route != s.book.Protocol && s.book.Protocol != routeDirect
 }
 
-// routesAround takes a fault in the prefilter or on the low-risk route as a
-// reason for more care, and reports whether it did.
+// routesAround takes a fault in the risk rating as a reason for more care, does
+// without a restatement, and reports whether it did either.
 func (s *state) routesAround(turn ledger.Turn) bool {
 	switch {
 	case turn.Failure.Kind == ledger.OverBudget:
 		return false
 	case turn.Task.Step == ledger.StepRisk:
 		s.Risk = &ledger.Risk{Level: ledger.High, Reason: "the prefilter failed: " + turn.Failure.Cause}
-	case s.onShortcut() && len(s.Pending) == 0:
-		s.escalate("the low-risk route failed: " + turn.Failure.Cause)
+	case turn.Task.Step == ledger.StepRestate:
+		s.Flags = append(s.Flags, "the question could not be restated")
 	default:
 		return false
 	}
@@ -58,6 +60,7 @@ func (s *state) routesAround(turn ledger.Turn) bool {
 // escalate leaves the low-risk route for the playbook's protocol, which starts unprejudiced.
 func (s *state) escalate(why string) {
 	s.Escalation = why
+	s.dismissChildren()
 	s.Stalled, s.Hearing, s.Verdict = nil, ledger.Hearing{}, nil
 	s.take(s.book.Protocol)
 }

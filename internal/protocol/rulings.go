@@ -50,7 +50,7 @@ func (s *state) weighRulings() {
 
 func (s *state) agreedUnchecked() bool {
 	highRisk := s.Gate.Jury || s.Risk != nil && s.Risk.Level == ledger.High
-	return highRisk && len(s.Issues) == 0 && len(s.claims(ledger.Supported, ledger.Contradicted)) == 0
+	return highRisk && s.Round > 0 && len(s.Issues) == 0 && len(s.claims(ledger.Supported, ledger.Contradicted)) == 0
 }
 
 // opinionOf joins one judge's two rulings. It takes its words from the first, and each score at its lowest.
@@ -63,7 +63,7 @@ func (s *state) opinionOf(first, second ledger.Ruling) opinion {
 	}
 	o := opinion{verdict: ledger.Verdict{
 		Outcome: first.Outcome, Outputs: first.Outputs, Decision: first.Decision, Summary: first.Summary,
-		Scores: map[string]int{}, Citations: grounds(first.Citations),
+		Scores: map[string]int{}, Citations: grounds(first.Citations), Turns: first.Turns,
 	}}
 	for _, ruling := range []ledger.Ruling{first, second} {
 		o.faults = appendNew(o.faults, slices.Concat(s.citationFaults(ruling.Citations), s.severeFaults(ruling))...)

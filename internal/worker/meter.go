@@ -41,17 +41,8 @@ func (t tally) plus(other tally, times int) tally {
 	return tally{t.Calls + times*other.Calls, t.Tokens + times*other.Tokens, t.Cost + float64(times)*other.Cost}
 }
 
-// exceeds names the first limit that t is over.
-func (t tally) exceeds(limit playbook.Ceiling) string {
-	switch {
-	case limit.Calls > 0 && t.Calls > limit.Calls:
-		return fmt.Sprintf("%d calls", limit.Calls)
-	case limit.Tokens > 0 && t.Tokens > limit.Tokens:
-		return fmt.Sprintf("%d tokens", limit.Tokens)
-	case limit.Cost > 0 && t.Cost > limit.Cost:
-		return fmt.Sprintf("%g in cost", limit.Cost)
-	}
-	return ""
+func (t tally) usage() ledger.Usage {
+	return ledger.Usage{Calls: t.Calls, InputTokens: t.Tokens, Cost: t.Cost}
 }
 
 // Admit reserves the most that a call can use, so that a ceiling is never passed and then noticed.
@@ -104,10 +95,13 @@ func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 	unfinished := tallyOf(spent.Unfinished)
 	own := m.used.plus(worst, 1).plus(unfinished, 1)
 	projected := tallyOf(spent.Usage).plus(unfinished, -1).plus(own, len(m.From.Ledger.Pending))
-	if limit := projected.exceeds(budget.Case.Ceiling); limit != "" {
-		return overBudget("the next call could pass the case's budget of " + limit)
+	switch share := m.From.Ledger.Share(); {
+	case budget.Case.Passed(projected.usage(), share) == "":
+		return nil
+	case share < 1:
+		return overBudget(fmt.Sprintf("the next call could pass its %.0f%% of the case's budget of %s", 100*share, budget.Case.Passed(projected.usage(), share)))
 	}
-	return nil
+	return overBudget("the next call could pass the case's budget of " + budget.Case.Passed(projected.usage(), 1))
 }
 
 func (j *job) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -135,7 +129,7 @@ func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
 			}
 		}
 		spent = spent.plus(amount, 1)
-		if limit := spent.exceeds(ceiling); limit != "" && amount.Calls > 0 {
+		if limit := ceiling.Passed(spent.usage(), 1); limit != "" && amount.Calls > 0 {
 			return nil, overBudget("the next call could pass the playbook's daily budget of " + limit)
 		}
 		return json.Marshal(spent)

@@ -68,7 +68,7 @@ func recordSubject(key string, record ledger.Record) string {
 		next = nextDone
 	}
 	switch {
-	case status != ledger.Running || len(record.Events) > 0 || len(queued) > 1:
+	case record.HasEffects():
 		reader = readByOutbox
 	case record.Turn.Task.Role == "":
 		// Someone opened or reopened the case.

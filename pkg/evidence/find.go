@@ -36,7 +36,7 @@ func (s *Set) Find(id string) (Source, bool) {
 }
 
 var (
-	kindAndName = regexp.MustCompile(`^(policy|fact|evidence|tool|plan|issue|check)s? ?[:. ] ?(.+)$`)
+	kindAndName = regexp.MustCompile(`^(policy|fact|evidence|tool|plan|issue|check|turn|part)s? ?[:. ] ?(.+)$`)
 	clauseID    = regexp.MustCompile(`^(?:(?:clause|section|article|§|条款) ?:? ?)?第?(` + anyNumber + `)[条條]?$`)
 )
 

@@ -25,7 +25,7 @@ type Source struct {
 }
 
 // IsEvidence reports whether a verdict may rest on the source with this
-// canonical id. What was said in the debate (plan:, issue:, check:) never counts.
+// canonical id. What was said in the debate (plan:, issue:, check:, turn:, part:) never counts.
 func IsEvidence(id string) bool {
 	kind, name, _ := strings.Cut(id, ":")
 	return name != "" && slices.Contains([]string{policyKind, factKind, evidenceKind, toolKind}, kind+":")

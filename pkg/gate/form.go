@@ -3,6 +3,7 @@ package gate
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -112,4 +113,41 @@ func (f Field) schema() schema {
 		s[upper] = *f.Max
 	}
 	return s
+}
+
+// JoinForms returns one form that asks for all that the given ones do. Empty ones are passed over.
+func JoinForms(forms []json.RawMessage) json.RawMessage {
+	var joined any
+	for _, form := range forms {
+		var one any
+		if json.Unmarshal(form, &one) == nil {
+			joined = joinSchemas(joined, one)
+		}
+	}
+	if joined == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(joined) // It was decoded from JSON.
+	return encoded
+}
+
+func joinSchemas(into, from any) any {
+	switch into := into.(type) {
+	case nil:
+		return from
+	case schema:
+		members, _ := from.(schema)
+		for key, member := range members {
+			into[key] = joinSchemas(into[key], member)
+		}
+	case []any:
+		items, _ := from.([]any)
+		for _, item := range items {
+			if !slices.ContainsFunc(into, func(have any) bool { return reflect.DeepEqual(have, item) }) {
+				into = append(into, item)
+			}
+		}
+		return into
+	}
+	return into
 }

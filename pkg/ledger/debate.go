@@ -4,7 +4,7 @@ package ledger
 type Proposal struct {
 	Outcome string         `json:"outcome,omitempty"`
 	Outputs map[string]any `json:"outputs,omitempty"`
-	// Plan has one sentence an item. The first is cited as plan:1.
+	// Plan has one sentence an item, or a review's whole artefact as one. The first is cited as plan:1.
 	Plan      []string   `json:"plan"`
 	Summary   string     `json:"summary,omitempty"`
 	Citations []Citation `json:"citations,omitempty"`
@@ -15,6 +15,11 @@ type Proposal struct {
 	Notes string `json:"notes,omitempty"`
 	// Disclaimer is set by code, when a revision has turned the plan into reservations.
 	Disclaimer bool `json:"disclaimer,omitempty"`
+	// Standing is PlanDraft, PlanRevising or PlanFinal, in a crossfire.
+	Standing string `json:"standing,omitempty"`
+	// Flaws are what a self-review found in the first answer.
+	Flaws      []string    `json:"flaws,omitempty"`
+	Assessment *Assessment `json:"assessment,omitempty"`
 }
 
 // Answer is blue's response to one issue.

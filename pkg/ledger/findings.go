@@ -63,9 +63,10 @@ type Ruling struct {
 	Outputs  map[string]any `json:"outputs,omitempty"`
 	Decision string         `json:"decision"`
 	Summary  string         `json:"summary,omitempty"`
+	Turns    []TurnRef      `json:"turns,omitempty"`
 }
 
-// Score is a mark from 1 to 5.
+// Score is a mark from 1 to 5 or, in an Assessment, from 0 to 100.
 type Score struct {
 	Value  int    `json:"value"`
 	Reason string `json:"reason,omitempty"`

@@ -8,7 +8,7 @@ import (
 // Status is where a case stands.
 type Status string
 
-// The statuses. Rejected describes a submission only: no case is stored for it.
+// The statuses. No stored case has the last two: Rejected describes a submission, and Skipped a pipeline's stage.
 const (
 	Running     Status = "running"
 	Decided     Status = "decided"
@@ -18,11 +18,12 @@ const (
 	Cancelled   Status = "cancelled"
 	Erased      Status = "erased"
 	Rejected    Status = "rejected"
+	Skipped     Status = "skipped"
 )
 
 // Statuses lists every status.
 func Statuses() []Status {
-	return []Status{Running, Decided, NeedsInfo, NeedsReview, Failed, Cancelled, Erased, Rejected}
+	return []Status{Running, Decided, NeedsInfo, NeedsReview, Failed, Cancelled, Erased, Rejected, Skipped}
 }
 
 // Final reports whether nothing can reopen a case in this status.
@@ -44,6 +45,9 @@ type Ledger struct {
 	Kin []string `json:"kin,omitempty"`
 	// Shadows is the released verdict that this case is a second opinion on.
 	Shadows *Verdict `json:"shadows,omitempty"`
+
+	// Parent is set in a child case.
+	Parent *Parent `json:"parent,omitempty"`
 
 	// Pending tasks are queued or under way. Stalled ones wait for a retry.
 	Pending []Task  `json:"pending,omitempty"`
@@ -75,7 +79,7 @@ type Ledger struct {
 
 // Hearing is what has been argued and found on the case's present route.
 type Hearing struct {
-	// Round counts red's turns.
+	// Round counts red's turns or, under react, the rounds of look-ups.
 	Round    int       `json:"round,omitempty"`
 	Proposal *Proposal `json:"proposal,omitempty"`
 	// Change measures the last revision.
@@ -87,8 +91,18 @@ type Hearing struct {
 	Totals []float64 `json:"totals,omitempty"`
 	Stop   *Stop     `json:"stop,omitempty"`
 
-	Lookups []Lookup `json:"lookups,omitempty"`
-	Checks  []Check  `json:"checks,omitempty"`
+	// Restatement is a neutral wording of the question, which does not replace it.
+	Restatement string   `json:"restatement,omitempty"`
+	Speeches    []Speech `json:"speeches,omitempty"`
+	// Ballots are the answers of a vote.
+	Ballots     []Proposal   `json:"ballots,omitempty"`
+	Arbitration *Arbitration `json:"arbitration,omitempty"`
+	Children    []Child      `json:"children,omitempty"`
+
+	// Calls wait here for the facts role.
+	Calls   []ToolCall `json:"calls,omitempty"`
+	Lookups []Lookup   `json:"lookups,omitempty"`
+	Checks  []Check    `json:"checks,omitempty"`
 	// Disputed lists the claims that are being looked up.
 	Disputed []string `json:"disputed,omitempty"`
 	Rulings  []Ruling `json:"rulings,omitempty"`
@@ -112,7 +126,12 @@ func (l Ledger) AsOf() time.Time {
 func (l Ledger) Wants(task Task) bool { return slices.Contains(l.Pending, task) }
 
 // Retryable reports whether the case has stopped at steps that a retry would queue again.
-func (l Ledger) Retryable() bool { return l.Status != Running && len(l.Stalled) > 0 }
+func (l Ledger) Retryable() bool {
+	if l.Status == Running || l.Status.Final() || l.Resolution != nil {
+		return false
+	}
+	return len(l.Stalled) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
+}
 
 // Stall is a task that could not be finished.
 type Stall struct {
@@ -172,7 +191,7 @@ type Change struct {
 
 // Stop is why a debate ended, with the figures at that moment.
 type Stop struct {
-	// Reason is no_new_issues, minor_issues, plan_stable, score_plateau, round_cap, budget or stalemate.
+	// Reason is no_new_issues, minor_issues, plan_stable, plan_final, score_plateau, accepted, round_cap, budget or stalemate.
 	Reason string `json:"reason"`
 	// Signal is what ended the debate. It differs from Reason only in a stalemate.
 	Signal     string    `json:"signal"`
@@ -187,11 +206,20 @@ type Stop struct {
 
 // Verdict is a decision with its grounds.
 type Verdict struct {
-	Outcome   string         `json:"outcome,omitempty"`
-	Outputs   map[string]any `json:"outputs,omitempty"`
-	Decision  string         `json:"decision,omitempty"`
-	Summary   string         `json:"summary,omitempty"`
-	Scores    map[string]int `json:"scores,omitempty"`
-	Total     float64        `json:"total_score,omitempty"`
-	Citations []Citation     `json:"citations,omitempty"`
+	Outcome    string         `json:"outcome,omitempty"`
+	Outputs    map[string]any `json:"outputs,omitempty"`
+	Decision   string         `json:"decision,omitempty"`
+	Summary    string         `json:"summary,omitempty"`
+	Scores     map[string]int `json:"scores,omitempty"`
+	Total      float64        `json:"total_score,omitempty"`
+	Citations  []Citation     `json:"citations,omitempty"`
+	Turns      []TurnRef      `json:"turns,omitempty" jsonschema:"The crossfire turns that the verdict relies on."`
+	Assessment *Assessment    `json:"assessment,omitempty" jsonschema:"A committee's."`
+	Votes      *Votes         `json:"votes,omitempty" jsonschema:"Of a vote or an ensemble."`
+}
+
+// Votes is how many answers agreed with a verdict.
+type Votes struct {
+	For int `json:"for"`
+	Of  int `json:"of"`
 }

@@ -56,7 +56,8 @@ type Record struct {
 	// Events are published once this record is stored.
 	Events []EventType `json:"events,omitempty"`
 	// Shadowed means that the case is also to be heard in the Shadow namespace.
-	Shadowed bool `json:"shadowed,omitempty"`
+	Shadowed bool     `json:"shadowed,omitempty"`
+	Errands  []Errand `json:"errands,omitempty"`
 
 	// Hash is the hash of the record's stored bytes.
 	Hash string `json:"-"`
@@ -86,6 +87,11 @@ func (r Record) Queued() []Task {
 		}
 	}
 	return tasks
+}
+
+// HasEffects reports whether the outbox has anything to do for this record.
+func (r Record) HasEffects() bool {
+	return r.Ledger.Status != Running || len(r.Events) > 0 || len(r.Queued()) > 1 || len(r.Errands) > 0 || r.Reports()
 }
 
 // Encode returns the bytes to store.

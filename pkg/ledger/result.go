@@ -16,11 +16,12 @@ type Result struct {
 	Status    Status `json:"status"`
 	// Verdict is set only when the case is decided.
 	Verdict
-	Proposed   *Verdict    `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
-	Review     *Resolution `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
-	Supersedes string      `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
-	Route      string      `json:"route,omitempty"`
-	StopReason string      `json:"stop_reason,omitempty"`
+	Proposed   *Verdict      `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
+	Review     *Resolution   `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
+	Supersedes string        `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
+	Route      string        `json:"route,omitempty"`
+	StopReason string        `json:"stop_reason,omitempty"`
+	Children   []ChildResult `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
 
 	Missing   []string        `json:"missing"`
 	Reasons   []string        `json:"reasons"`
@@ -46,7 +47,7 @@ func (r Record) Result(metadata map[string]any) Result {
 		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
-		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage,
+		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
 	}
 	if r.Namespace != Live {
 		result.Namespace = r.Namespace

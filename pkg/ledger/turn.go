@@ -41,6 +41,34 @@ const (
 	StepAudit    Step = "audit"
 )
 
+// Steps of the protocols other than debate and direct. Where two roles take one, each has its own part in it.
+const (
+	StepRestate  Step = "restate"
+	StepOpen     Step = "open"
+	StepExchange Step = "exchange"
+	StepAppraise Step = "appraise"
+
+	StepProduce   Step = "produce"
+	StepCritique  Step = "critique"
+	StepArbitrate Step = "arbitrate"
+
+	StepArgue Step = "argue"
+	StepRebut Step = "rebut"
+	StepChair Step = "chair"
+
+	StepVote      Step = "vote"
+	StepSelfcheck Step = "selfcheck"
+	StepChoose    Step = "choose"
+	StepCall      Step = "call"
+	StepOpine     Step = "opine"
+	StepSummarize Step = "summarize"
+
+	StepSplit Step = "split"
+	StepTask  Step = "task"
+	StepFetch Step = "fetch"
+	StepJoin  Step = "join"
+)
+
 // Steps that come from outside the roles.
 const (
 	StepSubmit Step = "submit"
@@ -49,6 +77,8 @@ const (
 	StepReview Step = "review"
 	StepCancel Step = "cancel"
 	StepErase  Step = "erase"
+	// StepReport is word from a child case.
+	StepReport Step = "report"
 )
 
 // Task is a step that a case is waiting for.
@@ -61,6 +91,8 @@ type Task struct {
 	Seat int `json:"seat,omitempty"`
 	// As names the red persona or the juror whose task it is.
 	As string `json:"as,omitempty"`
+	// Stage is the pipeline's stage that the task belongs to.
+	Stage string `json:"stage,omitempty"`
 	// PatienceMS, unless zero, is how long an outage may last before the task counts as failed.
 	PatienceMS int64 `json:"patience_ms,omitempty"`
 	// Queued is the number of the record that queued this attempt.
@@ -68,17 +100,22 @@ type Task struct {
 }
 
 // Speaker names whose model takes the task: a role, red:PERSONA, judge:JUROR or verdict_check.
+// In a pipeline, STAGE/ comes before that.
 func (t Task) Speaker() string {
+	speaker := string(t.Role)
 	switch {
 	case t.Step == StepAudit:
-		return "verdict_check"
+		speaker = "verdict_check"
 	case t.As != "":
-		return string(t.Role) + ":" + t.As
+		speaker += ":" + t.As
 	}
-	return string(t.Role)
+	if t.Stage != "" {
+		return t.Stage + "/" + speaker
+	}
+	return speaker
 }
 
-// Turn is what was said or done in one step. At most one of its bodies is set.
+// Turn is what was said or done in one step. At most one of its bodies is set, apart from a crossfire turn's Speech.
 type Turn struct {
 	Task  Task   `json:"task"`
 	Model string `json:"model,omitempty"`
@@ -88,16 +125,24 @@ type Turn struct {
 	// Shown lists the sources in the prompt when retrieval had to leave some out.
 	Shown []string `json:"shown,omitempty"`
 
-	Extracts   []Extract   `json:"extracts,omitempty"`
-	Gate       *GateReport `json:"gate,omitempty"`
-	Risk       *Risk       `json:"risk,omitempty"`
-	Proposal   *Proposal   `json:"proposal,omitempty"`
-	Attack     *Attack     `json:"attack,omitempty"`
-	Marks      *Marks      `json:"marks,omitempty"`
-	Lookups    []Lookup    `json:"lookups,omitempty"`
-	Checks     []Check     `json:"checks,omitempty"`
-	Ruling     *Ruling     `json:"ruling,omitempty"`
-	Audit      *Audit      `json:"audit,omitempty"`
+	Extracts    []Extract    `json:"extracts,omitempty"`
+	Gate        *GateReport  `json:"gate,omitempty"`
+	Risk        *Risk        `json:"risk,omitempty"`
+	Proposal    *Proposal    `json:"proposal,omitempty"`
+	Attack      *Attack      `json:"attack,omitempty"`
+	Marks       *Marks       `json:"marks,omitempty"`
+	Lookups     []Lookup     `json:"lookups,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	Ruling      *Ruling      `json:"ruling,omitempty"`
+	Audit       *Audit       `json:"audit,omitempty"`
+	Speech      *Speech      `json:"speech,omitempty"`
+	Restatement string       `json:"restatement,omitempty"`
+	Arbitration *Arbitration `json:"arbitration,omitempty"`
+	Calls       []ToolCall   `json:"calls,omitempty"`
+	// Questions are the parts of a split.
+	Questions  []string    `json:"questions,omitempty"`
+	Cues       []Cue       `json:"cues,omitempty"`
+	Report     *Child      `json:"report,omitempty"`
 	Resolution *Resolution `json:"resolution,omitempty"`
 	Failure    *Failure    `json:"failure,omitempty"`
 	Act        *Act        `json:"act,omitempty"`
@@ -119,6 +164,11 @@ func (t Turn) Citations() []Citation {
 	}
 	for _, check := range t.Checks {
 		all = append(all, check.Citations...)
+	}
+	if t.Speech != nil {
+		for _, point := range t.Speech.Points {
+			all = append(all, point.Citations...)
+		}
 	}
 	if t.Ruling != nil {
 		all = append(all, t.Ruling.Citations...)
@@ -150,6 +200,11 @@ func (u Usage) Plus(other Usage) Usage {
 		OutputTokens: u.OutputTokens + other.OutputTokens,
 		Cost:         u.Cost + other.Cost,
 	}
+}
+
+// Minus returns what u has used since it stood at earlier.
+func (u Usage) Minus(earlier Usage) Usage {
+	return u.Plus(Usage{-earlier.Calls, -earlier.Unanswered, -earlier.InputTokens, -earlier.CachedTokens, -earlier.OutputTokens, -earlier.Cost})
 }
 
 // Citation is a reference to a source, as resolved by code.

@@ -25,13 +25,15 @@ func defaults() *Playbook {
 	for _, criterion := range ledger.Criteria() {
 		weights[criterion] = 1
 	}
-	return &Playbook{
+	p := &Playbook{
 		Protocol:      "debate",
 		Prefilter:     Prefilter{Enabled: true, LowRoute: "direct"},
 		Debate:        Debate{Rounds: 3, Quota: 3, MinChange: 0.05},
 		Release:       Release{MinFacts: 3, ScoreShift: 2, Weights: weights},
 		ContextTokens: 12000,
 	}
+	protocolDefaults(p)
+	return p
 }
 
 // lightModel is the key of models that serves the prefilter unless the playbook says otherwise.
@@ -56,9 +58,17 @@ func (s *source) fillIn(p *Playbook) {
 	if len(p.Jury.Models) > 0 && !s.has("jury", "wait") {
 		p.Jury.Wait = 2 * time.Minute
 	}
-	for name, persona := range p.RedPool {
+	fillInPersonas(p.RedPool)
+	for _, stage := range p.Stages {
+		fillInPersonas(stage.RedPool)
+	}
+	s.fillInProtocols(p)
+}
+
+func fillInPersonas(pool map[string]Persona) {
+	for name, persona := range pool {
 		persona.Instructions = strings.TrimSpace(builtInPersonas[name] + "\n" + persona.Instructions)
-		p.RedPool[name] = persona
+		pool[name] = persona
 	}
 }
 

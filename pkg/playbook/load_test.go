@@ -112,7 +112,7 @@ func TestFaultsGiveFileLineAndFix(t *testing.T) {
 		{"outcomes: [a, null]", 2, "needs quotes"},
 		{"outputs:\n  a: {type: cash}", 3, "outputs.a.type"},
 		{"outputs:\n  a: money", 3, "{type: string}"},
-		{"protocol: vote", 2, "debate, direct"},
+		{"protocol: quarrel", 2, "debate, crossfire"},
 		{"prefilter:\n  low_route: fast", 3, "not a protocol"},
 		{"prefilter:\n  high:\n    - when: 'true'\n    - when: amount > 5", 5, "amount is not a declared fact"},
 		{"debate:\n  rounds: 0", 3, "from 1 to 20"},

@@ -33,6 +33,16 @@ type Playbook struct {
 	Protocol  string    `json:"protocol,omitempty"`
 	Prefilter Prefilter `json:"prefilter,omitzero"`
 	Debate    Debate    `json:"debate,omitzero"`
+	Crossfire Crossfire `json:"crossfire,omitzero"`
+	Review    Review    `json:"review,omitzero"`
+	Committee Committee `json:"committee,omitzero"`
+	Vote      Seats     `json:"vote,omitzero"`
+	Panel     Seats     `json:"panel,omitzero"`
+	React     React     `json:"react,omitzero"`
+	Ensemble  Ensemble  `json:"ensemble,omitzero"`
+	Split     Split     `json:"split,omitzero"`
+	// Stages are a pipeline's, by name.
+	Stages map[string]Stage `json:"stages,omitempty"`
 	// RedPool replaces the one red with personas, by name.
 	RedPool map[string]Persona `json:"red_pool,omitempty"`
 	// Tools are the read-only look-ups of the facts role, by name.
@@ -43,6 +53,8 @@ type Playbook struct {
 	ContextTokens int `json:"context_tokens,omitempty"`
 	// Mask lists facts (by dotted path) and "evidence.ID" items that no model may see.
 	Mask []string `json:"mask,omitempty"`
+	// Diffs lists the ids of evidence that is a unified diff. An output with a file and a line must point into one.
+	Diffs []string `json:"diffs,omitempty"`
 
 	Models map[string]model.Config `json:"models,omitempty"`
 	Roles  map[ledger.Role]Seat    `json:"roles,omitempty"`
@@ -53,6 +65,11 @@ type Playbook struct {
 	checker *gate.Gate
 	prompts map[ledger.Role]string
 	bundle  []byte
+
+	stageOrder []string
+	stageGates map[string]stageGate
+	// whole is set where this is a child case's view of a playbook.
+	whole *Playbook
 }
 
 // Extract has the prefilter's model take facts from free text, before the gate.
@@ -143,24 +160,4 @@ type Seat struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Prompt names a file whose text replaces the role's built-in instructions.
 	Prompt string `json:"prompt,omitempty"`
-}
-
-// Budget bounds spend. A zero means no bound.
-type Budget struct {
-	Case CaseBudget `json:"case,omitzero"`
-	// Day is shared by all of the playbook's cases, per UTC day.
-	Day Ceiling `json:"day,omitzero"`
-}
-
-// Ceiling bounds model use. Tokens are input and output together.
-type Ceiling struct {
-	Calls  int     `json:"calls,omitempty"`
-	Tokens int     `json:"tokens,omitempty"`
-	Cost   float64 `json:"cost,omitempty"`
-}
-
-// CaseBudget bounds one case.
-type CaseBudget struct {
-	Ceiling `json:",inline"`
-	Time    time.Duration `json:"time,omitempty"`
 }

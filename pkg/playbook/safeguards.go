@@ -89,6 +89,15 @@ func (s *source) checkTools(p *Playbook) {
 	s.checkNames("tools", names, maxTools)
 	for _, name := range names {
 		s.failAll(keyPath{"tools", name}, p.Tools[name].Validate())
+	}
+	// In a pipeline, a tool's arguments may come from what its stage reads.
+	if len(p.Stages) == 0 {
+		s.checkToolArgs(p, names)
+	}
+}
+
+func (s *source) checkToolArgs(p *Playbook, names []string) {
+	for _, name := range names {
 		for _, arg := range slices.Sorted(maps.Keys(p.Tools[name].Args)) {
 			from := p.Tools[name].Args[arg].From
 			if _, derived := p.Gate.Derived[from]; from != "" && !derived {

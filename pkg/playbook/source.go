@@ -32,6 +32,8 @@ type source struct {
 	// lines is nil for a bundle.
 	lines  map[string]int
 	faults []fault
+	// scope comes before every key, while a stage is checked as a playbook.
+	scope keyPath
 }
 
 type fault struct {
@@ -41,7 +43,7 @@ type fault struct {
 
 // fail reports a fault at a key or, if that was left out, at the nearest key around it.
 func (s *source) fail(path keyPath, format string, args ...any) {
-	line := 0
+	line, path := 0, s.scope.to(path...)
 	for end := len(path); end >= 0 && line == 0; end-- {
 		line = s.lines[path[:end].id()]
 	}
@@ -53,7 +55,9 @@ func (s *source) fail(path keyPath, format string, args ...any) {
 }
 
 func (s *source) failAt(line int, text string) {
-	s.faults = append(s.faults, fault{max(line, 1), text})
+	if f := (fault{max(line, 1), text}); !slices.Contains(s.faults, f) {
+		s.faults = append(s.faults, f)
+	}
 }
 
 func (s *source) has(path ...string) bool { return s.lines[keyPath(path).id()] > 0 }

@@ -23,11 +23,19 @@ func (p *Playbook) Checker() *gate.Gate { return p.checker }
 
 // Names lists the facts that the playbook declares, and the other facts and "evidence.ID" items that it mentions.
 func (p *Playbook) Names() (declared, mentioned []string) {
-	mentioned = slices.Clone(p.Mask)
-	for _, need := range p.Gate.Evidence {
+	declared, mentioned = p.checker.Declared(), slices.Clone(p.Mask)
+	needs := slices.Clone(p.Gate.Evidence)
+	for _, stage := range p.stageGates {
+		declared, needs = append(declared, stage.checker.Declared()...), append(needs, stage.spec.Evidence...)
+	}
+	for _, need := range needs {
 		mentioned = append(mentioned, "evidence."+need.ID)
 	}
-	return p.checker.Declared(), mentioned
+	for _, id := range p.Diffs {
+		mentioned = append(mentioned, "evidence."+id)
+	}
+	declared = slices.DeleteFunc(declared, func(path string) bool { return p.stageNamedBy(path) != "" })
+	return slices.Compact(slices.Sorted(slices.Values(declared))), slices.Compact(slices.Sorted(slices.Values(mentioned)))
 }
 
 // Prompt is the text that replaces a role's built-in instructions, or "".
@@ -66,9 +74,6 @@ func (p *Playbook) Priced(config model.Config) bool {
 	})
 }
 
-// BoundsCost reports whether a case or a day has a ceiling in money.
-func (b Budget) BoundsCost() bool { return b.Case.Cost > 0 || b.Day.Cost > 0 }
-
 // Admit checks that a case and the playbook together pose exactly one question.
 func (p *Playbook) Admit(c ledger.Case) error {
 	question := strings.Fields(c.Question)
@@ -80,6 +85,13 @@ func (p *Playbook) Admit(c ledger.Case) error {
 	case len(p.Outcomes) > 0 && len(c.Outcomes) > 0 && !slices.Equal(asSet(p.Outcomes), asSet(c.Outcomes)):
 		return fmt.Errorf("playbook %s has the outcomes %s and the case lists others: leave outcomes out of the case",
 			p.Name, strings.Join(p.Outcomes, ", "))
+	case (p.Protocol == "vote" || p.Protocol == "ensemble") && len(p.OutcomesFor(c))+len(p.Outputs) == 0:
+		return fmt.Errorf("playbook %s counts answers that agree (%s), and an open question has none: give the case or the playbook outcomes", p.Name, p.Protocol)
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.Facts)) {
+		if stage := p.stageNamedBy(path); stage != "" {
+			return fmt.Errorf("the fact %.200q has the name of the stage %s in playbook %s: rename the fact", path, stage, p.Name)
+		}
 	}
 	return nil
 }

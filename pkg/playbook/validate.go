@@ -13,7 +13,6 @@ import (
 )
 
 var (
-	protocols = []string{"debate", "direct"}
 	// modelRoles are the roles that call a model, and so take settings.
 	modelRoles = []ledger.Role{ledger.Prefilter, ledger.Blue, ledger.Red, ledger.Facts, ledger.Judge}
 	validName  = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
@@ -29,6 +28,18 @@ func (s *source) validate(p *Playbook) {
 	case !validName.MatchString(p.Name):
 		s.fail(keyPath{"name"}, "use up to 64 of a-z, 0-9, _ and -")
 	}
+	s.checkChoices(p)
+	s.checkProtocols(p)
+	s.compileGate(p)
+	s.checkThresholds(p)
+	s.checkBudget(p.Budget)
+	s.checkModels(p)
+	s.checkRoles(p)
+	s.checkSafeguards(p)
+	s.checkPipeline(p)
+}
+
+func (s *source) checkChoices(p *Playbook) {
 	if err := ledger.CheckOutcomes(p.Outcomes); err != nil {
 		s.fail(keyPath{"outcomes"}, "%v", err)
 	}
@@ -38,14 +49,6 @@ func (s *source) validate(p *Playbook) {
 		}
 		s.failAll(keyPath{"outputs", name}, p.Outputs[name].Validate())
 	}
-	s.checkProtocol(keyPath{"protocol"}, p.Protocol)
-	s.checkProtocol(keyPath{"prefilter", "low_route"}, p.Prefilter.LowRoute)
-	s.compileGate(p)
-	s.checkThresholds(p)
-	s.checkBudget(p.Budget)
-	s.checkModels(p)
-	s.checkRoles(p)
-	s.checkSafeguards(p)
 }
 
 // failAll reports each error that err joins, at the key that it names under path.
@@ -58,12 +61,6 @@ func (s *source) failAll(path keyPath, err error) {
 		s.fail(path.to(located.Path...), "%s", located.Message)
 	} else if err != nil {
 		s.fail(path, "%v", err)
-	}
-}
-
-func (s *source) checkProtocol(path keyPath, name string) {
-	if !slices.Contains(protocols, name) {
-		s.fail(path, "%q is not a protocol: use one of %s", name, strings.Join(protocols, ", "))
 	}
 }
 
@@ -202,7 +199,7 @@ func (s *source) checkPrices(p *Playbook) {
 func (s *source) checkMask(p *Playbook) {
 	var declared []string
 	if p.checker != nil {
-		declared = p.checker.Declared()
+		declared, _ = p.Names()
 	}
 	declared = append(declared, slices.Sorted(maps.Keys(p.Gate.Derived))...)
 	for _, need := range p.Gate.Evidence {

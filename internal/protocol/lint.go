@@ -1,0 +1,36 @@
+package protocol
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Lint lists what is valid in a playbook and yet cannot be what its author meant.
+func Lint(book *playbook.Playbook) (warnings []string) {
+	paths := PathsOf(book)
+	takes := func(wanted func(ledger.Task) bool) bool { return slices.ContainsFunc(paths.Most, wanted) }
+	idle := func(key string, set, used bool) {
+		if set && !used {
+			warnings = append(warnings, key+" has no effect under protocol "+book.Protocol)
+		}
+	}
+	for protocol, settings := range []any{book.Crossfire, book.Review, book.Committee, book.Vote, book.React, book.Panel, book.Ensemble, book.Split} {
+		name := []string{"crossfire", "review", "committee", "vote", "react", "panel", "ensemble", "split"}[protocol]
+		idle(name, !reflect.ValueOf(settings).IsZero(), book.Uses(name))
+	}
+	idle("stages", len(book.Stages) > 0, book.Uses(routePipeline))
+	idle("jury", len(book.Jury.Models) > 0, takes(func(t ledger.Task) bool { return t.Step == ledger.StepRule }))
+	idle("red_pool", len(book.RedPool) > 0, takes(func(t ledger.Task) bool { return t.Role == ledger.Red && t.As != "" }))
+	idle("tools", len(book.Tools) > 0, slices.ContainsFunc([]string{"debate", "crossfire", "react", "split", routePipeline}, book.Uses))
+	if limit := book.Budget.Case.Calls; limit > 0 && limit < len(paths.High) {
+		warnings = append(warnings, fmt.Sprintf("budget.case.calls is %d, and the usual case takes %d", limit, len(paths.High)))
+	}
+	if book.Uses("ensemble") && book.Ensemble.Size%2 == 0 || book.Uses("vote") && book.Vote.Size%2 == 0 {
+		warnings = append(warnings, "an even size invites ties, which are held")
+	}
+	return warnings
+}
