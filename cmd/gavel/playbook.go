@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -13,14 +14,14 @@ import (
 func playbookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "playbook",
-		Short: "Start, check, activate, list and estimate playbooks",
+		Short: "Start, check, draw, estimate, activate and list playbooks",
 		// Without these, a mistyped subcommand would print the help and succeed.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	for _, sub := range []*cobra.Command{
 		{
-			Use: "check FILE...", Short: "Report each fault of a playbook, or else its version and clauses", Args: takes(1, -1),
+			Use: "check FILE...", Short: "Report each fault of a playbook, or else its version, its ceiling on calls and any warnings", Args: takes(1, -1),
 			RunE: func(_ *cobra.Command, files []string) error { return a.checkPlaybooks(files) },
 		},
 		{
@@ -37,7 +38,16 @@ func playbookCommand(a *app) *cobra.Command {
 		a.offerJSON(sub)
 		cmd.AddCommand(sub)
 	}
-	cmd.AddCommand(scaffoldCommand(a))
+	cmd.AddCommand(scaffoldCommand(a), &cobra.Command{
+		Use: "graph FILE", Short: "Print the ways through a playbook as a Mermaid flowchart", Args: takes(1, 1),
+		RunE: func(_ *cobra.Command, files []string) error {
+			book, err := playbook.Load(files[0])
+			if err != nil {
+				return err
+			}
+			return a.print(nil, protocol.Mermaid(book))
+		},
+	})
 	return cmd
 }
 
@@ -47,6 +57,9 @@ type playbookLine struct {
 	Version  string `json:"version"`
 	Protocol string `json:"protocol"`
 	Clauses  int    `json:"clauses"`
+	// MostSteps leaves out re-asks.
+	MostSteps int      `json:"most_model_steps"`
+	Warnings  []string `json:"warnings,omitempty"`
 }
 
 func (a *app) printPlaybook(file string, book *playbook.Playbook) error {
@@ -54,7 +67,12 @@ func (a *app) printPlaybook(file string, book *playbook.Playbook) error {
 	if file != "" {
 		text = file + ": " + text
 	}
-	return a.print(playbookLine{file, book.Name, book.Version(), book.Protocol, len(book.Corpus().Clauses())}, safeLine("%s", text))
+	line := playbookLine{file, book.Name, book.Version(), book.Protocol, len(book.Corpus().Clauses()), len(protocol.PathsOf(book).Most), protocol.Lint(book)}
+	text = safeLine("%s, at most %s", text, render.Count(line.MostSteps, "model step"))
+	for _, warning := range line.Warnings {
+		text += safeLine("  warning: %s", warning)
+	}
+	return a.print(line, text)
 }
 
 func (a *app) checkPlaybooks(files []string) (faults error) {

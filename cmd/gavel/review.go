@@ -38,6 +38,7 @@ func reviewCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
 	}
 	r.playbook.register(cmd)
+	a.offerChild(cmd)
 	registerAct(cmd, &r.act)
 	a.offerJSON(cmd)
 	flags := cmd.Flags()

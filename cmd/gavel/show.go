@@ -21,6 +21,7 @@ func showCommand(a *app) *cobra.Command {
 		},
 	}
 	choice.register(cmd)
+	a.offerChild(cmd)
 	a.offerJSON(cmd)
 	return cmd
 }
@@ -29,6 +30,9 @@ func showCommand(a *app) *cobra.Command {
 func (a *app) withCase(ctx context.Context, choice playbookChoice, id string, work func(ctx context.Context, s *store, playbook, id string) error) error {
 	return a.with(ctx, func(s *store) error {
 		playbook, err := choice.holding(ctx, s, id)
+		if err == nil {
+			err = a.enterChild(ctx, s, playbook, id)
+		}
 		if err != nil {
 			return err
 		}

@@ -19,9 +19,9 @@ import (
 const hostPatience = 200 * time.Millisecond
 
 type storeFlags struct {
-	data, nats, namespace string
-	auth                  bus.Auth
-	dataFlag              *pflag.Flag
+	data, nats, namespace, child string
+	auth                         bus.Auth
+	dataFlag                     *pflag.Flag
 }
 
 func (f *storeFlags) register(flags *pflag.FlagSet) {

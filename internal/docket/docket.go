@@ -34,13 +34,13 @@ func Of(book *playbook.Playbook, body ledger.Case, l ledger.Ledger) Docket {
 	if len(extracted) > 0 {
 		body = body.Amended(ledger.Amendment{Facts: extracted})
 	}
-	return Docket{book: book, ledger: l, Case: body}
+	return Docket{book: book.For(l), ledger: l, Case: body}
 }
 
 // Admit runs the gate and, if the case passes, seats the red personas and the jury.
 func (d Docket) Admit() (ledger.GateReport, error) {
 	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
-	if len(report.Problems) > 0 {
+	if d.checkDiffs(&report); len(report.Problems) > 0 {
 		return report, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.book.RedPool)) {
@@ -56,6 +56,24 @@ func (d Docket) Admit() (ledger.GateReport, error) {
 		}
 	}
 	return report, nil
+}
+
+// Cues evaluates the conditions of a pipeline's stages that are ready.
+func (d Docket) Cues() (cues []ledger.Cue) {
+	if d.ledger.Route != "pipeline" {
+		return nil
+	}
+	for _, name := range d.book.ReadyStages(d.ledger.Hearing) {
+		cue := ledger.Cue{Stage: name, Run: true}
+		if when := d.book.Stages[name].When; when != "" {
+			var err error
+			if cue.Run, err = d.book.Stage(name).Checker().Holds(when, d.book.StageCase(name, d.Case, d.ledger.Hearing), d.ledger.AsOf()); err != nil {
+				cue.Problem = "its condition " + err.Error()
+			}
+		}
+		cues = append(cues, cue)
+	}
+	return cues
 }
 
 func (d Docket) tagged(tag string) bool {
@@ -85,7 +103,8 @@ func (d Docket) Question() string { return d.Mask(d.book.QuestionFor(d.Case)) }
 
 // Own returns the case's facts and evidence.
 func (d Docket) Own() []evidence.Source {
-	own := evidence.CaseSources(d.Case, d.values(), d.book.Mask)
+	c, _, _ := d.withDiffs()
+	own := evidence.CaseSources(c, d.values(), d.book.Mask)
 	if len(own) == 0 && len(d.book.Policy) == 0 {
 		// The question is then all that the case has to go on.
 		return []evidence.Source{{ID: "fact:question", Text: d.Question()}}
@@ -120,6 +139,18 @@ func Debate(l ledger.Ledger) []evidence.Source {
 	for _, issue := range l.Issues {
 		sources = append(sources, evidence.Source{ID: issue.ID, Text: issue.Claim + " " + issue.Example})
 	}
+	for _, speech := range l.Speeches {
+		said := append([]string{speech.Text}, speech.Inferences...)
+		for _, point := range speech.Points {
+			said = append(said, point.Text)
+		}
+		sources = append(sources, evidence.Source{ID: speech.ID, Text: strings.TrimSpace(strings.Join(said, "\n"))})
+	}
+	for _, part := range l.Children {
+		if part.Question != "" && part.Verdict != nil {
+			sources = append(sources, evidence.Source{ID: PartID(part.Name), Text: part.Verdict.Decision + " " + part.Verdict.Summary})
+		}
+	}
 	for i, check := range l.Checks {
 		sources = append(sources, evidence.Source{ID: CheckID(i), Text: check.Claim})
 	}
@@ -128,6 +159,9 @@ func Debate(l ledger.Ledger) []evidence.Source {
 
 // PlanID is the id of the plan's sentence at an index.
 func PlanID(i int) string { return fmt.Sprintf("plan:%d", i+1) }
+
+// PartID is the id of the verdict of a split's part.
+func PartID(name string) string { return strings.Replace(name, "-", ":", 1) }
 
 // CheckID is the id of the check at an index.
 func CheckID(i int) string { return fmt.Sprintf("check:%d", i+1) }

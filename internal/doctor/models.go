@@ -44,8 +44,8 @@ func Playbook(runner roles.Runner, book *playbook.Playbook) (findings []Finding)
 			}
 		}
 	}
-	blue := runner.Models(book, ledger.Task{Role: ledger.Blue})
 	for _, task := range protocol.PathsOf(book).Speakers() {
+		blue := runner.Models(book, ledger.Task{Role: ledger.Blue, Stage: task.Stage})
 		if red := runner.Models(book, task); task.Role == ledger.Red && len(blue) > 0 && len(red) > 0 && blue[0].Model == red[0].Model {
 			findings = append(findings, Found(Warning, "debate", "in %s, %s and blue both use %s, and so share its blind spots", book.Name, task.Speaker(), red[0].Model).
 				To("Name another model in the playbook's roles.red.model."))

@@ -73,6 +73,9 @@ func find(ctx context.Context, b *bus.Bus, x *index.Index, request Request) ([]C
 		if found.Namespace == "" {
 			found.Namespace = ledger.Live
 		}
+		if ledger.IsChildNamespace(found.Namespace) {
+			continue // It goes with its parent.
+		}
 		cases, playbooks[row.Playbook] = append(cases, found), true
 	}
 	switch {

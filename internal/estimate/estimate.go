@@ -128,6 +128,9 @@ func (e *Estimator) Blank(ctx context.Context) (err error) {
 	if e.book.Question == "" {
 		c.Question = "What is the decision?"
 	}
+	if len(e.book.Outcomes) == 0 && (e.book.Uses("vote") || e.book.Uses("ensemble")) {
+		c.Outcomes = []string{"yes", "no"}
+	}
 	e.rehearsal.skipRules()
 	e.report.PerCase, _, err = e.figure(ctx, c)
 	return err

@@ -65,7 +65,7 @@ func ceiling(longest []ledger.Task, measured []step, budget playbook.Ceiling) Am
 	for _, task := range longest {
 		// The longest path has a jury and every persona, but a case may meet the plain judge or red on a dearer model.
 		samples := slices.DeleteFunc(slices.Clone(measured), func(s step) bool {
-			return s.task.Speaker() != task.Speaker() && s.task.Speaker() != string(task.Role)
+			return s.task.Speaker() != task.Speaker() && s.task.Speaker() != (ledger.Task{Role: task.Role, Stage: task.Stage}).Speaker()
 		})
 		if len(samples) == 0 {
 			samples = measured // No measured path comes by this speaker.

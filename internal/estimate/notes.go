@@ -23,6 +23,7 @@ func (e *Estimator) notes(report Report) []string {
 	}
 	add(report.Cases == 0, "These figures leave out a case's own text. Name files of cases to count it.")
 	add(len(e.book.Extract.Fields) > 0, "Extraction is assumed to find every field that it looks for.")
+	add(e.book.Uses("pipeline"), "Every stage is assumed to run, whatever its condition or its gate.")
 	add(len(e.book.Tools) > 0, "No tool was called, so the figures leave out the text of their results.")
 	add(e.book.Prefilter.Shadow > 0, "Not counted: a shadow debate of %g%% of the low-risk verdicts.", 100*e.book.Prefilter.Shadow)
 	add(report.Blocked > 0, "Blocked by the gate, and free until amended: %d.", report.Blocked)

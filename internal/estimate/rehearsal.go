@@ -71,22 +71,43 @@ func (r *rehearsal) walkUnder(ctx context.Context, book *playbook.Playbook, c le
 	if err != nil {
 		return nil, err
 	}
+	head, err = r.hear(ctx, book, head, c, &steps)
+	r.shortcut = head.Ledger.Route != book.Protocol
+	return steps, err
+}
+
+// hear takes a case, and each child that it opens, as far as it goes.
+func (r *rehearsal) hear(ctx context.Context, book *playbook.Playbook, head ledger.Record, c ledger.Case, steps *[]step) (ledger.Record, error) {
 	for head.Ledger.Status == ledger.Running {
-		queued := head.Ledger
-		for _, task := range queued.Pending {
-			turn, measured, err := r.take(ctx, roles.Job{Book: book, Case: c, Ledger: queued, Task: task})
+		queued := head
+		for _, task := range queued.Ledger.Pending {
+			turn, measured, err := r.take(ctx, roles.Job{Book: book, Case: c, Ledger: queued.Ledger, Task: task})
 			if err != nil {
-				return nil, err
+				return head, err
 			}
-			steps = append(steps, measured...)
+			*steps = append(*steps, measured...)
 			head = protocol.Advance(book, head, turn, time.Now())
 		}
+		opener := head
+		for _, errand := range opener.Errands {
+			if errand.Do != ledger.StepSubmit {
+				continue
+			}
+			child := protocol.OpenChild(book, opener, c, errand.Namespace, time.Now())
+			child, err := r.hear(ctx, book, child, *child.Case, steps)
+			if err != nil {
+				return head, err
+			}
+			head, _ = protocol.Report(book, head, protocol.ReportOf(child), time.Now())
+		}
 	}
-	r.shortcut = head.Ledger.Route != book.Protocol
-	return steps, nil
+	return head, nil
 }
 
 func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []step, error) {
+	if job.Task.Step == ledger.StepFetch {
+		return ledger.Turn{Task: job.Task, Lookups: []ledger.Lookup{{Result: "a result"}}}, nil, nil
+	}
 	standIn := model.Config{Provider: "generic", URL: nowhere, Model: "sim"}
 	turn, asks, err := observe(ctx, roles.Runner{Client: r.scripted, Default: standIn}, job)
 	if ctx.Err() != nil {
@@ -96,8 +117,12 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 		// The protocol deals with it as in a real run: a risk rule that fails sends the case up.
 		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
 	}
-	if job.Task.Step == ledger.StepGate && (r.passGate || r.lacksOnlyExtracts(turn.Gate)) {
-		return ledger.Turn{Task: job.Task, Gate: r.fullBench()}, nil, nil
+	if job.Task.Step == ledger.StepGate && (r.passGate || job.Ledger.Parent != nil || r.lacksOnlyExtracts(turn.Gate)) {
+		return ledger.Turn{Task: job.Task, Gate: fullBench(job.Book.For(job.Ledger))}, nil, nil
+	}
+	// The simulator's answers say nothing of which conditions will hold.
+	for i := range turn.Cues {
+		turn.Cues[i] = ledger.Cue{Stage: turn.Cues[i].Stage, Run: true}
 	}
 	if len(asks) == 0 {
 		return turn, nil, nil
@@ -125,8 +150,8 @@ func (r *rehearsal) lacksOnlyExtracts(report *ledger.GateReport) bool {
 }
 
 // fullBench passes a case whose facts are not known, and seats everyone who could hear it.
-func (r *rehearsal) fullBench() *ledger.GateReport {
-	return &ledger.GateReport{Personas: slices.Sorted(maps.Keys(r.book.RedPool)), Jury: len(r.book.Jury.Models) > 0}
+func fullBench(book *playbook.Playbook) *ledger.GateReport {
+	return &ledger.GateReport{Personas: slices.Sorted(maps.Keys(book.RedPool)), Jury: len(book.Jury.Models) > 0}
 }
 
 func observe(ctx context.Context, runner roles.Runner, job roles.Job) (ledger.Turn, []ledger.Usage, error) {

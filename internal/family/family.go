@@ -27,6 +27,14 @@ func (f Family) Follow(ctx context.Context, entry bus.Entry) error {
 	case entry.Shadowed:
 		return f.openShadow(ctx, entry)
 	}
+	for _, errand := range entry.Errands {
+		if err := f.run(ctx, entry, errand); err != nil {
+			return err
+		}
+	}
+	if entry.Reports() {
+		return f.report(ctx, entry.Ledger.Parent.Key, protocol.ReportOf(entry.Record))
+	}
 	return nil
 }
 
@@ -44,15 +52,14 @@ func (f Family) openShadow(ctx context.Context, original bus.Entry) error {
 		return err
 	}
 	// A full store has no room for a measurement.
-	if err := f.open(ctx, record.Key(), record); !errors.Is(err, bus.ErrFull) {
+	if err := f.opened(ctx, record.Key(), f.Bus.Open(ctx, record.Key(), record)); !errors.Is(err, bus.ErrFull) {
 		return err
 	}
 	return nil
 }
 
-// open stores a case's first record, unless it has one.
-func (f Family) open(ctx context.Context, key string, record ledger.Record) error {
-	err := f.Bus.Open(ctx, key, record)
+// opened forgives the failure to store a case's first record if it has one already.
+func (f Family) opened(ctx context.Context, key string, err error) error {
 	if errors.Is(err, bus.ErrConflict) {
 		// The other write may yet fail, so it counts only once it can be read.
 		if _, unread := f.Bus.Head(ctx, key); unread == nil {

@@ -26,9 +26,38 @@ type File struct {
 	// Hash is that of the last record.
 	Hash string `json:"record_hash"`
 	// Event is the verdict event as it was published, if it has been.
-	Event    json.RawMessage   `json:"event,omitempty"`
+	Event json.RawMessage `json:"event,omitempty"`
+	Log
+	Playbook json.RawMessage `json:"playbook"`
+}
+
+// Log is a case's records, with the logs of the child cases that it heard from, by namespace.
+type Log struct {
 	Records  []json.RawMessage `json:"records"`
-	Playbook json.RawMessage   `json:"playbook"`
+	Children map[string]Log    `json:"children,omitempty"`
+}
+
+func readLog(ctx context.Context, b *bus.Bus, head bus.Entry) (log Log, err error) {
+	history, err := b.History(ctx, head)
+	if err != nil {
+		return log, err
+	}
+	log.Children = map[string]Log{}
+	for _, entry := range history {
+		log.Records = append(log.Records, entry.Data)
+		report := entry.Turn.Report
+		if report == nil || report.Hash == "" || log.Children[report.Namespace].Records != nil {
+			continue
+		}
+		child, err := b.Head(ctx, head.In(report.Namespace).Key())
+		if err == nil {
+			log.Children[report.Namespace], err = readLog(ctx, b, child)
+		}
+		if err != nil {
+			return log, fmt.Errorf("%s: %w", report.Name, err)
+		}
+	}
+	return log, nil
 }
 
 // Export reads a case out of the store.
@@ -40,13 +69,12 @@ func Export(ctx context.Context, b *bus.Bus, ref ledger.Ref) (File, error) {
 	if head.Ledger.Status == ledger.Erased {
 		return File{}, errors.New("the case was erased, so there is nothing to export")
 	}
-	history, err := b.History(ctx, head)
-	if err != nil {
-		return File{}, err
+	if head.Ledger.Parent != nil {
+		return File{}, errors.New("a child case is exported with its parent")
 	}
 	file := File{Format: format, Hash: head.Hash}
-	for _, entry := range history {
-		file.Records = append(file.Records, entry.Data)
+	if file.Log, err = readLog(ctx, b, head); err != nil {
+		return File{}, err
 	}
 	if file.Playbook, err = b.Playbook(ctx, head.PlaybookVersion); err != nil {
 		return File{}, err

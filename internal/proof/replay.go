@@ -38,6 +38,9 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 	}()
 	stored := v.records[n]
 	turn, at := stored.Turn, stored.At
+	if o := v.opener; n == 0 && o != nil {
+		return protocol.OpenChild(v.book, o.record, o.body, o.namespace, at), nil
+	}
 	if n == 0 {
 		return protocol.Reopen(v.book, stored)
 	}
@@ -53,6 +56,11 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 		return protocol.Retry(head, act, at)
 	case ledger.StepCancel:
 		return protocol.Cancel(head, act, at)
+	case ledger.StepReport:
+		if record, news := protocol.Report(v.book, head, *turn.Report, at); news {
+			return record, nil
+		}
+		return record, errors.New("the case was not waiting for this child")
 	case ledger.StepReview:
 		v.Citations += len(turn.Resolution.Citations)
 		return protocol.Review(v.book, head, body, *turn.Resolution, at)
@@ -71,6 +79,9 @@ func (v *verifier) checkTurn(n int, d docket.Docket) {
 		if report, err := d.Admit(); err != nil || difference(report, turn.Gate) != "" {
 			v.find(n, "the gate does not give this report on the case")
 		}
+	}
+	if turn.Task.Step == ledger.StepJoin && turn.Failure == nil && !slices.Equal(d.Cues(), turn.Cues) {
+		v.find(n, "the stages' conditions do not come to this")
 	}
 	citations := slices.DeleteFunc(turn.Citations(), func(c ledger.Citation) bool { return !c.Verified })
 	if len(citations) == 0 {

@@ -51,6 +51,8 @@ type verifier struct {
 	Report
 	book    *playbook.Playbook
 	records []ledger.Record
+	// opener is set for a child case.
+	opener *opener
 }
 
 func (v *verifier) find(step int, format string, args ...any) {
@@ -69,6 +71,7 @@ func Verify(file File, trusted Trusted) Report {
 		v.checkEnd(file, trusted)
 		if v.book != nil {
 			v.replay()
+			v.verifyChildren(file.Children)
 		}
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return a.Step - b.Step })
@@ -76,8 +79,8 @@ func Verify(file File, trusted Trusted) Report {
 	return v.Report
 }
 
-func (v *verifier) read(file File) (usable bool) {
-	for n, data := range file.Records {
+func (v *verifier) readRecords(records []json.RawMessage) (usable bool) {
+	for n, data := range records {
 		record, err := ledger.DecodeRecord(compact(data))
 		if err != nil {
 			v.find(n, "%v", err)
@@ -85,11 +88,18 @@ func (v *verifier) read(file File) (usable bool) {
 		}
 		v.records = append(v.records, record)
 	}
-	first := v.records[0]
-	if first.Case == nil {
+	if v.records[0].Case == nil {
 		v.find(0, "the first record does not hold the case")
 		return false
 	}
+	return true
+}
+
+func (v *verifier) read(file File) (usable bool) {
+	if !v.readRecords(file.Records) {
+		return false
+	}
+	first := v.records[0]
 	v.Result = v.records[len(v.records)-1].Result(first.Case.Metadata)
 	// A bundle ends in a line feed, which is part of its hash.
 	switch book, err := playbook.Open(append(compact(file.Playbook), '\n')); {

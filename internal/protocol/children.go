@@ -84,11 +84,32 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 // ReportOf is what a child's record tells its parent.
 func ReportOf(child ledger.Record) ledger.Child {
 	l, result := child.Ledger, child.Result(nil)
+	if r := l.Resolution; r != nil && l.Status == ledger.Decided {
+		l.Flags = append(slices.Clone(l.Flags), fmt.Sprintf("reviewed by %s (%s): %s", r.By, r.Action, r.Reason))
+	}
 	return ledger.Child{
 		Name: l.Parent.Name, Namespace: child.Namespace, Status: l.Status, N: child.N, Hash: child.Hash,
 		Verdict: l.Verdict, Reasons: l.Reasons, Missing: l.Missing, Flags: l.Flags, Form: result.Form,
 		Retryable: l.Retryable(), Models: l.Models, Usage: l.Usage, Since: l.Spent.Since,
 	}
+}
+
+// Unopened is the report for a child whose first record cannot be stored.
+func Unopened(first ledger.Record, cause error) ledger.Child {
+	return Abridged(ledger.Child{Name: first.Ledger.Parent.Name, Namespace: first.Namespace, N: 1}, cause)
+}
+
+// Abridged stands in for a report that the parent's record has no room for.
+func Abridged(report ledger.Child, cause error) ledger.Child {
+	return ledger.Child{
+		Name: report.Name, Namespace: report.Namespace, N: report.N, Hash: report.Hash, Usage: report.Usage,
+		Status: ledger.Failed, Reasons: []string{cause.Error()},
+	}
+}
+
+// HasOpened reports whether a parent's record knows of a child.
+func HasOpened(parent ledger.Record, namespace string) bool {
+	return slices.Contains(parent.Ledger.Kin, parent.In(namespace).Key())
 }
 
 // Report returns the record that stores a child's report, or false if that is old news or comes too late.
@@ -157,7 +178,7 @@ func (s *state) heldByChildren(leaning ledger.Verdict) bool {
 		s.release(leaning, reasons)
 	default:
 		report := *s.Gate
-		report.Form = gate.JoinForms(forms)
+		report.Form = gate.JoinForms(forms...)
 		s.Gate, s.Missing = &report, missing
 		s.settle(ledger.NeedsInfo, reasons...)
 	}

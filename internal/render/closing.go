@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,12 +42,18 @@ func (p *page) ruling(ruling ledger.Ruling) {
 	p.scores(ruling.Scores)
 	p.labelled(1, "Lacks", strings.Join(ruling.Lacking, "; "))
 	p.labelled(1, "Outcome", choice(ruling.Outcome, ruling.Outputs))
+	p.listedOutputs(1, ruling.Outputs)
+	p.labelled(1, "Relies on", turns(ruling.Turns))
 	p.labelled(1, "Decision", ruling.Decision)
 	p.labelled(1, "Why", ruling.Summary)
 }
 
 func (p *page) scores(scores map[string]ledger.Score) {
-	for _, criterion := range ledger.Criteria() {
+	order := ledger.Criteria()
+	if len(scores) != len(order) {
+		order = slices.Sorted(maps.Keys(scores))
+	}
+	for _, criterion := range order {
 		p.line(1, "%s %d: %s", criterion, scores[criterion].Value, cmp.Or(scores[criterion].Reason, "no reason given"))
 	}
 }

@@ -18,7 +18,11 @@ func (p *page) proposal(proposal ledger.Proposal, record ledger.Record) {
 	for _, answer := range proposal.Answers {
 		p.line(1, "%s %s: %s", either(answer.Adopt, "Adopts", "Rejects"), answer.Issue, answer.Reason)
 	}
+	for _, flaw := range proposal.Flaws {
+		p.labelled(1, "Flaw", flaw)
+	}
 	p.labelled(1, "Outcome", choice(proposal.Outcome, proposal.Outputs))
+	p.listedOutputs(1, proposal.Outputs)
 	p.labelled(1, "Why", proposal.Summary)
 	if change := record.Ledger.Change; len(record.Diff) > 0 && change != nil {
 		p.line(1, "%s", joinSet("; ", fmt.Sprintf("Plan, %.1f%% changed", 100*change.Share), strings.Join(change.Material, ", ")))
@@ -31,6 +35,7 @@ func (p *page) proposal(proposal ledger.Proposal, record ledger.Record) {
 		}
 	}
 	p.citations(1, proposal.Citations)
+	p.labelled(1, "Marks the plan", proposal.Standing)
 	if proposal.Unsure {
 		p.line(1, "Not confident.")
 	}

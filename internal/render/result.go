@@ -2,6 +2,8 @@ package render
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +45,7 @@ func (p *page) result(r ledger.Result) {
 		p.line(1, "%s", joinSet(": ", "Proposed, not decided", choice(r.Proposed.Outcome, r.Proposed.Outputs)))
 		p.verdict(2, *r.Proposed)
 	}
+	p.children(r.Children)
 	p.labelled(1, "Defaulted", strings.Join(r.Defaulted, ", "))
 	route := r.Route
 	if r.StopReason != "" {
@@ -60,17 +63,52 @@ func rejection(r ledger.Result) string {
 }
 
 func choice(outcome string, outputs map[string]any) string {
+	outputs = maps.Clone(outputs)
+	maps.DeleteFunc(outputs, func(_ string, value any) bool { return len(records(value)) > 0 })
 	if len(outputs) == 0 {
 		return outcome
 	}
 	return joinSet(" ", outcome, "("+pairs(outputs)+")")
 }
 
+// records returns the items of a list of objects, which is too long for one line.
+func records(value any) (objects []map[string]any) {
+	items, _ := value.([]any)
+	for _, item := range items {
+		if object, ok := item.(map[string]any); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// listedOutputs gives the outputs that choice leaves out, an item a line, with any file and line in front.
+func (p *page) listedOutputs(depth int, outputs map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		for i, item := range records(outputs[name]) {
+			var place string
+			if item["file"] != nil && item["line"] != nil {
+				place, item = plain(item["file"])+":"+plain(item["line"]), maps.Clone(item)
+				maps.DeleteFunc(item, func(key string, _ any) bool { return key == "file" || key == "line" })
+			}
+			p.line(depth, "%s %d: %s", name, i+1, joinSet(" ", place, pairs(item)))
+		}
+	}
+}
+
 func (p *page) verdict(depth int, v ledger.Verdict) {
+	p.listedOutputs(depth, v.Outputs)
 	p.labelled(depth, "Decision", v.Decision)
 	p.labelled(depth, "Why", either(v.Summary == v.Decision, "", v.Summary))
 	p.citations(depth, v.Citations)
 	p.labelled(depth, "Scores", pairs(v.Scores))
+	p.labelled(depth, "Relies on", turns(v.Turns))
+	if v.Votes != nil {
+		p.line(depth, "Votes: %d of %d", v.Votes.For, v.Votes.Of)
+	}
+	if v.Assessment != nil {
+		p.assessment(depth, *v.Assessment)
+	}
 }
 
 func (p *page) citations(depth int, citations []ledger.Citation) {

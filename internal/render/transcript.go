@@ -13,7 +13,7 @@ import (
 // Transcript tells a case's story record by record, and ends with its result.
 func Transcript(records []ledger.Record, result ledger.Result) string {
 	var p page
-	p.line(0, "Case %s, playbook %s at version %.12s", result.ID, result.Playbook, result.PlaybookVersion)
+	p.line(0, "Case %s, playbook %s at version %.12s", joinSet(" in ", result.ID, result.Namespace), result.Playbook, result.PlaybookVersion)
 	var before ledger.Ledger
 	var shown []string
 	for _, record := range records {
@@ -28,10 +28,14 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	}
 	p.gap()
 	p.result(result)
+	if len(result.Children) > 0 {
+		p.line(1, "Add --child NAME to read a child's own hearing.")
+	}
 	return p.String()
 }
 
 func title(task ledger.Task, round int) string {
+	task.Stage = ""
 	switch task.Step {
 	case ledger.StepRisk:
 		return "Prefilter"
@@ -45,7 +49,7 @@ func title(task ledger.Task, round int) string {
 		return fmt.Sprintf("Round %d: %s attacks", round, task.Speaker())
 	case ledger.StepScore:
 		return fmt.Sprintf("Round %d: the judge scores it", round-1)
-	case ledger.StepConsult:
+	case ledger.StepConsult, ledger.StepCall, ledger.StepFetch:
 		return "Tools"
 	case ledger.StepAudit:
 		return "Verdict check"
@@ -53,6 +57,30 @@ func title(task ledger.Task, round int) string {
 		return "Facts"
 	case ledger.StepLookup:
 		return "Facts, looked up"
+	case ledger.StepOpen:
+		return task.Speaker() + " opens"
+	case ledger.StepExchange:
+		return fmt.Sprintf("Round %d: %s replies", round, task.Speaker())
+	case ledger.StepAppraise:
+		return fmt.Sprintf("Round %d: the judge scores it", round-1)
+	case ledger.StepProduce:
+		return fmt.Sprintf("Round %d: the producer", round)
+	case ledger.StepCritique:
+		return fmt.Sprintf("Round %d: %s", round, joinSet(" ", "the critic", task.As))
+	case ledger.StepArbitrate:
+		return fmt.Sprintf("Round %d: the arbiter", round-1)
+	case ledger.StepArgue, ledger.StepRebut:
+		return either(task.Role == ledger.Blue, "The advocate ", "The skeptic ") + string(task.Step) + "s"
+	case ledger.StepVote:
+		return fmt.Sprint("Ballot ", task.Seat+1)
+	case ledger.StepOpine:
+		return fmt.Sprint("Reviewer ", task.Seat+1)
+	case ledger.StepSummarize:
+		return "Summary"
+	case ledger.StepSelfcheck:
+		return "Blue reviews its answer"
+	case ledger.StepChoose:
+		return "Blue chooses look-ups"
 	case ledger.StepRule:
 		return either(task.As == "", "Judge", "Juror "+task.As) + ", " + []string{"statements in order", "statements reversed"}[task.Seat%2]
 	default:
@@ -77,6 +105,9 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 		p.labelled(1, "By", turn.Act.By)
 		p.labelled(1, "Reason", turn.Act.Reason)
 	}
+	if turn.Speech != nil {
+		p.speech(*turn.Speech)
+	}
 	switch {
 	case record.Case != nil:
 		p.body(*record.Case)
@@ -98,15 +129,23 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 		p.marks(*turn.Marks, before, after)
 	case turn.Task.Step == ledger.StepExtract:
 		p.extracts(turn.Extracts)
-	case turn.Task.Step == ledger.StepConsult:
+	case turn.Task.Step == ledger.StepConsult, turn.Task.Step == ledger.StepCall, turn.Task.Step == ledger.StepFetch:
 		p.lookups(turn.Lookups, after.Lookups)
 	case turn.Audit != nil:
 		p.audit(*turn.Audit)
 	case turn.Resolution != nil:
 		p.line(1, "%s by %s: %s", turn.Resolution.Action, turn.Resolution.By, turn.Resolution.Reason)
+	case turn.Arbitration != nil:
+		p.arbitration(*turn.Arbitration)
+	case turn.Report != nil:
+		p.line(1, "%s", joinSet(": ", turn.Report.Name+" is "+string(turn.Report.Status), strings.Join(turn.Report.Reasons, "; ")))
+	case turn.Task.Step == ledger.StepChoose:
+		p.toolCalls(turn.Calls)
 	default:
+		p.labelled(1, "Restated", turn.Restatement)
 		p.checks(turn.Checks)
 	}
+	p.errands(record)
 	if after.Escalation != before.Escalation {
 		p.labelled(1, "Escalated", after.Escalation)
 	}

@@ -16,11 +16,21 @@ const notice = "Simulated answer: it means nothing."
 // firstSource finds a source's id and first line.
 var firstSource = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*)$`)
 
-// answer scripts one debate: red raises one issue, blue adopts it, red is content, and the judge decides.
+// answer scripts one debate: red raises one issue, blue adopts it, red is content, and the judge decides or the arbiter accepts.
 func answer(call *Call) map[string]any {
 	reply, _ := fill(call, "", call.Schema).(map[string]any)
-	if call.Asks("answers") {
-		reply["plan"] = []any{notice, "Simulated revision that takes up the issue."}
+	const revision = "Simulated revision that takes up the issue."
+	switch {
+	case call.Asks("answers") && call.Asks("artefact"):
+		reply["artefact"] = notice + "\n" + revision
+	case call.Asks("answers"):
+		reply["plan"] = []any{notice, revision}
+	case call.Asks("changes") && strings.Contains(call.Prompt, "] Objection to "):
+		reply["answer"] = "revise"
+	case call.Asks("points"):
+		reply["points"] = []any{call.Item("points"), call.Item("points")}
+	case call.Asks("questions"):
+		reply["questions"] = []any{"Simulated first part of the question?", "Simulated second part of the question?"}
 	}
 	if call.Asks("nothing_new") {
 		content := strings.Contains(call.Prompt, "\n[issue:")
@@ -39,7 +49,7 @@ var byName = map[string]any{
 }
 
 func fill(call *Call, name string, schema *jsonschema.Schema) any {
-	if value, scripted := byName[name]; scripted && !strings.HasPrefix(name, "outputs.") {
+	if value, scripted := byName[name]; scripted && (len(schema.Enum) == 0 || slices.Contains(schema.Enum, value)) {
 		return value
 	}
 	switch {
@@ -52,8 +62,12 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 		fields := map[string]any{}
 		for field, inner := range schema.Properties {
 			path := field
-			if name == "outputs" || strings.HasPrefix(name, "outputs.") {
-				path = "outputs." + field
+			switch top, _, _ := strings.Cut(name, "."); top {
+			// The keys under these are the playbook's, and must not be taken for the script's.
+			case "outputs", "calls":
+				path = top + "." + field
+			case "criteria":
+				path = "criterion"
 			}
 			fields[field] = fill(call, path, inner)
 		}

@@ -43,6 +43,8 @@ func (c *Client) actAndReport(ctx context.Context, playbook, id string, next fun
 	if err != nil {
 		return ledger.Result{}, err
 	}
+	// The outbox does this too, but none may be running, and a parent should be seen to go on.
+	_ = family.Family{Bus: c.bus, Library: c.library}.Follow(ctx, entry)
 	result, err := c.result(ctx, entry, id)
 	if err != nil {
 		// The act stands. The case may have been erased since.
@@ -89,6 +91,9 @@ func (c *Client) Erase(ctx context.Context, playbook, id string) error {
 	tombstone, err := c.act(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
 		if head.Ledger.Status == ledger.Erased {
 			return ledger.Record{}, ErrWrongStatus
+		}
+		if head.Ledger.Parent != nil {
+			return ledger.Record{}, rejection{errors.New("a child case is erased with its parent, which holds its text too: erase that")}
 		}
 		return protocol.Erase(head.Record, time.Now()), nil
 	})

@@ -116,7 +116,7 @@ func (f Field) schema() schema {
 }
 
 // JoinForms returns one form that asks for all that the given ones do. Empty ones are passed over.
-func JoinForms(forms []json.RawMessage) json.RawMessage {
+func JoinForms(forms ...json.RawMessage) json.RawMessage {
 	var joined any
 	for _, form := range forms {
 		var one any

@@ -73,6 +73,8 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 				"put the key in an environment variable, and name that variable in the model's api_key_env")
 		case e.key != strings.TrimSpace(e.key):
 			s.failAt(e.line, "the key has a no-break or full-width space beside it: indent with ordinary spaces")
+		case e.value.kind == nullNode && strings.Contains(e.key, " "):
+			s.failAt(e.line, "inside {…} a comma starts the next key: put text that holds one in quotes")
 		case dotted && slices.Contains(known, parent):
 			s.fail(path.to(e.key), "unknown key; indent %s under %s", child, parent)
 		default:

@@ -20,6 +20,10 @@ type answerReply struct {
 }
 
 type proposalReply struct {
+	speechReply
+	Flaws     []string        `json:"flaws"`
+	Artefact  string          `json:"artefact"`
+	Standing  string          `json:"standing"`
 	Answers   []answerReply   `json:"answers"`
 	Citations []citationReply `json:"citations"`
 	Summary   string          `json:"summary"`
@@ -37,29 +41,55 @@ func (s *sitting) positionFields() []field {
 		{"citations", s.citationsSchema(0, 4)},
 		{"summary", text("what happened, and which rule applies", longText)},
 		{"outcome", choice(s.Book.OutcomesFor(s.Case)...)},
-		{"outputs", outputsSchema(s.Book.Outputs)},
+		{"outputs", s.outputsSchema()},
 	}
 }
 
 func (s *sitting) readPosition(reply proposalReply, sentences []string, r *reading) *ledger.Proposal {
-	proposal := &ledger.Proposal{
-		Outcome: reply.Outcome, Outputs: s.readOutputs(reply.Outputs, r), Summary: clean(reply.Summary, longText),
-	}
-	for _, sentence := range firstOf(sentences, mostSentences) {
-		if sentence = clean(sentence, decisionText); sentence != "" {
-			proposal.Plan = append(proposal.Plan, sentence)
-		}
-	}
-	if len(proposal.Plan) == 0 {
+	plan := cleanList(sentences, mostSentences, decisionText)
+	proposal := s.readGrounds(reply, strings.Join(plan, "\n"), r)
+	if proposal.Plan = plan; len(plan) == 0 {
 		r.fault("say what is to be done: it is empty")
 	}
 	if len(sentences) > mostSentences {
 		r.fault("the plan has more than %d sentences", mostSentences)
 	}
-	prose := strings.Join(proposal.Plan, "\n") + "\n" + proposal.Summary
+	return proposal
+}
+
+// readGrounds reads positionFields, and checks what the summary and some other prose name.
+func (s *sitting) readGrounds(reply proposalReply, prose string, r *reading) *ledger.Proposal {
+	proposal := &ledger.Proposal{
+		Outcome: reply.Outcome, Outputs: s.readOutputs(reply.Outputs, r), Summary: clean(reply.Summary, longText),
+	}
+	prose += "\n" + proposal.Summary
 	s.refuseUnknownIssues(prose, r)
 	proposal.Citations = s.ground(reply.Citations, prose, r)
 	return proposal
+}
+
+func openIssues(l ledger.Ledger) []string {
+	return issuesWhere(l, func(issue ledger.Issue) bool { return issue.Status == ledger.IssueOpen })
+}
+
+func answersField(open []string) field {
+	return field{"answers", perIssue(open,
+		field{"reason", text("what you change, or the source that shows the issue is wrong", shortText)},
+		field{"response", choice("adopt", "reject")},
+	)}
+}
+
+func (s *sitting) readAnswers(open []string, written []answerReply, r *reading) (answers []ledger.Answer) {
+	oneEach(open, written, func(a answerReply) string { return a.Issue }, r, func(id string, a answerReply) {
+		answer := ledger.Answer{Issue: id, Adopt: a.Response == "adopt", Reason: clean(a.Reason, shortText)}
+		if !answer.Adopt && answer.Reason == "" {
+			r.slip("give a reason for rejecting %s", id)
+			return
+		}
+		s.refuseUnknownIssues(answer.Reason, r)
+		answers = append(answers, answer)
+	})
+	return answers
 }
 
 // propose drafts a plan or, once there are open issues, answers them and revises it.
@@ -67,43 +97,22 @@ func (s *sitting) propose(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	open := issuesWhere(s.Ledger, func(issue ledger.Issue) bool { return issue.Status == ledger.IssueOpen })
-	fields := []field{{"answers", perIssue(open,
-		field{"reason", text("what you change, or the source that shows the issue is wrong", shortText)},
-		field{"response", choice("adopt", "reject")},
-	)}}
+	open := openIssues(s.Ledger)
+	fields := append(s.speechFields(), answersField(open))
 	if s.Book.Debate.Notes && s.Task.Step == ledger.StepRevise {
 		fields = append(fields, field{"weak_spots", text("a note to yourself on where the objections keep striking", shortText)})
 	}
 	fields = append(fields, s.positionFields()...)
 	fields = append(fields, field{"plan", nonEmptyList(text("a sentence on who does what", shortText), askedSentences)})
+	if s.inCrossfire() {
+		fields = append(fields, field{"standing", choice(ledger.PlanDraft, ledger.PlanRevising, ledger.PlanFinal)})
+	}
 
 	return ask(ctx, s, s.Ledger, object(fields...), func(reply proposalReply, r *reading) {
 		proposal := s.readPosition(reply, reply.Plan, r)
-		oneEach(open, reply.Answers, func(a answerReply) string { return a.Issue }, r, func(id string, a answerReply) {
-			answer := ledger.Answer{Issue: id, Adopt: a.Response == "adopt", Reason: clean(a.Reason, shortText)}
-			if !answer.Adopt && answer.Reason == "" {
-				r.slip("give a reason for rejecting %s", id)
-				return
-			}
-			s.refuseUnknownIssues(answer.Reason, r)
-			proposal.Answers = append(proposal.Answers, answer)
-		})
-		proposal.Notes = clean(reply.WeakSpots, shortText)
+		proposal.Answers = s.readAnswers(open, reply.Answers, r)
+		proposal.Notes, proposal.Standing = clean(reply.WeakSpots, shortText), reply.Standing
 		s.turn.Proposal = proposal
-	})
-}
-
-func (s *sitting) answerDirectly(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
-	schema := object(append(s.positionFields(),
-		field{"decision", text("what is to be done, and by whom", decisionText)},
-		field{"confident", flag("if the sources clearly settle the case")},
-	)...)
-	return ask(ctx, s, nil, schema, func(reply proposalReply, r *reading) {
-		s.turn.Proposal = s.readPosition(reply, []string{reply.Decision}, r)
-		s.turn.Proposal.Unsure = !reply.Confident
+		s.readSpeech(reply.speechReply, r)
 	})
 }

@@ -15,40 +15,62 @@ import (
 // mostToolCalls bounds the calls that a model may choose in one step.
 const mostToolCalls = 3
 
-type toolCall struct {
-	tool string
-	args map[string]any
-}
-
 // consult calls the tools whose arguments are all facts of the case, and those others that the model picks.
-func (s *sitting) consult(ctx context.Context) error {
-	var calls []toolCall
-	var offered []string
-	for _, name := range slices.Sorted(maps.Keys(s.Book.Tools)) {
-		if len(s.Book.Tools[name].Free()) > 0 {
-			offered = append(offered, name)
-		} else {
-			calls = append(calls, toolCall{name, map[string]any{}})
-		}
-	}
-	if len(offered) > 0 {
-		chosen, err := s.chooseTools(ctx, offered)
-		if err != nil {
+func (s *sitting) consult(ctx context.Context) (err error) {
+	var chosen []ledger.ToolCall
+	if s.Book.ChoosesTools() {
+		if chosen, err = s.chooseTools(ctx); err != nil {
 			return err
 		}
-		calls = append(calls, chosen...)
 	}
-	s.turn.Lookups = s.callTools(ctx, calls)
-	if err := ctx.Err(); err != nil {
-		// A call that shutdown cut short says nothing about its tool.
-		s.turn.Lookups = nil
+	return s.lookUp(ctx, append(s.boundCalls(), chosen...))
+}
+
+// callChosen makes the calls that blue has chosen or, before it has had a turn, those that need no choosing.
+func (s *sitting) callChosen(ctx context.Context) error {
+	if len(s.Ledger.Calls) == 0 {
+		return s.lookUp(ctx, s.boundCalls())
+	}
+	return s.lookUp(ctx, s.Ledger.Calls)
+}
+
+// fetch is a pipeline's tool stage. Later stages rest on its result, so a call that fails is a fault.
+func (s *sitting) fetch(ctx context.Context) error {
+	tool := s.Book.Stages[s.Task.Stage].Tool
+	args := map[string]any{}
+	for _, name := range s.Book.Tools[tool].Free() {
+		args[name] = s.Book.Tools[tool].Args[name].Default
+	}
+	if err := s.lookUp(ctx, []ledger.ToolCall{{Tool: tool, Args: args}}); err != nil {
 		return err
+	}
+	if made := s.turn.Lookups[0]; made.Error != "" {
+		s.turn.Lookups = nil
+		return fmt.Errorf("the tool %s gave no answer: %s", tool, made.Error)
 	}
 	return nil
 }
 
+func (s *sitting) boundCalls() (calls []ledger.ToolCall) {
+	for _, name := range slices.Sorted(maps.Keys(s.Book.Tools)) {
+		if len(s.Book.Tools[name].Free()) == 0 {
+			calls = append(calls, ledger.ToolCall{Tool: name})
+		}
+	}
+	return calls
+}
+
+func (s *sitting) lookUp(ctx context.Context, calls []ledger.ToolCall) error {
+	if s.turn.Lookups = s.callTools(ctx, calls); ctx.Err() != nil {
+		// A call that shutdown cut short says nothing about its tool.
+		s.turn.Lookups = nil
+	}
+	return ctx.Err()
+}
+
 // chooseTools gives each tool a list of its own, so that the schema alone keeps a model to declared tools and types.
-func (s *sitting) chooseTools(ctx context.Context, offered []string) (calls []toolCall, err error) {
+func (s *sitting) chooseTools(ctx context.Context) (calls []ledger.ToolCall, err error) {
+	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Book.Tools)), func(name string) bool { return len(s.Book.Tools[name].Free()) == 0 })
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
@@ -66,11 +88,15 @@ func (s *sitting) chooseTools(ctx context.Context, offered []string) (calls []to
 	type reply struct {
 		Calls map[string][]map[string]any `json:"calls"`
 	}
-	err = ask(ctx, s, material, object(field{"calls", object(lists...)}), func(chosen reply, r *reading) {
+	var need field
+	if s.Task.Step == ledger.StepChoose {
+		need = field{"need", text("what you still need to know", shortText)}
+	}
+	err = ask(ctx, s, material, object(need, field{"calls", object(lists...)}), func(chosen reply, r *reading) {
 		calls = nil
 		for _, name := range offered {
 			for _, args := range chosen.Calls[name] {
-				calls = append(calls, toolCall{name, freeArgs(s.Book.Tools[name], args)})
+				calls = append(calls, ledger.ToolCall{Tool: name, Args: freeArgs(s.Book.Tools[name], args)})
 			}
 		}
 		if len(calls) > mostToolCalls {
@@ -90,10 +116,12 @@ func freeArgs(spec tools.Spec, written map[string]any) map[string]any {
 }
 
 // callTools makes the calls at once, leaving out any that has been answered already.
-func (s *sitting) callTools(ctx context.Context, calls []toolCall) []ledger.Lookup {
+func (s *sitting) callTools(ctx context.Context, calls []ledger.ToolCall) []ledger.Lookup {
 	var lookups []ledger.Lookup
-	var due []toolCall
+	var due []ledger.ToolCall
 	for _, call := range calls {
+		// The ledger's own must not gain the facts' values, which may be masked.
+		call.Args = freeArgs(s.Book.Tools[call.Tool], call.Args)
 		lookup := s.bind(call)
 		same := func(other ledger.Lookup) bool { return other.Call() == lookup.Call() }
 		answered := slices.ContainsFunc(s.Ledger.Lookups, func(l ledger.Lookup) bool { return l.Error == "" && same(l) })
@@ -110,7 +138,7 @@ func (s *sitting) callTools(ctx context.Context, calls []toolCall) []ledger.Look
 			continue
 		}
 		running.Go(func() {
-			result, err := s.runner.Tools.Call(ctx, s.Book.Tools[call.tool], call.args)
+			result, err := s.runner.Tools.Call(ctx, s.Book.Tools[call.Tool], call.Args)
 			if lookups[i].Result = s.docket.Mask(result); err != nil {
 				lookups[i].Error = clean(s.docket.Mask(err.Error()), shortText)
 			}
@@ -121,21 +149,21 @@ func (s *sitting) callTools(ctx context.Context, calls []toolCall) []ledger.Look
 }
 
 // bind adds the arguments that facts supply, and describes the call as models may see it.
-func (s *sitting) bind(call toolCall) ledger.Lookup {
-	lookup := ledger.Lookup{Tool: call.tool, Args: map[string]string{}}
-	spec := s.Book.Tools[call.tool]
+func (s *sitting) bind(call ledger.ToolCall) ledger.Lookup {
+	lookup := ledger.Lookup{Tool: call.Tool, Args: map[string]string{}}
+	spec := s.Book.Tools[call.Tool]
 	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
 		from := spec.Args[name].From
 		if from != "" {
-			call.args[name] = s.docket.Fact(from)
+			call.Args[name] = s.docket.Fact(from)
 		}
 		switch {
-		case from != "" && call.args[name] == nil && spec.Args[name].Default == nil:
+		case from != "" && call.Args[name] == nil && spec.Args[name].Default == nil:
 			lookup.Error = "the case has no " + from
 		case from != "" && s.Book.Masks(from):
 			lookup.Args[name] = "(masked)"
 		default:
-			lookup.Args[name] = clean(s.docket.Mask(shownArg(spec.Args[name].Field, call.args[name])), shortText)
+			lookup.Args[name] = clean(s.docket.Mask(shownArg(spec.Args[name].Field, call.Args[name])), shortText)
 		}
 	}
 	return lookup

@@ -2,6 +2,7 @@ package roles
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -9,15 +10,26 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// statement is the proposal, or one issue with its answer, shown without a speaker.
+// statement is the proposal, an issue with its answer, a crossfire turn or a part's verdict, shown without a speaker.
 type statement struct {
 	Number   int
 	Proposal *ledger.Proposal
 	Issue    *ledger.Issue
+	Speech   *ledger.Speech
+	Part     *ledger.Child
 }
 
 func statementsOf(l ledger.Ledger, reversed bool) []statement {
-	statements := []statement{{Proposal: l.Proposal}}
+	var statements []statement
+	if l.Proposal != nil {
+		statements = append(statements, statement{Proposal: l.Proposal})
+	}
+	for i := range l.Speeches {
+		statements = append(statements, statement{Speech: &l.Speeches[i]})
+	}
+	for i := range l.Children {
+		statements = append(statements, statement{Part: &l.Children[i]})
+	}
 	for i := range l.Issues {
 		if l.Issues[i].Status != ledger.IssueRemoved {
 			statements = append(statements, statement{Issue: &l.Issues[i]})
@@ -56,6 +68,7 @@ func (marks scoresReply) read() map[string]ledger.Score {
 type rulingReply struct {
 	Citations  []citationReply    `json:"citations"`
 	Issues     []issueRulingReply `json:"issues"`
+	Turns      []string           `json:"turns"`
 	Scores     scoresReply        `json:"scores"`
 	Summary    string             `json:"summary"`
 	Outcome    string             `json:"outcome"`
@@ -83,27 +96,32 @@ func (s *sitting) rule(ctx context.Context) error {
 			field{"upheld", flag("if the objection is right")},
 			field{"addressed", flag("if your decision will remove the flaw")},
 		)},
-		field{"scores", scoresSchema()},
+		s.turnsField(),
+		field{"scores", scoresSchema(ledger.Criteria(), 1, 5)},
 		field{"summary", text("what happened, and which rule applies", longText)},
 		field{"outcome", choice(outcomes...)},
-		field{"outputs", outputsSchema(s.Book.Outputs)},
-		field{"decision", text("what is to be done, and by whom", decisionText)},
+		field{"outputs", s.outputsSchema()},
+		decisionField(),
 		field{"sufficient", flag("if the sources are enough to choose an outcome")},
 		field{"missing", list(text("what is needed; none if sufficient", shortText/2), 3)},
 	)
-	material := map[string]any{"Statements": statementsOf(s.Ledger, reversed), "Checks": s.Ledger.Checks, "Disputed": disputed}
+	material := map[string]any{"Statements": statementsOf(s.Ledger, reversed), "Checks": s.Ledger.Checks, "Disputed": disputed, "Parts": len(s.Ledger.Children)}
 
 	return ask(ctx, s, material, schema, func(reply rulingReply, r *reading) {
 		s.turn.Ruling = s.readRuling(reply, disputed, r)
 	})
 }
 
-func scoresSchema() *jsonschema.Schema {
+func mark(lowest, highest float64) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "integer", Description: fmt.Sprintf("a mark from %g to %g", lowest, highest), Minimum: &lowest, Maximum: &highest}
+}
+
+func scoresSchema(criteria []string, lowest, highest float64) *jsonschema.Schema {
 	var fields []field
-	for _, criterion := range ledger.Criteria() {
+	for _, criterion := range criteria {
 		fields = append(fields, field{criterion, object(
 			field{"reason", text("a few words on why", shortText/2)},
-			field{"score", &jsonschema.Schema{Type: "integer", Description: "a mark from 1 to 5", Minimum: new(1.0), Maximum: new(5.0)}},
+			field{"score", mark(lowest, highest)},
 		)})
 	}
 	return object(fields...)
@@ -119,12 +137,7 @@ func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *
 	})
 
 	if !reply.Sufficient {
-		for _, needed := range firstOf(reply.Missing, maxCitations) {
-			if needed = clean(needed, shortText); needed != "" {
-				ruling.Lacking = append(ruling.Lacking, needed)
-			}
-		}
-		if len(ruling.Lacking) == 0 {
+		if ruling.Lacking = cleanList(reply.Missing, maxCitations, shortText); len(ruling.Lacking) == 0 {
 			r.fault("either set sufficient to true, or name what is missing")
 		}
 		ruling.Citations = s.resolve(reply.Citations, r)
@@ -133,6 +146,7 @@ func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *
 	if ruling.Decision == "" {
 		r.fault("the decision is empty")
 	}
+	ruling.Turns = s.readTurns(reply.Turns, r)
 	ruling.Outcome, ruling.Outputs = reply.Outcome, s.readOutputs(reply.Outputs, r)
 	ruling.Citations = s.ground(reply.Citations, ruling.Decision+"\n"+ruling.Summary, r)
 	return ruling

@@ -10,11 +10,17 @@ import (
 	"github.com/gavel/gavel/pkg/gate"
 )
 
-// mostOutputItems bounds a list among a verdict's outputs, on servers that decode by grammar.
+// mostOutputItems bounds an output's list that has no max, on servers that decode by grammar.
 const mostOutputItems = 20
 
 // outputsSchema asks for the playbook's typed outputs, and is nil when it has none.
-func outputsSchema(outputs map[string]gate.Field) *jsonschema.Schema {
+func (s *sitting) outputsSchema() *jsonschema.Schema {
+	schema := fieldsSchema(s.Book.Outputs)
+	offerLocations(schema, s.docket.DiffLines())
+	return schema
+}
+
+func fieldsSchema(outputs map[string]gate.Field) *jsonschema.Schema {
 	if len(outputs) == 0 {
 		return nil
 	}
@@ -37,12 +43,16 @@ func valueSchema(declared gate.Field) *jsonschema.Schema {
 	case "date":
 		return text(described("date as YYYY-MM-DD"), len("YYYY-MM-DD"))
 	case "object":
-		return outputsSchema(declared.Fields)
+		return fieldsSchema(declared.Fields)
 	case "list":
-		if declared.Of == nil {
-			return list(text(described("text"), shortText), mostOutputItems)
+		most := mostOutputItems
+		if declared.Max != nil {
+			most = int(*declared.Max)
 		}
-		return list(valueSchema(*declared.Of), mostOutputItems)
+		if declared.Of == nil {
+			return list(text(described("text"), shortText), most)
+		}
+		return list(valueSchema(*declared.Of), most)
 	default:
 		return text(described("text"), longText)
 	}
@@ -60,6 +70,9 @@ func (s *sitting) readOutputs(values map[string]any, r *reading) map[string]any 
 			r.fault("outputs.%s: %v", name, err)
 		}
 		outputs[name] = value
+	}
+	if lines := s.docket.DiffLines(); lines != nil {
+		checkLocations(outputs, lines, r)
 	}
 	return outputs
 }

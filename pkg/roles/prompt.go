@@ -30,6 +30,8 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	"data":    inert,
 	"planID":  docket.PlanID,
 	"checkID": docket.CheckID,
+	"partID":  docket.PartID,
+	"latest":  latestSpeeches,
 	"cites":   describeCitations,
 	"join":    strings.Join,
 	"json": func(value any) (string, error) {
@@ -38,9 +40,13 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	},
 }).ParseFS(promptFiles, "prompts/*.tmpl"))
 
+var sideJobs = []ledger.Step{
+	ledger.StepExtract, ledger.StepRestate, ledger.StepSplit, ledger.StepScore, ledger.StepAppraise, ledger.StepConsult, ledger.StepChoose, ledger.StepAudit,
+}
+
 // blocks returns the prompt's parts, most stable first: the playbook's, the
 // case's, and this step's. Each step has a template for its material and one
-// for its instructions.
+// for its instructions or, where two roles take the step, a pair for each.
 func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, error) {
 	var policy, own, found []evidence.Source
 	for _, source := range s.shown {
@@ -62,9 +68,13 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 		return strings.TrimSpace(out.String())
 	}
 
-	instructions := render(string(s.Task.Step)+" instructions", material)
+	step := string(s.Task.Step)
+	if own := string(s.Task.Role) + " " + step; prompts.Lookup(own+" instructions") != nil {
+		step = own
+	}
+	instructions := render(step+" instructions", material)
 	// A playbook's words are for a role's main work. They would mislead its side jobs.
-	if !slices.Contains([]ledger.Step{ledger.StepExtract, ledger.StepScore, ledger.StepConsult, ledger.StepAudit}, s.Task.Step) {
+	if !slices.Contains(sideJobs, s.Task.Step) {
 		instructions = cmp.Or(s.Book.Prompt(s.Task.Role), instructions) + "\n" + s.Book.Roles[s.Task.Role].Instructions
 	}
 	if s.Task.Role == ledger.Red {
@@ -79,10 +89,10 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	}
 	blocks := []string{
 		render("playbook", map[string]any{"Book": s.Book, "Policy": policy}),
-		render("case", map[string]any{"Question": s.question, "Sources": own, "Partial": s.turn.Shown != nil}),
+		render("case", map[string]any{"Question": s.question, "Restatement": s.Ledger.Restatement, "Sources": own, "Partial": s.turn.Shown != nil}),
 		render("step", map[string]string{
 			"Material": strings.TrimSpace(render("lookups", map[string]any{"Found": found, "All": s.Ledger.Lookups, "Shown": len(s.shown) > 0}) + "\n" +
-				render(string(s.Task.Step)+" material", material)),
+				render(step+" material", material)),
 			"Instructions": strings.TrimSpace(instructions),
 			"Language":     s.languageRule(),
 			"Shape":        shape,
@@ -115,6 +125,16 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // clean trims a model's text for the ledger. It allows twice the length asked
 // for, since a cut loses meaning and only a runaway reply needs one.
 func clean(text string, asked int) string { return words.Clip(strings.TrimSpace(text), 2*asked) }
+
+// cleanList keeps the first items that have any text.
+func cleanList(items []string, most, asked int) (kept []string) {
+	for _, item := range items {
+		if item = clean(item, asked); item != "" && len(kept) < most {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
 
 // describeCitations never repeats a false citation, which could then be taken up as true.
 func describeCitations(citations []ledger.Citation) string {

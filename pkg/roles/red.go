@@ -29,6 +29,7 @@ type objectionReply struct {
 }
 
 type attackReply struct {
+	speechReply
 	Reviews    []reviewReply    `json:"reviews"`
 	Checked    []string         `json:"checked"`
 	Issues     []objectionReply `json:"issues"`
@@ -43,10 +44,13 @@ func (s *sitting) attack(ctx context.Context) error {
 		return issue.Persona == s.Task.As && (issue.Status == ledger.IssueAdopted || issue.Status == ledger.IssueRejected)
 	})
 	var targets []string
-	for i := range s.Ledger.Proposal.Plan {
-		targets = append(targets, docket.PlanID(i))
+	if proposal := s.Ledger.Proposal; proposal != nil {
+		for i := range proposal.Plan {
+			targets = append(targets, docket.PlanID(i))
+		}
 	}
-	schema := object(
+	quota := s.Book.Bounds(s.Ledger.Route).Quota
+	schema := object(append(s.speechFields(),
 		field{"reviews", perIssue(answered,
 			field{"reason", text("whether the plan as it now stands removes the flaw", shortText)},
 			field{"resolved", flag("")},
@@ -60,25 +64,21 @@ func (s *sitting) attack(ctx context.Context) error {
 			field{"type", choice("fact", "logic", "boundary", "goal", "engineering")},
 			field{"severity", choice(string(ledger.Low), string(ledger.Medium), string(ledger.High))},
 			field{"basis", choice("verifiable", "inferred")},
-		), s.Book.Debate.Quota)},
+		), quota)},
 		field{"nothing_new", flag("if issues is empty")},
-	)
+	)...)
 	material := struct {
 		ledger.Ledger
 		Quota    int
 		Answered []string
-	}{s.Ledger, s.Book.Debate.Quota, answered}
+	}{s.Ledger, quota, answered}
 
 	return ask(ctx, s, material, schema, func(reply attackReply, r *reading) {
 		attack := &ledger.Attack{Persona: s.Task.As}
 		oneEach(answered, reply.Reviews, func(v reviewReply) string { return v.Issue }, r, func(id string, v reviewReply) {
 			attack.Reviews = append(attack.Reviews, ledger.Review{Issue: id, Resolved: v.Resolved, Reason: clean(v.Reason, shortText)})
 		})
-		for _, point := range firstOf(reply.Checked, maxCitations) {
-			if point = clean(point, shortText); point != "" {
-				attack.Checked = append(attack.Checked, point)
-			}
-		}
+		attack.Checked = cleanList(reply.Checked, maxCitations, shortText)
 		for _, raised := range firstOf(reply.Issues, mostObjections) {
 			if strings.TrimSpace(raised.Claim) != "" {
 				attack.Objections = append(attack.Objections, s.readObjection(raised, r))
@@ -89,6 +89,7 @@ func (s *sitting) attack(ctx context.Context) error {
 			r.fault("either state an issue, or set nothing_new to true and list what you checked")
 		}
 		s.turn.Attack = attack
+		s.readSpeech(reply.speechReply, r)
 	})
 }
 
@@ -100,9 +101,10 @@ func (s *sitting) readObjection(raised objectionReply, r *reading) ledger.Object
 	}
 	target, found := s.sources.Find(raised.Target)
 	switch {
-	case found && strings.HasPrefix(target.ID, "plan:"):
+	// An artefact is too long to keep with each issue, and has no sentences to renumber.
+	case found && strings.HasPrefix(target.ID, "plan:") && s.Task.Step != ledger.StepCritique:
 		objection.Target, objection.TargetText = target.ID, target.Text
-	case found && evidence.IsEvidence(target.ID):
+	case found && (evidence.IsEvidence(target.ID) || target.ID == docket.PlanID(0)):
 		objection.Target = target.ID
 	default:
 		r.slip("the target %q is not the id of a plan sentence or a source", clean(raised.Target, shortText))

@@ -37,6 +37,7 @@ type Job struct {
 
 // Take does the job. On an error the turn still holds the usage.
 func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
+	job.Book = job.Book.For(job.Ledger)
 	s := &sitting{Job: job, runner: r, docket: docket.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
 	s.Case = s.docket.Case
 	var err error
@@ -52,13 +53,37 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 		// The stop signals are worked out when the turn is applied.
 	case ledger.StepRisk:
 		err = s.rateRisk(ctx)
-	case ledger.StepDirect:
-		err = s.answerDirectly(ctx)
-	case ledger.StepDraft, ledger.StepRevise:
-		err = s.propose(ctx)
-	case ledger.StepAttack:
-		err = s.attack(ctx)
-	case ledger.StepScore:
+	case ledger.StepJoin:
+		s.turn.Cues = s.docket.Cues()
+	case ledger.StepRestate:
+		err = s.restate(ctx)
+	case ledger.StepSplit:
+		err = s.split(ctx)
+	case ledger.StepDirect, ledger.StepVote, ledger.StepSelfcheck, ledger.StepTask, ledger.StepSummarize:
+		err = s.answer(ctx)
+	case ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepCritique, ledger.StepOpen, ledger.StepExchange:
+		if job.Task.Role == ledger.Blue {
+			err = s.propose(ctx)
+		} else {
+			err = s.attack(ctx)
+		}
+	case ledger.StepProduce:
+		err = s.produce(ctx)
+	case ledger.StepArbitrate:
+		err = s.arbitrate(ctx)
+	case ledger.StepArgue, ledger.StepRebut:
+		err = s.argue(ctx)
+	case ledger.StepChair:
+		err = s.chair(ctx)
+	case ledger.StepOpine:
+		err = s.opine(ctx)
+	case ledger.StepChoose:
+		s.turn.Calls, err = s.chooseTools(ctx)
+	case ledger.StepCall:
+		err = s.callChosen(ctx)
+	case ledger.StepFetch:
+		err = s.fetch(ctx)
+	case ledger.StepScore, ledger.StepAppraise:
 		err = s.scoreRound(ctx)
 	case ledger.StepConsult:
 		err = s.consult(ctx)
@@ -76,6 +101,7 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 
 // Models returns the models that serve a task, fallbacks last. It is empty when none is set.
 func (r Runner) Models(book *playbook.Playbook, task ledger.Task) []model.Config {
+	book = book.Stage(task.Stage)
 	var own string
 	switch {
 	case task.Role == ledger.Red:

@@ -33,8 +33,12 @@ type sitting struct {
 	shown    []evidence.Source
 }
 
-// tokensPerField is the room for one extracted fact and its quote.
-const tokensPerField = 100
+// Room in a reply, beyond the role's own: for an extracted fact with its quote, a crossfire turn's lists, and an artefact.
+const (
+	tokensPerField = 100
+	speechTokens   = 500
+	artefactTokens = 2000
+)
 
 // roleDefaults apply where a playbook sets nothing.
 var roleDefaults = map[ledger.Role]struct {
@@ -50,10 +54,31 @@ var roleDefaults = map[ledger.Role]struct {
 
 func (s *sitting) maxTokens() int {
 	usual := roleDefaults[s.Task.Role].maxTokens
-	if s.Task.Step == ledger.StepExtract {
+	switch s.Task.Step {
+	case ledger.StepExtract:
 		usual += tokensPerField * len(s.Book.Extract.Fields)
+	case ledger.StepSplit, ledger.StepRestate:
+		usual *= 2
+	case ledger.StepOpen, ledger.StepExchange:
+		usual += speechTokens
+	case ledger.StepProduce:
+		usual += artefactTokens
 	}
 	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, usual)
+}
+
+func (s *sitting) temperature() float64 {
+	switch set, step := s.Book.Roles[s.Task.Role].Temperature, s.Task.Step; {
+	case set != nil:
+		return *set
+	case s.inCrossfire() || step == ledger.StepVote:
+		return 0.7
+	case step == ledger.StepAppraise || step == ledger.StepRule && len(s.Ledger.Speeches) > 0:
+		return 0.3
+	case step == ledger.StepProduce && s.Ledger.Arbitration != nil && s.Ledger.Proposal == nil:
+		return 0.5
+	}
+	return roleDefaults[s.Task.Role].temperature
 }
 
 // open gathers the case's sources, and picks those that the prompt shows.
@@ -93,15 +118,11 @@ func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsons
 	if err != nil {
 		return err
 	}
-	temperature := roleDefaults[s.Task.Role].temperature
-	if set := s.Book.Roles[s.Task.Role].Temperature; set != nil {
-		temperature = *set
-	}
 	before, forgiving := s.turn, false
 	reply, err := s.runner.Client.Ask(ctx, model.Request{
 		Role: string(s.Task.Role), Step: s.StepID, Models: s.models, Meter: s.Meter,
 		System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(),
-		Temperature: temperature, MaxTokens: s.maxTokens(),
+		Temperature: s.temperature(), MaxTokens: s.maxTokens(),
 		Check: func(value json.RawMessage, lastTry bool) error {
 			var decoded Reply
 			decoder := json.NewDecoder(bytes.NewReader(value))

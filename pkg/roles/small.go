@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,6 +62,11 @@ func shrink(schema *jsonschema.Schema) {
 	for name, property := range schema.Properties {
 		switch {
 		case name == "outputs" || name == "calls":
+		case name == "criteria":
+			// Its keys are the playbook's, and mean nothing here.
+			for _, criterion := range property.Properties {
+				shrink(criterion)
+			}
 		case name == "quote" && schema.Properties["source"] != nil:
 			schema.Properties[name] = &jsonschema.Schema{Type: "string", Enum: []any{""}, Comment: model.PerCase}
 		default:
@@ -74,11 +80,10 @@ func shrink(schema *jsonschema.Schema) {
 }
 
 func askForSentences(fields map[string]*jsonschema.Schema) {
-	if decision := fields["decision"]; decision != nil {
-		decision.MinLength = new(leastSentence)
-	}
-	if plan := fields["plan"]; plan != nil {
-		plan.Items.MinLength = new(leastSentence)
+	for _, name := range []string{"decision", "artefact", "point", "opinion", "restatement", "plan", "questions"} {
+		if field := fields[name]; field != nil {
+			cmp.Or(field.Items, field).MinLength = new(leastSentence)
+		}
 	}
 	// Red's second objection is nearly always its first again.
 	if issues := fields["issues"]; issues != nil && issues.Items.Properties["claim"] != nil {

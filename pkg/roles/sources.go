@@ -127,6 +127,14 @@ func (s *sitting) focus() (query string, keep []string) {
 			rest(issue.Citations)
 		}
 	}
+	for _, speech := range s.Ledger.Speeches {
+		for _, point := range speech.Points {
+			rest(point.Citations)
+		}
+	}
+	for _, part := range s.Ledger.Children {
+		rest(part.Verdict.Citations)
+	}
 	for _, check := range s.Ledger.Checks {
 		rest(check.Citations)
 	}
