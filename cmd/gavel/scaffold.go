@@ -62,7 +62,7 @@ func writeScaffold(dir, protocol string) error {
 	for _, file := range templates.Templates() {
 		path := filepath.Join(dir, strings.TrimSuffix(file.Name(), ".tmpl"))
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(fmt.Errorf("%s is in the way, so nothing was written", path), err)
+			return errors.Join(fmt.Errorf("%s exists, so nothing was written", path), err)
 		}
 		paths[path] = file
 	}
