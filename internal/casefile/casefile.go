@@ -117,7 +117,7 @@ func (r *reader) read(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	first, err := firstByte(text)
+	isJSON, err := beginsAsJSON(text)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (r *reader) read(source io.Reader) error {
 	case ".json", ".jsonl", ".ndjson":
 		return r.readJSON(text)
 	}
-	if first == '{' || first == '[' {
+	if isJSON {
 		return r.readJSON(text)
 	}
 	return r.readDelimited(text)
@@ -202,19 +202,24 @@ func peek(in *bufio.Reader, n int) ([]byte, error) {
 	return head, err
 }
 
-// firstByte returns the first byte that is not white space, or 0. It waits for
-// no more input than it needs.
-func firstByte(in *bufio.Reader) (byte, error) {
+// beginsAsJSON tells an object or an array of them from a title such as "[Q1] Refunds".
+// It waits for no more input than it needs.
+func beginsAsJSON(in *bufio.Reader) (bool, error) {
+	inArray := false
 	for n := 1; n <= windowBytes; n++ {
 		head, err := peek(in, n)
 		if err != nil || len(head) < n {
-			return 0, err
+			return inArray, err
 		}
-		if !isSpace(head[n-1]) {
-			return head[n-1], nil
+		switch b := head[n-1]; {
+		case isSpace(b):
+		case b == '[':
+			inArray = true
+		default:
+			return b == '{' || inArray && (b == ']' || b == '"'), nil
 		}
 	}
-	return 0, nil
+	return inArray, nil
 }
 
 func isSpace(b byte) bool {

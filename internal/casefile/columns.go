@@ -2,6 +2,7 @@ package casefile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,15 +14,16 @@ import (
 type section string
 
 const (
-	sectionID       section = "id"
-	sectionPlaybook section = "playbook"
-	sectionQuestion section = "question"
-	sectionOutcomes section = "outcomes"
-	sectionTags     section = "tags"
-	sectionFacts    section = "facts"
-	sectionEvidence section = "evidence"
-	sectionMetadata section = "metadata"
-	sectionExpected section = "expected"
+	sectionID         section = "id"
+	sectionPlaybook   section = "playbook"
+	sectionQuestion   section = "question"
+	sectionOutcomes   section = "outcomes"
+	sectionTags       section = "tags"
+	sectionSupersedes section = "supersedes"
+	sectionFacts      section = "facts"
+	sectionEvidence   section = "evidence"
+	sectionMetadata   section = "metadata"
+	sectionExpected   section = "expected"
 	// sectionOpen is a fact or metadata, as the row's playbook decides.
 	sectionOpen section = "open"
 )
@@ -40,16 +42,17 @@ func parseHeading(heading string) column {
 		return column{}
 	}
 	switch whole := section(name); whole {
-	case sectionID, sectionPlaybook, sectionQuestion, sectionOutcomes, sectionTags:
+	case sectionID, sectionPlaybook, sectionQuestion, sectionOutcomes, sectionTags, sectionSupersedes:
 		return column{heading: heading, section: whole}
 	}
 	prefix, rest, _ := strings.Cut(name, ".")
 	switch within := section(strings.Trim(prefix, "_")); within {
 	case sectionFacts, sectionEvidence, sectionMetadata, sectionExpected:
 		if rest = strings.TrimLeft(rest, "_"); rest != "" {
-			// These names come back in results, so they stay as they were typed.
-			if within == sectionEvidence || within == sectionMetadata {
-				_, typed, _ := strings.Cut(norm.NFKC.String(heading), ".")
+			// These names come back in results, so they stay as they were typed,
+			// unless capitals in the prefix show that the heading was restyled.
+			typedPrefix, typed, _ := strings.Cut(norm.NFKC.String(heading), ".")
+			if (within == sectionEvidence || within == sectionMetadata) && typedPrefix == strings.ToLower(typedPrefix) {
 				rest = strings.Join(strings.Fields(typed), " ")
 			}
 			return column{heading: heading, section: within, name: rest}
@@ -87,8 +90,8 @@ func (c column) path() []string {
 }
 
 // resolve settles the open columns against a playbook's declared facts, and
-// returns the headings that became metadata.
-func resolve(header []column, names Names) (columns []column, undeclared []string) {
+// returns the headings that became metadata, and those that were taken to have lost a dot.
+func resolve(header []column, names Names) (columns []column, undeclared, redotted []string) {
 	columns, declared := slices.Clone(header), names.Declared
 	for i := range columns {
 		c := &columns[i]
@@ -103,9 +106,13 @@ func resolve(header []column, names Names) (columns []column, undeclared []strin
 			loose := looseName(c.name)
 			match = slices.IndexFunc(declared, func(path string) bool { return looseName(path) == loose })
 		}
+		within, rest := c.undotted(names)
 		switch {
 		case match >= 0:
 			c.section, c.name = sectionFacts, declared[match]
+		case within != "":
+			c.section, c.name = within, rest
+			redotted = append(redotted, fmt.Sprintf("%q as %s.%s", c.heading, within, rest))
 		case c.section == sectionOpen && len(declared) > 0:
 			c.section = sectionMetadata
 			undeclared = append(undeclared, c.heading)
@@ -113,8 +120,31 @@ func resolve(header []column, names Names) (columns []column, undeclared []strin
 			c.section, c.name = sectionFacts, respell(c.name, names.Mentioned)
 		}
 	}
-	return columns, undeclared
+	return columns, undeclared, redotted
 }
+
+// undotted reads "Expected Outcome" as expected.outcome, which as a fact would show a model its label.
+// Evidence must be one that the playbook knows, since evidence_count may well be a fact.
+func (c column) undotted(names Names) (section, string) {
+	if c.section != sectionOpen {
+		return "", ""
+	}
+	if looseName(c.name) == "expectedoutcome" {
+		return sectionExpected, "outcome"
+	}
+	if rest, ok := strings.CutPrefix(c.name, "metadata_"); ok && rest != "" {
+		return sectionMetadata, rest
+	}
+	for _, id := range after(names.Mentioned, "evidence.") {
+		if looseName(c.name) == looseName("evidence"+id) {
+			return sectionEvidence, id
+		}
+	}
+	return "", ""
+}
+
+// holdsIDs reports whether a heading ends as "Order ID", orderId, "Card No." and 订单号 do.
+var holdsIDs = regexp.MustCompile(`(?i:(?:^|[\s_.-])(?:id|no\.?|nr\.?|number|code|ref|sku|iban))$|[a-z]I[dD]$|[号號]$`).MatchString
 
 // respell gives a dotted name the known spelling of itself, or of its longest known start.
 func respell(name string, known []string) string {

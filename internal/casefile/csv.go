@@ -18,12 +18,11 @@ import (
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([,;\t|])`)
 
 func (r *reader) readDelimited(in *bufio.Reader) error {
-	head, err := peek(in, 64<<10)
+	separator, bareCR, err := findDialect(in)
 	if err != nil {
 		return err
 	}
-	source := &rowSource{in: in, bareCR: !bytes.Contains(head, []byte("\n"))}
-	separator := findSeparator(head, source.bareCR)
+	source := &rowSource{in: in, bareCR: bareCR}
 	records := newCSV(source, separator)
 	t := newTable(r)
 	for {
@@ -46,7 +45,7 @@ func (r *reader) readDelimited(in *bufio.Reader) error {
 		}
 		cells := make([]any, len(fields))
 		for i, field := range fields {
-			cells[i] = textCell(field)
+			cells[i] = textCell(unguarded(field))
 		}
 		if badText := r.checkText(text); badText != nil {
 			err = badText
@@ -55,6 +54,15 @@ func (r *reader) readDelimited(in *bufio.Reader) error {
 			return err
 		}
 	}
+}
+
+// unguarded reads ="007", which exports write so that a spreadsheet keeps the zeros.
+func unguarded(field string) string {
+	text, guarded := strings.CutPrefix(strings.TrimSpace(field), `="`)
+	if text, closed := strings.CutSuffix(text, `"`); guarded && closed && !strings.Contains(text, `"`) {
+		return text
+	}
+	return field
 }
 
 func newCSV(in io.Reader, separator rune) *csv.Reader {
@@ -77,10 +85,45 @@ func allowBareQuotes(text []byte, separator rune, partial []string) ([]string, e
 	return partial, &csv.ParseError{Err: csv.ErrQuote}
 }
 
+// findDialect reads no further than it must to see the header, so that a slow pipe's first row is not held up.
+func findDialect(in *bufio.Reader) (separator rune, bareCR bool, err error) {
+	const mostBytes = 64 << 10
+	for seen := 0; ; {
+		want := min(max(seen+1, in.Buffered()), mostBytes)
+		head, err := peek(in, want)
+		if err != nil {
+			return 0, false, err
+		}
+		last, fresh := len(head) < want || len(head) == mostBytes, head[seen:]
+		if seen = len(head); !last {
+			// Only whole rows count, and a line that ends inside quotes is not one.
+			head = head[:bytes.LastIndexByte(head, '\n')+1]
+			if !bytes.Contains(fresh, []byte("\n")) || bytes.Count(head, []byte(`"`))%2 == 1 {
+				continue
+			}
+		}
+		bareCR = endsLinesWithCR(head)
+		if separator, found := findSeparator(head, bareCR); found || last {
+			return separator, bareCR, nil
+		}
+	}
+}
+
+// endsLinesWithCR goes by the first line end outside quotes, since a cell may hold either kind.
+func endsLinesWithCR(head []byte) bool {
+	quoted := false
+	for i, b := range head {
+		if quoted = quoted != (b == '"'); !quoted && (b == '\r' || b == '\n') {
+			return b == '\r' && !bytes.HasPrefix(head[i+1:], []byte("\n"))
+		}
+	}
+	return !bytes.Contains(head, []byte("\n"))
+}
+
 // findSeparator picks the one under which the header comes soonest and has the most columns.
-func findSeparator(head []byte, bareCR bool) rune {
+func findSeparator(head []byte, bareCR bool) (_ rune, found bool) {
 	if match := separatorLine.FindSubmatch(head); match != nil {
-		return rune(match[1][0])
+		return rune(match[1][0]), true
 	}
 	best, bestRow, bestWidth := ',', maxTitleRows, 0
 	for _, separator := range ",;\t|" {
@@ -92,7 +135,7 @@ func findSeparator(head []byte, bareCR bool) rune {
 			}
 		}
 	}
-	return best
+	return best, bestWidth > 0
 }
 
 var errRowTooLong = errors.New("row too long")
@@ -100,7 +143,7 @@ var errRowTooLong = errors.New("row too long")
 // rowSource feeds a csv.Reader, keeping the text of the row being read and bounding its size.
 type rowSource struct {
 	in io.Reader
-	// bareCR is set for the line ends of Excel's "Macintosh" CSV.
+	// bareCR is set for the line ends of Excel's "Macintosh" CSV, and for CR CR LF.
 	bareCR  bool
 	pending []byte
 	offset  int64
@@ -112,8 +155,10 @@ func (s *rowSource) Read(p []byte) (int, error) {
 		return 0, errRowTooLong
 	}
 	n, err := s.in.Read(p)
-	if s.bareCR {
-		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	for i := 0; s.bareCR && i < n; i++ {
+		if p[i] == '\r' && (i+1 == n || p[i+1] != '\n') {
+			p[i] = '\n'
+		}
 	}
 	s.pending = append(s.pending, p[:n]...)
 	return n, err

@@ -65,7 +65,8 @@ func isObject(text []byte) bool {
 func (r *reader) readLines(in *bufio.Reader) error {
 	for line := 1; ; line++ {
 		text, err := in.ReadSlice('\n')
-		text = bytes.TrimSuffix(bytes.TrimSpace(text), []byte(","))
+		// Where files were joined, each may have had a byte-order mark.
+		text = bytes.TrimSuffix(bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))), []byte(","))
 		size := len(text)
 		for errors.Is(err, bufio.ErrBufferFull) {
 			text, err = in.ReadSlice('\n')

@@ -51,3 +51,7 @@ func FuzzBrokenLineSparesItsNeighbours(f *testing.F) {
 		}
 	})
 }
+
+func TestJoinedFilesMayEachHaveAMark(t *testing.T) {
+	expect(t, transcript(t, "cases.jsonl", "\uFEFF{\"id\":\"a\"}\r\n\uFEFF{\"id\":\"b\"}\r\n", Options{}), `1 {"id":"a"}`, `2 {"id":"b"}`)
+}

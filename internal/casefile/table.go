@@ -20,8 +20,8 @@ const (
 
 var errNoHeader = errors.New("found no header row with a column named id: give that name to the column that identifies each case")
 
-// roundedID is what a spreadsheet writes in place of a long number.
-var roundedID = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+// rounded is what a spreadsheet writes in place of a long number.
+var rounded = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
 
 // totalIDs label a row of sums, but may be real ids too.
 var totalIDs = []string{"total", "totals", "grand_total", "合计", "总计"}
@@ -83,6 +83,9 @@ func hasContent(cell any) bool {
 
 func (t *table) findHeader(line int, cells []any, fault error) error {
 	if !slices.ContainsFunc(cells, func(cell any) bool { return isIDHeading(textOf(cell)) }) {
+		if len(cells) > 0 && strings.HasPrefix(textOf(cells[0]), "{") && t.titleErr == nil {
+			t.titleErr = fmt.Errorf("%w; or, if this is JSON, as line %d seems to be, remove any comment or code fence", errNoHeader, line)
+		}
 		if fault != nil && t.titleErr == nil {
 			t.titleErr = fmt.Errorf("%w (line %d: %w)", errNoHeader, line, fault)
 		}
@@ -134,12 +137,15 @@ func (t *table) layout(playbook string) ([]column, error) {
 	if t.opts.Names != nil {
 		names = t.opts.Names(playbook)
 	}
-	columns, undeclared := resolve(t.header, names)
+	columns, undeclared, redotted := resolve(t.header, names)
 	if err := checkDistinct(columns); err != nil {
 		return nil, err
 	}
 	if len(undeclared) > 0 {
 		t.notice("columns that the playbook does not declare are kept as metadata, which no model sees: %s", quoteAll(undeclared))
+	}
+	if len(redotted) > 0 {
+		t.notice("reading the column %s", strings.Join(redotted, ", and "))
 	}
 	if len(t.layouts) < maxLayouts {
 		t.layouts[playbook] = columns
@@ -148,9 +154,6 @@ func (t *table) layout(playbook string) ([]column, error) {
 }
 
 func (t *table) fill(c *ledger.Case, cells []any) error {
-	if roundedID.MatchString(c.ID) {
-		return fmt.Errorf("the id %s is a long number that a spreadsheet has rounded: format the column as text and enter the ids again", c.ID)
-	}
 	if slices.Contains(totalIDs, plainName(c.ID)) {
 		t.notice("the row with the id %q is read as a case: remove it if it only sums the others", c.ID)
 	}
@@ -165,6 +168,9 @@ func (t *table) fill(c *ledger.Case, cells []any) error {
 		if i >= len(columns) {
 			return fmt.Errorf("column %d has a value but the header has %d columns: add a heading, or put quotes around a cell that holds the separator", i+1, len(columns))
 		}
+		if err := t.checkDigits(columns[i], cell); err != nil {
+			return err
+		}
 		if columns[i].section == "" {
 			t.notice("column %d has no heading and is left out", i+1)
 		} else if !store(c, columns[i], cell) {
@@ -174,11 +180,25 @@ func (t *table) fill(c *ledger.Case, cells []any) error {
 	return nil
 }
 
+// checkDigits refuses an id that has lost digits. In another column, such a number may be meant.
+func (t *table) checkDigits(col column, cell any) error {
+	if text, _ := cell.(string); col.section == "" || !strings.Contains(text, "E+") || !rounded.MatchString(text) {
+		return nil
+	}
+	if col.section == sectionID || holdsIDs(col.heading) {
+		return fmt.Errorf("%s in the column %q is a long number that a spreadsheet has rounded: format the column as text and enter it again", cell, col.heading)
+	}
+	t.notice("the column %q has numbers like 1.2E+17: if they were ids, a spreadsheet has rounded them", col.heading)
+	return nil
+}
+
 // store puts a cell in its place, unless that is taken.
 func store(c *ledger.Case, col column, cell any) bool {
 	switch col.section {
 	case sectionQuestion:
 		c.Question = textOf(cell)
+	case sectionSupersedes:
+		c.Supersedes = textOf(cell)
 	case sectionOutcomes:
 		c.Outcomes = splitList(textOf(cell))
 	case sectionTags:
