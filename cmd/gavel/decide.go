@@ -8,36 +8,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/batch"
-	"github.com/gavel/gavel/internal/doctor"
 	"github.com/gavel/gavel/internal/render"
-	"github.com/gavel/gavel/internal/worker"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
-	"github.com/gavel/gavel/pkg/roles"
 )
 
 type decide struct {
-	*app
-	input
-	models   modelFlags
-	fresh    bool
-	patience batch.Patience
-
-	runner   roles.Runner
-	progress *progress
+	hosting
+	fresh bool
 }
 
 func decideCommand(a *app) *cobra.Command {
-	d := &decide{app: a}
+	d := &decide{hosting: hosting{app: a}}
 	cmd := &cobra.Command{
 		Use:   "decide FILE... --playbook FILE",
 		Short: "Submit cases, wait, and print the results",
@@ -48,13 +36,9 @@ func decideCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, files []string) error { return d.run(cmd.Context(), files) },
 	}
 	d.register(cmd)
-	d.models.register(cmd)
-	d.models.registerConcurrency(cmd)
 	a.offerJSON(cmd)
 	a.offerCSV(cmd)
 	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "decide again, in a new namespace that publishes no events")
-	cmd.Flags().DurationVar(&d.patience.Limit, "patience", 20*time.Second,
-		fmt.Sprintf("how long a model may stay unavailable before the run ends; a throttle gets %d times as long", batch.ThrottleFactor))
 	return cmd
 }
 
@@ -62,10 +46,7 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	if err := d.check(d.app, files); err != nil {
 		return err
 	}
-	if d.patience.Limit < 0 {
-		return errors.New("--patience cannot be negative")
-	}
-	if d.runner, err = d.models.runner(); err != nil {
+	if err := d.start(); err != nil {
 		return err
 	}
 	if d.store.nats == "" && !bus.HoldsStore(d.store.data) {
@@ -73,79 +54,22 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 			return err
 		}
 	}
-	if d.fresh {
+	if d.howToResume = "run the same command again to resume"; d.fresh {
 		d.store.namespace = "fresh-" + strings.ToLower(rand.Text()[:8])
 		d.say("Deciding afresh, with no events. To read or resume these cases, pass --namespace %s.", d.store.namespace)
-	}
-	d.progress = startProgress(d.stderr)
-	defer d.progress.stop()
-	d.stderr = d.progress
-	if err := d.startLog(false); err != nil {
-		return err
+		d.howToResume = "to resume, run the command again with --namespace " + d.store.namespace + " in place of --fresh"
 	}
 	s, err := d.input.open(ctx, d.app, true)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if s.hosting {
-		if err := requireModels(d.runner, d.playbooks.all, ledger.Roles()); err != nil {
-			return err
-		}
-	} else if d.runner.Default.Model != "" {
-		d.say("Other processes serve this store, with their own models.")
+	ctx, stop := d.attend(ctx, s)
+	defer stop()
+	if err := d.serve(s, d.playbooks.all); err != nil {
+		return err
 	}
-
-	ctx, end := context.WithCancelCause(ctx)
-	var background sync.WaitGroup
-	defer background.Wait()
-	defer end(nil)
-	background.Go(func() { d.work(ctx, s, end) })
-	background.Go(func() {
-		doctor.WatchQueues(ctx, s.Bus,
-			func(queues []bus.Backlog) { d.progress.update(func() { d.progress.Queues = queues }) },
-			func(problem string) { d.say("Waiting: %s.", problem) })
-	})
 	return d.await(ctx, s, files)
-}
-
-// work runs the roles from the moment that this process is the data directory's host.
-func (d *decide) work(ctx context.Context, s *store, end context.CancelCauseFunc) {
-	if s.dir == nil {
-		return
-	}
-	if hosting, err := s.dir.Host(ctx); !hosting {
-		end(err)
-		return
-	}
-	runner := d.runner
-	runner.Client = model.NewClient(model.Options{OnState: func(endpoint string, down bool, cause string) {
-		if down {
-			d.say("Waiting for %s: %s", endpoint, cause)
-		}
-	}})
-	worker.Run(ctx, s.Bus, worker.Options{
-		Roles: ledger.Roles(), Runner: runner, Concurrency: d.models.concurrency,
-		Drain: usualDrain, Playbook: d.playbooks.sole(), Log: d.log,
-		Observe: func(report worker.Report) {
-			d.progress.update(func() { d.progress.Calls += report.Usage.Calls })
-			// A juror's outage holds its own case in the end, so the run can go on.
-			ours := slices.ContainsFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook })
-			if !ours || report.Outage != nil && report.Task.PatienceMS > 0 {
-				return
-			}
-			if err := d.patience.Note(report.Usage, report.Outage, time.Now()); err != nil {
-				end(fmt.Errorf("%w\nThe cases are stored: %s", err, d.howToResume()))
-			}
-		},
-	})
-}
-
-func (d *decide) howToResume() string {
-	if d.fresh {
-		return "to resume, run the command again with --namespace " + d.store.namespace + " in place of --fresh"
-	}
-	return "run the same command again to resume"
 }
 
 func (d *decide) await(ctx context.Context, s *store, files []string) error {
@@ -188,7 +112,7 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		if s.hosting {
 			d.say("Storing the answers under way; interrupt again to leave at once.")
 		}
-		return fmt.Errorf("%w; what was accepted is stored: %s", errInterrupted, d.howToResume())
+		return fmt.Errorf("%w; what was accepted is stored: %s", errInterrupted, d.howToResume)
 	}
 	if err == nil && summary.Troubled() {
 		return errCases

@@ -23,8 +23,14 @@ func (f *filterFlags) register(cmd *cobra.Command) {
 	f.playbook.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.statuses, "status", nil, "only cases in one of these statuses")
-	flags.StringArrayVar(&f.metadata, "metadata", nil, "only cases with this `KEY=VALUE` in their metadata; may be repeated")
 	flags.StringVar(&f.Reason, "matching", "", "only cases with this `TEXT` in a reason")
+	f.registerChanges(cmd)
+}
+
+// registerChanges offers the filters that fit a command which picks the playbook and status itself.
+func (f *filterFlags) registerChanges(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.metadata, "metadata", nil, "only cases with this `KEY=VALUE` in their metadata; may be repeated")
 	flags.StringVar(&f.since, "since", "", "only cases that changed since a `TIME`: 2h, 2026-03-04 or RFC 3339")
 	flags.StringVar(&f.before, "before", "", "only cases that last changed before a `TIME`")
 }

@@ -41,10 +41,12 @@ func terminalWidth(out io.Writer) int {
 	return max(width, 0)
 }
 
-func startProgress(out io.Writer) *progress {
-	p := &progress{out: out, started: time.Now()}
+func newProgress(out io.Writer) *progress { return &progress{out: out} }
+
+func (p *progress) start() {
+	p.started = time.Now()
 	every := logEvery
-	if terminalWidth(out) > 0 {
+	if terminalWidth(p.out) > 0 {
 		every = redrawEvery
 	}
 	var tick func()
@@ -57,7 +59,6 @@ func startProgress(out io.Writer) *progress {
 		})
 	}
 	time.AfterFunc(every, tick)
-	return p
 }
 
 func (p *progress) update(change func()) {

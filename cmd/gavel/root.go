@@ -63,7 +63,7 @@ func rootCommand(a *app) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Decide:", []*cobra.Command{decideCommand(a), serveCommand(a), submitCommand(a)}},
+		{"Decide:", []*cobra.Command{decideCommand(a), serveCommand(a), submitCommand(a), evalCommand(a)}},
 		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a), exportCommand(a), verifyCommand(a)}},
 		{"Act on cases:", []*cobra.Command{
 			amendCommand(a), reviewCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/internal/sim"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -84,7 +85,7 @@ type Estimator struct {
 func New(book *playbook.Playbook, defaultModel model.Config) (*Estimator, error) {
 	defaultModel.Model = cmp.Or(defaultModel.Model, "default")
 	if defaultModel.Provider == "" {
-		defaultModel.URL = cmp.Or(defaultModel.URL, nowhere)
+		defaultModel.URL = cmp.Or(defaultModel.URL, sim.Nowhere)
 	}
 	if err := defaultModel.Validate(); err != nil {
 		return nil, fmt.Errorf("the default model: %w", err)

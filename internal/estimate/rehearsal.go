@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"time"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 	"github.com/gavel/gavel/pkg/roles"
 )
-
-// nowhere stands in for a model's URL. Nothing is dialled.
-const nowhere = "http://model.invalid/v1"
 
 // rehearsal takes a case through the real gate, protocol and prompts, inside this process.
 // Each step is taken twice: on the simulator to move the case on, and under each real
@@ -37,9 +33,9 @@ type rehearsal struct {
 }
 
 func newRehearsal(book *playbook.Playbook, models map[string][]model.Config) *rehearsal {
-	r := &rehearsal{book: *book, models: models, cutting: clientOf(http.HandlerFunc(cutOff))}
+	r := &rehearsal{book: *book, models: models, cutting: sim.InProcess(http.HandlerFunc(cutOff))}
 	r.book.Budget, r.book.Models = playbook.Budget{}, nil
-	r.scripted = clientOf(sim.Server{Script: func(call *sim.Call) {
+	r.scripted = sim.InProcess(sim.Server{Script: func(call *sim.Call) {
 		if call.Asks("risk") {
 			call.Answer["risk"], r.askedRisk = r.risk, true
 		}
@@ -108,7 +104,7 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 	if job.Task.Step == ledger.StepFetch {
 		return ledger.Turn{Task: job.Task, Lookups: []ledger.Lookup{{Result: "a result"}}}, nil, nil
 	}
-	standIn := model.Config{Provider: "generic", URL: nowhere, Model: "sim"}
+	standIn := model.Config{Provider: "generic", URL: sim.Nowhere, Model: "sim"}
 	turn, asks, err := observe(ctx, roles.Runner{Client: r.scripted, Default: standIn}, job)
 	if ctx.Err() != nil {
 		return turn, nil, ctx.Err()
@@ -172,16 +168,4 @@ func (w *worstCases) Admit(_ context.Context, _ model.Config, worst ledger.Usage
 // cutOff gives the dearest reply: one that spends its whole cap and says nothing, so that the re-ask gets a higher cap.
 func cutOff(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, `{"choices": [{"finish_reason": "length", "message": {"content": ""}}]}`) // It writes to memory.
-}
-
-func clientOf(handler http.Handler) *model.Client {
-	return model.NewClient(model.Options{HTTPClient: &http.Client{Transport: inProcess{handler}}})
-}
-
-type inProcess struct{ http.Handler }
-
-func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
-	recorder := httptest.NewRecorder()
-	p.ServeHTTP(recorder, request)
-	return recorder.Result(), nil
 }

@@ -154,7 +154,8 @@ func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error
 		return OpenShadow(book, *stored.Case, original, stored.At)
 	}
 	record, err := Open(book, stored.Namespace, *stored.Case, stored.At)
-	if stored.Case.Supersedes != "" {
+	// A recall and a backtest hear a case as of its first hearing.
+	if stored.Case.Supersedes != "" || stored.Namespace != ledger.Live {
 		record.Ledger.Dated = stored.Ledger.Dated
 	}
 	return record, err

@@ -174,7 +174,7 @@ func (s *state) emit(event ledger.EventType) {
 func (s *state) parkStalled() {
 	status := ledger.NeedsReview
 	var reasons []string
-	jury := s.Stalled[0].Task.Step == ledger.StepRule && s.Gate.Jury
+	jury := s.Stalled[0].Task.Step == ledger.StepRule && s.Stalled[0].Task.As != ""
 	if jury {
 		reasons = append(reasons, "a juror is missing: "+tallyOf(s.jurors()))
 	}

@@ -42,6 +42,8 @@ func flowNamed(name string) flow {
 		return reactFlow()
 	case "panel":
 		return panelFlow()
+	case "judge":
+		return judgeFlow()
 	case "ensemble":
 		return ensembleFlow()
 	case "split":

@@ -2,8 +2,8 @@ package protocol
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -18,12 +18,10 @@ func Lint(book *playbook.Playbook) (warnings []string) {
 			warnings = append(warnings, key+" has no effect under protocol "+book.Protocol)
 		}
 	}
-	for protocol, settings := range []any{book.Crossfire, book.Review, book.Committee, book.Vote, book.React, book.Panel, book.Ensemble, book.Split} {
-		name := []string{"crossfire", "review", "committee", "vote", "react", "panel", "ensemble", "split"}[protocol]
-		idle(name, !reflect.ValueOf(settings).IsZero(), book.Uses(name))
+	for _, name := range playbook.Protocols() {
+		idle(strings.Replace(name, routePipeline, "stages", 1), book.Configures(name), book.Uses(name))
 	}
-	idle("stages", len(book.Stages) > 0, book.Uses(routePipeline))
-	idle("jury", len(book.Jury.Models) > 0, takes(func(t ledger.Task) bool { return t.Step == ledger.StepRule }))
+	idle("jury", len(book.Jury.Models) > 0, takes(func(t ledger.Task) bool { return t.Step == ledger.StepRule && t.As != "" }))
 	idle("red_pool", len(book.RedPool) > 0, takes(func(t ledger.Task) bool { return t.Role == ledger.Red && t.As != "" }))
 	idle("tools", len(book.Tools) > 0, slices.ContainsFunc([]string{"debate", "crossfire", "react", "split", routePipeline}, book.Uses))
 	if limit := book.Budget.Case.Calls; limit > 0 && limit < len(paths.High) {

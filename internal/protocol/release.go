@@ -34,8 +34,14 @@ func (s *state) withhold(faults ...string) {
 	s.settle(ledger.NeedsReview, faults...)
 }
 
+// decide applies the calibrated threshold last, and never escalates for it. So it only
+// narrows what would be released without it, which is what calibration measured.
 func (s *state) decide() {
 	s.raiseFlags()
+	if confidence, least := Confidence(*s.Verdict), s.book.Release.MinConfidence[s.Route]; confidence < least {
+		s.settle(ledger.NeedsReview, fmt.Sprintf("%s %g, under %g", unconfident, confidence, least))
+		return
+	}
 	if s.record.Shadowed = s.drawnForShadow(); s.record.Shadowed {
 		s.Kin = append(s.Kin, ledger.Ref{Namespace: ledger.Shadow, Playbook: s.record.Playbook, ID: s.record.ID}.Key())
 	}

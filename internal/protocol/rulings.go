@@ -29,9 +29,7 @@ func (s *state) weighRulings() {
 	} else {
 		o = s.opinionOf(s.Rulings[0], s.Rulings[1])
 	}
-	if len(o.lacking) > 0 {
-		s.Missing = o.lacking
-		s.settle(ledger.NeedsInfo, "the judge lacks information: "+strings.Join(s.Missing, "; "))
+	if s.lacks(o) {
 		return
 	}
 	if score, scored := o.verdict.Scores["facts"]; scored && score < s.book.Release.MinFacts {
@@ -46,6 +44,15 @@ func (s *state) weighRulings() {
 		o.faults = append(o.faults, "red found nothing and no claim could be checked: in a high-risk case, agreement is not proof")
 	}
 	s.release(o.verdict, o.faults)
+}
+
+// lacks parks the case if the opinion asks for information, and reports whether it did.
+func (s *state) lacks(o opinion) bool {
+	if len(o.lacking) > 0 {
+		s.Missing = o.lacking
+		s.settle(ledger.NeedsInfo, "the judge lacks information: "+strings.Join(s.Missing, "; "))
+	}
+	return len(o.lacking) > 0
 }
 
 func (s *state) agreedUnchecked() bool {

@@ -71,6 +71,9 @@ func choice(outcome string, outputs map[string]any) string {
 	return joinSet(" ", outcome, "("+pairs(outputs)+")")
 }
 
+// Choice writes a verdict's outcome with all of its outputs.
+func Choice(v ledger.Verdict) string { return joinSet(" ", v.Outcome, pairs(v.Outputs)) }
+
 // records returns the items of a list of objects, which is too long for one line.
 func records(value any) (objects []map[string]any) {
 	items, _ := value.([]any)

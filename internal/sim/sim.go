@@ -17,14 +17,21 @@ import (
 
 const maxRequestBytes = 16 << 20
 
+// Message is one of a request's messages.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
 // Call is one completion request.
 type Call struct {
 	// Role and Step are the X-Gavel headers.
 	Role, Step string
 	Model      string
 	// Prompt is every message, joined.
-	Prompt string
-	Schema *jsonschema.Schema
+	Prompt   string
+	Messages []Message
+	Schema   *jsonschema.Schema
 	// Answer is the default reply. A script may change it.
 	Answer map[string]any
 	// Text, if a script sets it, is sent in place of Answer.
@@ -54,10 +61,8 @@ type Server struct {
 }
 
 type completionRequest struct {
-	Model    string `json:"model"`
-	Messages []struct {
-		Content string `json:"content"`
-	} `json:"messages"`
+	Model          string    `json:"model"`
+	Messages       []Message `json:"messages"`
 	ResponseFormat struct {
 		JSONSchema struct {
 			Schema *jsonschema.Schema `json:"schema"`
@@ -90,7 +95,7 @@ func (s Server) complete(w http.ResponseWriter, r *http.Request) {
 	}
 	call := &Call{
 		Role: r.Header.Get("X-Gavel-Role"), Step: r.Header.Get("X-Gavel-Step"), Model: request.Model,
-		Prompt: prompt.String(), PromptTokens: words.Tokens(prompt.String()),
+		Messages: request.Messages, Prompt: prompt.String(), PromptTokens: words.Tokens(prompt.String()),
 		Schema: cmp.Or(request.ResponseFormat.JSONSchema.Schema, object("note")),
 		Gone:   r.Context().Done(),
 	}

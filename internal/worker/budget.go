@@ -2,8 +2,10 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/gavel/gavel/internal/library"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
@@ -15,6 +17,9 @@ func (w *worker) budget(ctx context.Context, book *playbook.Playbook) (playbook.
 		return own, nil
 	}
 	active, err := w.library.Active(ctx, book.Name)
+	if _, none := errors.AsType[library.Unknown](err); none {
+		return own, nil // A playbook can be evaluated without being active.
+	}
 	if err != nil {
 		return own, err
 	}

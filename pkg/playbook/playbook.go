@@ -146,6 +146,8 @@ type Release struct {
 	VerdictCheck bool `json:"verdict_check,omitempty"`
 	// RequireClause holds a verdict that cites no clause of the policy.
 	RequireClause bool `json:"require_clause,omitempty"`
+	// MinConfidence holds, by route, a verdict whose confidence is lower. Above 1 it holds every one.
+	MinConfidence map[string]float64 `json:"min_confidence,omitempty"`
 	// Weights of the five criteria in the total.
 	Weights map[string]float64 `json:"weights,omitempty"`
 }

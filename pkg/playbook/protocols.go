@@ -11,7 +11,7 @@ import (
 func Protocols() []string { return slices.Concat(plainProtocols, compositions) }
 
 var (
-	plainProtocols = []string{"debate", "crossfire", "review", "committee", "direct", "vote", "selfcheck", "react", "panel"}
+	plainProtocols = []string{"debate", "crossfire", "review", "committee", "direct", "vote", "selfcheck", "react", "panel", "judge"}
 	compositions   = []string{"ensemble", "split", "pipeline"}
 	// filtered protocols have the prefilter on by default. The others are either cheap, or give a result that one answer cannot.
 	filtered = []string{"debate", "crossfire", "ensemble", "split", "direct"}
@@ -109,15 +109,19 @@ func protocolDefaults(p *Playbook) {
 	p.Split = Split{Parts: 4, Protocol: "debate"}
 }
 
-// fillInProtocols keeps only the settings that are used or written, so that a new protocol changes no playbook's version.
 func (s *source) fillInProtocols(p *Playbook) {
 	if !s.has("prefilter") && !slices.Contains(filtered, p.Protocol) {
 		p.Prefilter.Enabled = false
 	}
+	p.settleProtocols(func(protocol string) bool { return s.has(protocol) })
+}
+
+// settleProtocols keeps only the settings that are used or written, so that a new protocol changes no playbook's version.
+func (p *Playbook) settleProtocols(written func(protocol string) bool) {
 	if p.Uses("committee") && len(p.Committee.Criteria) == 0 {
 		p.Committee.Criteria = map[string]float64{"merit": 1, "risk": 1, "feasibility": 1}
 	}
-	unwanted := func(protocol string) bool { return !p.Uses(protocol) && !s.has(protocol) }
+	unwanted := func(protocol string) bool { return !p.Uses(protocol) && !written(protocol) }
 	dropIf(unwanted("crossfire"), &p.Crossfire)
 	dropIf(unwanted("review"), &p.Review)
 	dropIf(unwanted("vote"), &p.Vote)
@@ -161,6 +165,10 @@ func (s *source) checkProtocols(p *Playbook) {
 		if applies(bound.protocol) {
 			within(s, bound.value, bound.lowest, bound.highest, bound.protocol, bound.key)
 		}
+	}
+	for _, route := range slices.Sorted(maps.Keys(p.Release.MinConfidence)) {
+		s.checkProtocol(keyPath{"release", "min_confidence", route}, route, Protocols())
+		within(s, p.Release.MinConfidence[route], 0, 2, "release", "min_confidence", route)
 	}
 	within(s, p.Crossfire.MinGain, 0, 4, "crossfire", "min_gain")
 	if applies("ensemble") {

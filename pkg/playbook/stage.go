@@ -89,7 +89,7 @@ func (p *Playbook) For(l ledger.Ledger) *Playbook {
 func (p *Playbook) child(protocol string) *Playbook {
 	view := *p
 	view.whole, view.Protocol, view.Extract = cmp.Or(p.whole, p), protocol, Extract{}
-	view.Prefilter = Prefilter{LowRoute: p.Prefilter.LowRoute}
+	view.Prefilter, view.Release.MinConfidence = Prefilter{LowRoute: p.Prefilter.LowRoute}, nil
 	return &view
 }
 

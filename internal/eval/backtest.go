@@ -1,0 +1,70 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/internal/report"
+	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Backtest hears decided cases again under a candidate, each as of its own date, and counts those whose verdict does not stand.
+func (b Bench) Backtest(ctx context.Context, archive Archive, filter index.Filter, candidate *playbook.Playbook) (r report.Report, changed int, err error) {
+	filter.Playbook, filter.Statuses, filter.Current = candidate.Name, []ledger.Status{ledger.Decided}, true
+	arm := Arm{Name: "candidate", Book: candidate, Variant: "backtest of " + filter.Namespace}
+	var before []ledger.Result
+	for log, err := range archive.Logs(ctx, filter) {
+		if err != nil {
+			return r, 0, err
+		}
+		arm.Cases, before = append(arm.Cases, log.Case()), append(before, log.Head().Result(nil))
+	}
+	if len(before) == 0 {
+		return r, 0, fmt.Errorf("no decided case of playbook %s matches, so there is nothing to test", candidate.Name)
+	}
+	all, err := b.run(ctx, arm)
+	if err != nil {
+		return r, 0, err
+	}
+	flips, lapsed := report.Table{Key: "flips", Title: "Verdicts that flip"}, report.Table{Key: "undecided", Title: "No longer decided"}
+	heldAgain := 0
+	for i, h := range all[0] {
+		switch after := h.Result; {
+		case after.Status == ledger.NeedsReview && before[i].Review != nil:
+			heldAgain++
+		case after.Status != ledger.Decided:
+			lapsed.Rows = append(lapsed.Rows, flipRow(before[i], after))
+		case !agree(before[i].Verdict, after.Verdict):
+			flips.Rows = append(flips.Rows, flipRow(before[i], after))
+		}
+	}
+	total := report.Row{Name: "candidate"}
+	total.Count("cases", "cases", len(before))
+	total.Add("flip_rate", "flip", report.Percent, stats.Share(len(flips.Rows), len(before)))
+	total.Add("undecided_rate", "no longer decided", report.Percent, stats.Share(len(lapsed.Rows), len(before)))
+	total.Count("held_again", "reviewed, and held again", heldAgain)
+	total.Say("namespace", "namespace", b.Namespace(arm))
+	r = report.Report{
+		Study: "backtest", Title: fmt.Sprintf("Backtest of %s at version %.12s", candidate.Name, candidate.Version()),
+		Tables: []report.Table{{Key: "summary", Title: "Summary", Across: true, Rows: []report.Row{total}}, flips, lapsed},
+		Notes:  []string{"Replies are sampled, so some verdicts flip under an unchanged playbook: backtest that too, to see how many. Tools give today's answers."},
+	}
+	r.Conclude("Of %s, %d flip and %d are no longer decided.", render.Count(len(before), "verdict"), len(flips.Rows), len(lapsed.Rows))
+	return r, len(flips.Rows) + len(lapsed.Rows), nil
+}
+
+func flipRow(before, after ledger.Result) report.Row {
+	const shown = 160
+	row := report.Row{Name: before.ID}
+	row.Say("before", "was", render.Choice(before.Verdict))
+	row.Say("after", "is now", cmp.Or(render.Choice(after.Verdict), string(after.Status)))
+	row.Say("why", "why", words.Clip(cmp.Or(after.Summary, strings.Join(after.Reasons, "; ")), shown))
+	return row
+}

@@ -1,0 +1,32 @@
+package protocol
+
+import (
+	"math"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const unconfident = "the verdict's confidence is"
+
+// Confidence ranks a verdict from 0 to 1, by its share of the votes or else its score. It is no probability.
+// A verdict with neither has 0.
+func Confidence(v ledger.Verdict) float64 {
+	var confidence float64
+	switch {
+	case v.Votes != nil:
+		confidence = float64(v.Votes.For) / float64(v.Votes.Of)
+	case v.Assessment != nil && v.Assessment.Recommended:
+		confidence = float64(v.Assessment.Score) / 100
+	case v.Assessment != nil:
+		confidence = float64(100-v.Assessment.Score) / 100
+	case v.Total > 0:
+		confidence = (v.Total - 1) / 4
+	}
+	return math.Round(1000*confidence) / 1000
+}
+
+// HeldForConfidence reports whether a case passed every release check but the calibrated threshold.
+func HeldForConfidence(l ledger.Ledger) bool {
+	return l.Status == ledger.NeedsReview && len(l.Reasons) == 1 && strings.HasPrefix(l.Reasons[0], unconfident)
+}
