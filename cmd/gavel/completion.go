@@ -68,8 +68,8 @@ func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	return oneOf(listedChoices(flag.Usage)...)
 }
 
-// choiceList matches help that is a list of words, such as "text or json (default text)".
-var choiceList = regexp.MustCompile(`(?:^|: )((?:[a-z_]+, )*[a-z_]+ or [a-z_]+)(?: \(|$)`)
+// choiceList matches help that is a list of words, such as "text or json (default text)" or "one of a, b, c".
+var choiceList = regexp.MustCompile(`(?:^|: )(?:one of )?([a-z_-]+(?:(?:, | or )[a-z_-]+)+)(?: \(|$)`)
 
 func listedChoices(usage string) []string {
 	if match := choiceList.FindStringSubmatch(usage); match != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // offers returns what the shell is told when the last word is completed: the words, and then a directive.
@@ -45,6 +47,7 @@ func TestCompletionOffersChoicesFilesAndCases(t *testing.T) {
 	} {
 		same(t, line, d.offers(strings.Split(line, " ")...), want)
 	}
+	same(t, "protocols", d.offers("playbook", "init", "--protocol", ""), strings.Join(playbook.Protocols(), " ")+" :4")
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
 		d.gavel("completion", shell).exits(0).prints("__complete")
 	}
