@@ -5,9 +5,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/webhook"
 	"github.com/gavel/gavel/pkg/bus"
@@ -25,6 +28,23 @@ func (d *desk) receiverUntil(state string) webhookLine {
 		}
 		shown.check(time.Now().Before(deadline), "the receiver never became", state)
 	}
+}
+
+func TestTheFileOfReceiversIsReadBeforeTheCommandRuns(t *testing.T) {
+	t.Setenv("SHOP_SECRET", webhookSecret)
+	d := &desk{T: t, dir: t.TempDir()}
+	read := func(text string) (receivers int, err error) {
+		var flags webhookFlags
+		cmd := &cobra.Command{SilenceUsage: true, SilenceErrors: true, Run: func(*cobra.Command, []string) { receivers = len(flags.receivers) }}
+		flags.register(cmd)
+		cmd.SetArgs([]string{"--webhooks", d.write("hooks.yaml", text)})
+		err = cmd.Execute()
+		return receivers, err
+	}
+	const fromNotepad = "\uFEFFwebhooks:\r\n  - name: shop\r\n    url: http://127.0.0.1/\r\n    secret_env: SHOP_SECRET\r\n"
+	same(t, "receivers", must(read(fromNotepad)), 1)
+	_, err := read(fromNotepad + strings.Repeat("#", webhook.MaxFileBytes))
+	same(t, "a file past the limit is refused", err != nil && strings.Contains(err.Error(), "over the limit"), true)
 }
 
 func TestAnOperatorSeesAndMendsAReceiver(t *testing.T) {

@@ -14,7 +14,7 @@ var (
 )
 
 func getenv(name string) string {
-	return map[string]string{
+	return map[string]string{ //nolint:gosec // made up for tests
 		"SECRET": secret, "BOTH": secret + " " + oldSecret + "\n", "SHORT": "whsec_aHVudGVyMjI=", "PLAIN": "hunter22!",
 		"URL": "https://user:hunter22@127.0.0.1/hook", "BAD_URL": "https://user:hunter22 x@127.0.0.1/%",
 	}[name]

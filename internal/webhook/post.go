@@ -123,7 +123,7 @@ func (r Receiver) unanswered(err error) *failure {
 // retryAfter reads seconds or a date, and bounds them so that a mistake cannot put an event off for good.
 func retryAfter(header string, now time.Time) (wait time.Duration) {
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		wait = time.Duration(seconds) * time.Second //nolint:gosec // it has 31 bits
+		wait = time.Duration(seconds) * time.Second
 	} else if at, err := http.ParseTime(header); err == nil {
 		wait = at.Sub(now)
 	}
