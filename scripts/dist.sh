@@ -37,7 +37,8 @@ for platform; do
 	export GOOS=${platform%/*} GOARCH=${platform#*/}
 	stage=$scratch/stage
 	binary=$stage/gavel$(go env GOEXE)
-	go build -ldflags='-s -w' -o "$binary" ./cmd/gavel
+	# A release says which commit it is, even where GOFLAGS leaves that out of other builds.
+	go build -buildvcs=auto -ldflags='-s -w' -o "$binary" ./cmd/gavel
 
 	# The archive is named for what `gavel version` prints: a tag, or else the commit.
 	version=$(go version -m "$binary" | awk '$1 == "mod" {gsub(/[()]/, "", $3); print $3}')
