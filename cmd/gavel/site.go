@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/gavel/gavel/internal/api"
 	"github.com/gavel/gavel/internal/auth"
 	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/internal/console"
 )
 
 // tokensVariable has no flag, whose value any user of the machine could read.
@@ -60,6 +60,6 @@ func (f *siteFlags) site(health *api.Health) (*api.Site, error) {
 // openSite puts the API and the console on a store.
 func (v *serve) openSite(ctx context.Context, site *api.Site, s *store) (closeSite func()) {
 	c := clerk.New(ctx, s.Bus, clerk.Options{Playbook: v.playbooks.sole(), IndexDir: s.indexDir, ClaimFor: v.site.claimFor, Log: v.log})
-	site.Serve(api.New(c, site.Tokens, v.site.rateLimit), http.NotFoundHandler())
+	site.Serve(api.New(c, site.Tokens, v.site.rateLimit), console.New(c, site.Tokens))
 	return c.Close
 }

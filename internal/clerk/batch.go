@@ -134,3 +134,8 @@ func (c *Clerk) read(ctx context.Context, upload Upload, notice func(string)) ([
 // ErrBatchTooLarge states the limits on a batch.
 var ErrBatchTooLarge = refuse(http.StatusRequestEntityTooLarge, "",
 	"a batch takes up to %d cases and %d MiB (%d MiB once read as JSON): split it, or use `gavel submit`", MaxBatchCases, MaxBatchBytes>>20, maxUnpackedBytes>>20)
+
+// Ref names the row's case.
+func (r BatchRow) Ref() ledger.Ref {
+	return ledger.Ref{Namespace: ledger.Live, Playbook: r.Playbook, ID: r.ID}
+}

@@ -82,7 +82,7 @@ func (w Wait) Batch(ctx context.Context, batch *Batch) error {
 			continue
 		}
 		w.longest = time.Until(deadline)
-		result, err := w.Result(ctx, ledger.Ref{Namespace: ledger.Live, Playbook: row.Playbook, ID: row.ID})
+		result, err := w.Result(ctx, row.Ref())
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,156 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// dossier is all that the case page shows.
+type dossier struct {
+	Ref    ledger.Ref
+	Head   ledger.Record
+	Result ledger.Result
+	Claim  clerk.Claim
+	Tag    string
+
+	// The rest is unset for an erased case.
+	book     *playbook.Playbook
+	body     ledger.Case
+	Question string
+	Turns    []turn
+	Threads  []thread
+	Shelves  []shelf
+	Review   *reviewForm
+	Amend    []field
+}
+
+func (s *Console) locate(v *visit) (ledger.Ref, error) {
+	return s.clerk.Locate(v.Context(), ledger.Ref{Namespace: v.Query("namespace"), Playbook: v.Query("playbook"), ID: v.Query("id")})
+}
+
+// tagOf changes whenever the page would, so that a poll costs two reads and no rendering.
+func tagOf(head ledger.Record, claim clerk.Claim) string {
+	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String()))[:16] + `"`
+}
+
+func (s *Console) showCase(v *visit) error {
+	ref, err := s.locate(v)
+	if err != nil {
+		return err
+	}
+	claim, err := s.clerk.ClaimOn(v.Context(), ref)
+	if err != nil {
+		return err
+	}
+	if seen := v.Header.Get("If-None-Match"); seen != "" {
+		if head, err := s.clerk.Head(v.Context(), ref); err == nil && seen == tagOf(head, claim) {
+			v.w.WriteHeader(http.StatusNotModified)
+			return nil
+		}
+	}
+	d, err := s.dossier(v, ref)
+	if err != nil {
+		return err
+	}
+	d.Claim, d.Tag = claim, tagOf(d.Head, claim)
+	if d.book != nil {
+		d.Shelves, d.Threads = shelvesOf(d.book, d.Turns), threadsOf(d.Turns)
+	}
+	switch d.Result.Status {
+	case ledger.NeedsReview:
+		d.Review = d.reviewForm(v)
+	case ledger.NeedsInfo:
+		d.Amend = v.fill(d.amendFields())
+	}
+	return s.show(v, "case.html", d)
+}
+
+func (s *Console) dossier(v *visit, ref ledger.Ref) (*dossier, error) {
+	records, result, err := s.clerk.Records(v.Context(), ref)
+	if err != nil {
+		return nil, err
+	}
+	d := &dossier{Ref: ref, Head: records[len(records)-1], Result: result}
+	if result.Status == ledger.Erased {
+		return d, nil
+	}
+	if d.book, err = s.clerk.Version(v.Context(), d.Head.PlaybookVersion); err != nil {
+		return nil, err
+	}
+	d.body, d.Turns = *records[d.Head.Ledger.Body].Case, turnsOf(records)
+	d.Question = d.heardUnder().QuestionFor(d.body)
+	return d, nil
+}
+
+// heardUnder is the playbook as this case sees it, which for a child is one stage or part.
+func (d *dossier) heardUnder() *playbook.Playbook { return d.book.For(d.Head.Ledger) }
+
+// Parent names the case that opened this one.
+func (d *dossier) Parent() ledger.Ref {
+	return d.Ref.In(d.Ref.Namespace[:max(0, strings.LastIndex(d.Ref.Namespace, "/"))])
+}
+
+// Superseded names the case whose verdict this one replaces.
+func (d *dossier) Superseded() ledger.Ref {
+	return ledger.Ref{Namespace: d.Ref.Namespace, Playbook: d.Ref.Playbook, ID: d.Result.Supersedes}
+}
+
+// Rulings returns the judge's rulings, by juror and order.
+func (d *dossier) Rulings() []ledger.Ruling {
+	return slices.SortedFunc(slices.Values(d.Head.Ledger.Rulings), func(a, b ledger.Ruling) int { return a.Seat - b.Seat })
+}
+
+// RulingsDiffer reports whether the rulings give different outcomes or outputs.
+func (d *dossier) RulingsDiffer() bool {
+	rulings := d.Head.Ledger.Rulings
+	return slices.ContainsFunc(rulings, func(r ledger.Ruling) bool {
+		return r.Outcome != rulings[0].Outcome || indented(r.Outputs) != indented(rulings[0].Outputs)
+	})
+}
+
+func (s *Console) actOnCase(v *visit) error {
+	ref, err := s.locate(v)
+	if err != nil {
+		return err
+	}
+	do := v.PostForm.Get("do")
+	if v.Open && v.PostForm.Has("by") {
+		err = v.takeName()
+	} else if v.Name == "" && do == "claim" {
+		return v.askWho()
+	}
+	if err == nil {
+		err = s.act(v, ref, do)
+	}
+	if err != nil {
+		v.Refusal = s.clerk.Explain(err)
+		return s.showCase(v)
+	}
+	return v.goTo(v.URL.RequestURI())
+}
+
+func (s *Console) act(v *visit, ref ledger.Ref, do string) (err error) {
+	ctx, act := v.Context(), ledger.Act{By: v.Name, Reason: v.text("why")}
+	switch do {
+	case "claim", "take":
+		_, err = s.clerk.Claim(ctx, ref, v.Name, do == "take")
+	case "release":
+		err = s.clerk.Release(ctx, ref, v.Name)
+	case "cancel":
+		_, err = s.clerk.Cancel(ctx, ref, act)
+	case "retry":
+		_, err = s.clerk.Retry(ctx, ref, act)
+	case "review":
+		err = s.review(v, ref)
+	case "amend":
+		err = s.amend(v, ref)
+	default:
+		err = clerk.Invalid("", "there is no such action")
+	}
+	return err
+}

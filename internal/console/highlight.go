@@ -1,0 +1,102 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/gavel/gavel/internal/words"
+)
+
+// span is the bytes of a source that one citation quotes.
+type span struct {
+	start, end int
+	anchor     string
+}
+
+// folded is a text as quotes are matched against it, with the way back to the original.
+type folded struct {
+	original, text string
+	// starts and ends hold, for each byte of text, the bounds of the character that it came from.
+	starts, ends []int
+}
+
+func fold(original string) folded {
+	f := folded{original: original}
+	var text []byte
+	for start := 0; start < len(original); {
+		end := start + max(1, norm.NFC.NextBoundaryInString(original[start:], true))
+		for _, r := range norm.NFC.String(original[start:end]) {
+			if r = words.FoldRune(r); r != -1 && r != ' ' {
+				text = utf8.AppendRune(text, r)
+			}
+		}
+		for len(f.starts) < len(text) {
+			f.starts, f.ends = append(f.starts, start), append(f.ends, end)
+		}
+		start = end
+	}
+	f.text = string(text)
+	return f
+}
+
+// find returns where a quote stands, preferring a place where it cuts no word or number. It is empty if there is none.
+func (f folded) find(quote string) (found span) {
+	wanted := fold(strings.TrimSuffix(quote, "…")).text
+	for from := 0; wanted != ""; from++ {
+		i := strings.Index(f.text[from:], wanted)
+		if i < 0 {
+			break
+		}
+		from += i
+		here := span{start: f.starts[from], end: f.ends[from+len(wanted)-1]}
+		if !f.cuts(here.start) && !f.cuts(here.end) {
+			return here
+		}
+		if found.end == 0 {
+			found = here
+		}
+	}
+	return found
+}
+
+func (f folded) cuts(offset int) bool {
+	inWord := func(r rune) bool { return unicode.IsDigit(r) || unicode.IsLetter(r) && !words.Unspaced(r) }
+	before, _ := utf8.DecodeLastRuneInString(f.original[:offset])
+	after, _ := utf8.DecodeRuneInString(f.original[offset:])
+	return inWord(before) && inWord(after)
+}
+
+// run is a stretch of a source that the same citations quote.
+type run struct {
+	Text string
+	// Starts are the anchors of the citations that begin here, and Within those of all that cover it.
+	Starts, Within []string
+}
+
+// runsOf cuts a text wherever a span begins or ends, since spans may overlap.
+func runsOf(text string, spans []span) []run {
+	cuts := []int{0, len(text)}
+	for _, s := range spans {
+		cuts = append(cuts, s.start, s.end)
+	}
+	slices.Sort(cuts)
+	cuts = slices.Compact(cuts)
+	var runs []run
+	for i, start := range cuts[:len(cuts)-1] {
+		r := run{Text: text[start:cuts[i+1]]}
+		for _, s := range spans {
+			if s.start == start {
+				r.Starts = append(r.Starts, s.anchor)
+			}
+			if s.start <= start && start < s.end {
+				r.Within = append(r.Within, s.anchor)
+			}
+		}
+		runs = append(runs, r)
+	}
+	return runs
+}

@@ -1,0 +1,110 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+const pageCases = 50
+
+type listing struct {
+	clerk.Page
+	Playbooks []*playbook.Playbook
+}
+
+// Statuses lists what a listed case can be in.
+func (listing) Statuses() []ledger.Status {
+	return []ledger.Status{ledger.Running, ledger.NeedsReview, ledger.NeedsInfo, ledger.Decided, ledger.Failed, ledger.Cancelled}
+}
+
+func (s *Console) list(v *visit, page string, filter index.Filter, order index.Order) (err error) {
+	var l listing
+	if l.Page, err = s.clerk.Page(v.Context(), filter, order, v.Query("cursor")); err != nil {
+		return err
+	}
+	if l.Playbooks, err = s.clerk.Playbooks(v.Context()); err != nil {
+		return err
+	}
+	return s.show(v, page, l)
+}
+
+func (s *Console) cases(v *visit) error {
+	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Outcome: v.Query("outcome"), Limit: pageCases}
+	if status := v.Query("status"); status != "" {
+		filter.Statuses = []ledger.Status{ledger.Status(status)}
+	}
+	if filter.ID = v.Query("find"); filter.ID != "" {
+		// An id can look like either of the other two, so it is tried first.
+		byID, err := s.clerk.Page(v.Context(), filter, index.Newest, "")
+		if err != nil {
+			return err
+		}
+		if len(byID.Cases) == 0 {
+			filter = searching(filter, strings.TrimSpace(filter.ID))
+		}
+	}
+	return s.list(v, "cases.html", filter, index.Newest)
+}
+
+func searching(filter index.Filter, text string) index.Filter {
+	filter.ID = ""
+	if key, value, isPair := strings.Cut(text, "="); isPair {
+		filter.Metadata = map[string]string{key: value}
+	} else if strings.Contains(text, ":") {
+		filter.Cites = text
+	} else {
+		filter.ID = text
+	}
+	return filter
+}
+
+// heldIn leaves out child cases: a held child holds its parent, whose page leads to it.
+func heldIn(playbook string) index.Filter {
+	return index.Filter{Namespace: ledger.Live, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, Limit: pageCases}
+}
+
+func queueOrder(v *visit) index.Order {
+	if v.Query("order") == string(index.Oldest) {
+		return index.Oldest
+	}
+	return index.Riskiest
+}
+
+func (s *Console) queue(v *visit) error {
+	return s.list(v, "queue.html", heldIn(v.Query("playbook")), queueOrder(v))
+}
+
+// claimNext opens the first case in the queue that nobody has claimed.
+func (s *Console) claimNext(v *visit) error {
+	if v.Name == "" {
+		return v.askWho()
+	}
+	for cursor := ""; ; {
+		page, err := s.clerk.Page(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), cursor)
+		if err != nil {
+			return err
+		}
+		for _, held := range page.Cases {
+			if held.Claim.By != "" {
+				continue
+			}
+			if _, err := s.clerk.Claim(v.Context(), held.Ref(), v.Name, false); err == nil {
+				return v.goTo(caseAddress(held.Ref()) + "&" + url.Values{"queue": {v.URL.RawQuery}}.Encode())
+			} else if s.clerk.Explain(err).Status != http.StatusConflict {
+				return err
+			}
+		}
+		if cursor = page.Next; cursor == "" {
+			return v.goTo(v.URL.RequestURI())
+		}
+	}
+}
+
+// Queue is the address of the queue that led to a case, so that the next one comes from there too.
+func (v *visit) Queue() string { return "/review?" + v.Query("queue") }

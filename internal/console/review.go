@@ -1,0 +1,84 @@
+package console
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+type reviewForm struct {
+	// Action is empty until the reviewer picks one.
+	Action                string
+	Override, Ask, Always []field
+	Citable               []citable
+}
+
+type citable struct {
+	evidence.Source
+	Chosen bool
+}
+
+func (d *dossier) reviewForm(v *visit) *reviewForm {
+	book := d.heardUnder()
+	form := &reviewForm{Action: v.PostForm.Get("action")}
+	if outcomes := book.OutcomesFor(d.body); len(outcomes) > 0 {
+		form.Override = append(form.Override, field{Name: "outcome", Label: "Outcome", Kind: "choice", Choices: outcomes})
+	}
+	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
+		form.Override = append(form.Override, fieldOf(outputPrefix, name, book.Outputs[name]))
+	}
+	form.Override = append(form.Override, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done. With an outcome, it defaults to your reason."})
+	form.Ask = []field{{Name: "missing", Label: "What is missing", Kind: "long", Help: "One a line: a fact's name, evidence.ID, or a request in words."}}
+	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: true}}
+	if v.Name == "" {
+		form.Always = append(form.Always, field{Name: "by", Label: "Your name", Kind: "text", Required: true, Help: "It goes on record with the review."})
+	}
+	form.Override, form.Ask, form.Always = v.fill(form.Override), v.fill(form.Ask), v.fill(form.Always)
+	for _, shelf := range d.Shelves {
+		for _, s := range shelf.Sources {
+			if s.Note == "" {
+				form.Citable = append(form.Citable, citable{s.Source, slices.Contains(v.PostForm["cite"], s.ID)})
+			}
+		}
+	}
+	return form
+}
+
+// current returns the case if it is as the form's page showed it. A case can be held a second time, with another leaning.
+func (s *Console) current(v *visit, ref ledger.Ref) (*dossier, error) {
+	d, err := s.dossier(v, ref)
+	if err == nil && v.PostForm.Get("seen") != strconv.Itoa(d.Head.N) {
+		return nil, &clerk.Refusal{Status: http.StatusConflict, Message: "the case has moved on since you opened it, so nothing was stored"}
+	}
+	return d, err
+}
+
+func (s *Console) review(v *visit, ref ledger.Ref) error {
+	if _, err := s.current(v, ref); err != nil {
+		return err
+	}
+	// The fields of the other actions are only hidden, so they are sent too.
+	resolution := ledger.Resolution{Action: v.text("action"), By: v.Name, Reason: v.text("reason")}
+	switch resolution.Action {
+	case ledger.Ask:
+		resolution.Missing = v.lines("missing")
+	case ledger.Override:
+		resolution.Outcome, resolution.Decision, resolution.Outputs = v.text("outcome"), v.text("decision"), map[string]any{}
+		for name := range v.PostForm {
+			if output, isOutput := strings.CutPrefix(name, outputPrefix); isOutput {
+				resolution.Outputs[output] = v.text(name)
+			}
+		}
+		for _, id := range v.PostForm["cite"] {
+			resolution.Citations = append(resolution.Citations, ledger.Citation{Source: id})
+		}
+	}
+	_, err := s.clerk.Review(v.Context(), ref, resolution)
+	return err
+}
