@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -45,7 +47,13 @@ func (d *dossier) amendFields() (fields []field) {
 	facts, exhibits := form.Properties["facts"], form.Properties["evidence"]
 	for _, path := range slices.Sorted(maps.Keys(facts.Properties)) {
 		f := fieldOf(factPrefix, path, facts.Properties[path].declared())
-		f.Required, f.Value = slices.Contains(facts.Required, path), plain(gate.Given(d.body, path))
+		// A required fact is missing or malformed. The others are part of a broken rule, and one is to be corrected.
+		value := plain(docket.Of(d.book, d.body, d.Head.Ledger).Fact(path))
+		if f.Required = slices.Contains(facts.Required, path); !f.Required {
+			f.Value = value
+		} else if value != "" {
+			f.note("It was given as: " + words.Clip(value, 100))
+		}
 		fields = append(fields, f)
 	}
 	if exhibits.Items != nil {

@@ -29,6 +29,13 @@ type field struct {
 // ID is unique in a page, whatever the name holds.
 func (f field) ID() string { return "field-" + ledger.Hash([]byte(f.Name))[:8] }
 
+func (f *field) note(text string) {
+	if f.Help != "" {
+		text = strings.TrimSuffix(f.Help, ".") + ". " + text
+	}
+	f.Help = text
+}
+
 func fieldOf(prefix, path string, declared gate.Field) field {
 	f := field{Name: prefix + path, Label: label(path), Help: declared.Description, Kind: "text"}
 	switch declared.Type {
@@ -41,9 +48,11 @@ func fieldOf(prefix, path string, declared gate.Field) field {
 	case "enum":
 		f.Kind, f.Choices = "choice", declared.Values
 	case "list":
-		f.Kind, f.Help = "long", strings.TrimSpace(f.Help+" One item a line, or a JSON list.")
+		f.Kind = "long"
+		f.note("One item a line, or a JSON list.")
 	case "object":
-		f.Kind, f.Help = "long", strings.TrimSpace(f.Help+" A JSON object.")
+		f.Kind = "long"
+		f.note("A JSON object.")
 	}
 	return f
 }
@@ -63,9 +72,9 @@ func factFields(under string, declared map[string]gate.Field, hard bool) (fields
 		}
 		f := fieldOf(factPrefix, under+name, d)
 		if f.Required = required; d.When != "" {
-			f.Help = strings.TrimSpace(f.Help + " (needed when " + d.When + ")")
+			f.note("Needed when " + d.When)
 		} else if d.Default != nil {
-			f.Help = strings.TrimSpace(f.Help + " (default: " + plain(d.Default) + ")")
+			f.note("Default: " + plain(d.Default))
 		}
 		fields = append(fields, f)
 	}

@@ -83,6 +83,30 @@ func (t turn) Raised() []ledger.Issue {
 	return t.Ledger.Issues[min(len(t.Before.Issues), len(t.Ledger.Issues)):]
 }
 
+// Edits is the plan's diff for reading: changes with only a space between them become one.
+func (t turn) Edits() (edits []ledger.Edit) {
+	var removed, added string
+	flush := func() {
+		edits = append(edits, ledger.Edit{Op: "-", Text: removed}, ledger.Edit{Op: "+", Text: added})
+		removed, added = "", ""
+	}
+	for i, edit := range t.Diff {
+		switch {
+		case edit.Op == "-":
+			removed += edit.Text
+		case edit.Op == "+":
+			added += edit.Text
+		case edit.Text == " " && removed != "" && added != "" && i < len(t.Diff)-1:
+			removed, added = removed+" ", added+" "
+		default:
+			flush()
+			edits = append(edits, edit)
+		}
+	}
+	flush()
+	return slices.DeleteFunc(edits, func(edit ledger.Edit) bool { return edit.Text == "" })
+}
+
 // Lookups returns the turn's look-ups as the ledger numbered them.
 func (t turn) Lookups() []ledger.Lookup {
 	return slices.DeleteFunc(slices.Clone(t.Ledger.Lookups), func(numbered ledger.Lookup) bool {

@@ -14,7 +14,9 @@ function reveal(words) {
   if (!words || !pane || getComputedStyle(pane).position !== "sticky") return false;
   const shelf = words.closest("details");
   if (shelf) shelf.open = true;
-  pane.scrollTop += words.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 4;
+  const { top, bottom } = pane.getBoundingClientRect();
+  const place = words.getBoundingClientRect().top;
+  if (place < top + 40 || place > Math.min(bottom, innerHeight) - 100) pane.scrollTop += place - top - pane.clientHeight / 4;
   return true;
 }
 
