@@ -25,7 +25,7 @@ func TestShortRun(t *testing.T) {
 	}
 
 	t.Run("nothing is lost, forked or decided twice", func(t *testing.T) {
-		if r := runWith(t, 150, false, 90*time.Second); len(r.found) > 0 || r.kills() < 11 || r.calls == 0 {
+		if r := runWith(t, 150, false, 90*time.Second); len(r.found) > 0 || r.kills() < 11 || r.calls == 0 || r.children == 0 {
 			t.Error(r)
 		}
 	})

@@ -68,6 +68,7 @@ func (r *report) check(trials []*trial, seen observed) {
 			c.checkArchive()
 		}
 		r.tally(c)
+		r.children += c.checkChildren(all)
 	}
 	for key := range all {
 		r.found.add(wrongEnd, key, "no such case was submitted")

@@ -24,7 +24,7 @@ type call struct {
 
 // model serves the simulator to each worker under its own path, and logs every call.
 type model struct {
-	cases map[string]*trial
+	cases, bySecret map[string]*trial
 
 	mu    sync.Mutex
 	calls []call
@@ -44,8 +44,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if trap != nil {
 			trap(c.Step)
 		}
-		key, _, _ := strings.Cut(c.Step, "-")
-		if t := m.cases[key]; t != nil {
+		// A child has a key of its own, and its parent's evidence.
+		if t := m.bySecret[secretPattern.FindString(c.Prompt)]; t != nil {
 			t.called(c)
 		}
 	}}).ServeHTTP(w, r)

@@ -28,9 +28,9 @@ type report struct {
 	// settled is from the last fault to empty queues.
 	took, settled, outage time.Duration
 
-	ends              map[ledger.Status]int
-	records, archived int
-	races             races
+	ends                        map[ledger.Status]int
+	records, archived, children int
+	races                       races
 }
 
 // races shows that acts fell on both sides of what they raced.
@@ -88,6 +88,7 @@ func (r *report) String() string {
 		}
 	}
 	row("cases", "%d: %s", r.cases, strings.Join(ends, ", "))
+	row("child cases", "%d", r.children)
 	row("records, archives", "%d, %d", r.records, r.archived)
 	row("processes killed", "%d", r.kills())
 	row("faults", "%s", strings.Join(blows, "; "))

@@ -33,19 +33,46 @@ type kind struct {
 const unfiltered = "prefilter: {enabled: false}\n"
 
 var kinds = []*kind{
-	{name: "direct", share: 2, settings: "protocol: direct\n" + unfiltered, last: ledger.Blue, ends: ledger.Decided},
-	{name: "routed", share: 2, script: answering("risk", "low"), last: ledger.Blue, ends: ledger.Decided},
-	{name: "debated", share: 3, last: ledger.Judge, ends: ledger.Decided},
-	{name: "blocked", share: 2, settings: unfiltered, blocked: true, last: ledger.Judge, ends: ledger.Decided},
-	{name: "held", share: 1, settings: unfiltered, script: answering("score", 1), last: ledger.Judge, ends: ledger.NeedsReview},
+	{name: "direct", share: 4, settings: "protocol: direct\n" + unfiltered, last: ledger.Blue, ends: ledger.Decided},
+	{name: "routed", share: 4, script: answering("risk", "low"), last: ledger.Blue, ends: ledger.Decided},
+	{name: "debated", share: 4, last: ledger.Judge, ends: ledger.Decided},
+	{name: "blocked", share: 3, settings: unfiltered, blocked: true, last: ledger.Judge, ends: ledger.Decided},
+	{name: "held", share: 2, settings: unfiltered, script: answering("score", 1), last: ledger.Judge, ends: ledger.NeedsReview},
+	deciding("crossfire", ledger.Judge, ""),
+	deciding("review", ledger.Judge, ""),
+	deciding("committee", ledger.Judge, ""),
+	deciding("vote", ledger.Blue, ""),
+	deciding("selfcheck", ledger.Blue, ""),
+	// The tool has no address, so each call of it is recorded as unanswered.
+	deciding("react", ledger.Blue, "react: {rounds: 2}\ntools: {orders: {args: {id: {type: string}}, http: {url_env: CHAOS_NO_ORDERS, url: '/{id}'}}}"),
+	deciding("panel", ledger.Judge, ""),
+	deciding("judge", ledger.Judge, ""),
+	deciding("ensemble", ledger.Judge, "debate: {rounds: 1}"),
+	deciding("split", ledger.Judge, "split: {protocol: selfcheck}"),
+	{name: "held-parent", share: 1, settings: unfiltered + "protocol: ensemble\nensemble: {protocol: direct}", script: answering("confident", false), last: ledger.Blue, ends: ledger.NeedsReview},
+	{name: "pipeline", share: 2, settings: unfiltered + pipeline, blocked: true, last: ledger.Judge, ends: ledger.Decided},
 }
+
+func deciding(protocol string, last ledger.Role, settings string) *kind {
+	return &kind{name: protocol, share: 1, settings: unfiltered + "protocol: " + protocol + "\n" + settings, last: last, ends: ledger.Decided}
+}
+
+// pipeline blocks in the middle, and has children of children.
+const pipeline = `protocol: pipeline
+ensemble: {size: 2, protocol: direct}
+stages:
+  cause: {task: Find the cause.}
+  safety: {task: Is it safe?, after: cause, when: '"safety" in tags'}
+  cover: {protocol: ensemble, outcomes: [covered, excluded], reads: cause}
+  order: {task: Check the order., after: cause, gate: {hard: {order_id: {type: string}}}}
+  last: {protocol: judge, reads: [cover, order], may_read: safety}
+`
+
+const orderGate = "gate: {hard: {order_id: {type: string}}}\n"
 
 const commonPlaybook = `question: Must the shop replace the kettle?
 outcomes: [deny, replace]
 policy: [policy.md]
-gate:
-  hard:
-    order_id: {type: string}
 `
 
 const policy = "3.2 A product that fails within 30 days of delivery is replaced free of charge.\n"
@@ -69,7 +96,11 @@ func answering(field string, value any) func(*sim.Call) {
 func writePlaybooks(dir string) (flags []string, err error) {
 	for _, k := range kinds {
 		path := filepath.Join(dir, k.name+".yaml")
-		if err := os.WriteFile(path, []byte("name: "+k.name+"\n"+commonPlaybook+k.settings), 0o600); err != nil {
+		text := "name: " + k.name + "\n" + commonPlaybook + k.settings + "\n"
+		if k.name != "pipeline" {
+			text += orderGate
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			return nil, err
 		}
 		flags = append(flags, "--playbook", path)

@@ -27,6 +27,7 @@ var epoch = time.Date(2026, 3, 25, 9, 30, 0, 0, time.UTC)
 //	open YAML       submit a case, under the kettle playbook with these keys added
 //	STEP[@SEAT] J   take that turn, with the JSON laid over a plain reply
 //	STEP[@SEAT] !K  fail that turn with the failure kind K
+//	child NAME S J  that child reports the status S, with the JSON laid over a plain report
 //	amend, retry, cancel, erase
 func TestTranscripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
@@ -82,6 +83,12 @@ func (p *player) play(line string) {
 		next, err = protocol.Retry(p.head, ledger.Act{}, epoch)
 	case "cancel":
 		next, err = protocol.Cancel(p.head, ledger.Act{Reason: argument}, epoch)
+	case "child":
+		var news bool
+		if next, news = protocol.Report(p.book, p.head, p.report(argument), epoch); !news {
+			p.say("ignored")
+			return
+		}
 	case "erase":
 		next = protocol.Erase(p.head, epoch)
 	default:
@@ -104,6 +111,18 @@ func (p *player) turn(name, argument string) ledger.Turn {
 	if kind, failed := strings.CutPrefix(argument, "!"); failed {
 		return ledger.Turn{Task: turn.Task, Usage: turn.Usage, Failure: &ledger.Failure{Kind: ledger.FailureKind(kind), Cause: kind}}
 	}
+	if turn.Task.Step == ledger.StepJoin && p.head.Ledger.Route == "pipeline" {
+		// The argument lists the stages whose condition does not hold.
+		for _, stage := range p.book.ReadyStages(p.head.Ledger.Hearing) {
+			turn.Cues = append(turn.Cues, ledger.Cue{Stage: stage, Run: !slices.Contains(strings.Fields(argument), stage)})
+		}
+		return *turn
+	}
+	p.overlay(argument, body)
+	return *turn
+}
+
+func (p *player) overlay(argument string, body any) {
 	if argument != "" {
 		decoder := json.NewDecoder(strings.NewReader(argument))
 		decoder.DisallowUnknownFields()
@@ -111,13 +130,23 @@ func (p *player) turn(name, argument string) ledger.Turn {
 			p.t.Fatalf("%s: %v", argument, err)
 		}
 	}
-	return *turn
+}
+
+func (p *player) report(argument string) ledger.Child {
+	words := append(strings.SplitN(argument, " ", 3), "")
+	known := p.head.Ledger.Child(words[0])
+	report := ledger.Child{Name: known.Name, Namespace: known.Namespace, Status: ledger.Status(words[1]), N: known.N + 1, Usage: known.Usage.Plus(ledger.Usage{Calls: 1})}
+	if report.Status == ledger.Decided {
+		report.Verdict = &ledger.Verdict{Outcome: "replace", Decision: "Ship it."}
+	}
+	p.overlay(words[2], &report)
+	return report
 }
 
 // plainTurn returns an untroubled turn for a task, and a pointer to its body.
 func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 	turn := &ledger.Turn{Task: task}
-	if task.Role.CallsModel() {
+	if task.Role.CallsModel() && task.Step != ledger.StepCall && task.Step != ledger.StepFetch {
 		turn.Model, turn.Usage = "m", ledger.Usage{Calls: 1, InputTokens: 900, OutputTokens: 100}
 	}
 	grounds := []ledger.Citation{{Source: "policy:3.2", Verified: true}}
@@ -128,19 +157,44 @@ func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 	case ledger.StepRisk:
 		turn.Risk = &ledger.Risk{Level: ledger.High}
 		return turn, turn.Risk
-	case ledger.StepDirect, ledger.StepDraft, ledger.StepRevise:
+	case ledger.StepOpen, ledger.StepExchange:
+		turn.Speech = &ledger.Speech{}
+		fallthrough
+	case ledger.StepDirect, ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepProduce, ledger.StepCritique,
+		ledger.StepVote, ledger.StepSelfcheck, ledger.StepSummarize, ledger.StepTask, ledger.StepChair:
+		if task.Role == ledger.Red {
+			turn.Attack = &ledger.Attack{}
+			return turn, turn.Attack
+		}
 		turn.Proposal = &ledger.Proposal{Outcome: "replace", Plan: []string{"Ship a new kettle."}, Citations: grounds}
+		if task.Step == ledger.StepChair {
+			turn.Proposal.Assessment = &ledger.Assessment{}
+		}
 		return turn, turn.Proposal
-	case ledger.StepAttack:
-		turn.Attack = &ledger.Attack{}
-		return turn, turn.Attack
+	case ledger.StepArgue, ledger.StepRebut, ledger.StepOpine:
+		turn.Speech = &ledger.Speech{}
+		return turn, turn.Speech
+	case ledger.StepRestate:
+		turn.Restatement = "Is the kettle covered?"
+		return turn, &turn.Restatement
+	case ledger.StepArbitrate:
+		turn.Arbitration = &ledger.Arbitration{Answer: ledger.Accept}
+		return turn, turn.Arbitration
+	case ledger.StepChoose:
+		return turn, &turn.Calls
+	case ledger.StepCall, ledger.StepFetch:
+		turn.Lookups = []ledger.Lookup{{Tool: "orders", Result: "delivered"}}
+		return turn, &turn.Lookups
+	case ledger.StepSplit:
+		turn.Questions = []string{"Did it fail in time?", "Did it fall?"}
+		return turn, &turn.Questions
 	case ledger.StepRule:
 		turn.Ruling = &ledger.Ruling{Seat: task.Seat, Juror: task.As, Outcome: "replace", Decision: "Ship it.", Citations: grounds, Scores: map[string]ledger.Score{}}
 		for _, criterion := range ledger.Criteria() {
 			turn.Ruling.Scores[criterion] = ledger.Score{Value: 5}
 		}
 		return turn, turn.Ruling
-	case ledger.StepScore:
+	case ledger.StepScore, ledger.StepAppraise:
 		turn.Marks = &ledger.Marks{}
 		return turn, turn.Marks
 	case ledger.StepAudit:
@@ -152,7 +206,7 @@ func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 }
 
 func taskName(task ledger.Task) string {
-	if task.Step == ledger.StepRule {
+	if slices.Contains([]ledger.Step{ledger.StepRule, ledger.StepOpen, ledger.StepArgue, ledger.StepRebut, ledger.StepVote, ledger.StepOpine}, task.Step) {
 		return fmt.Sprintf("%s@%d", task.Step, task.Seat)
 	}
 	return string(task.Step)
@@ -187,6 +241,9 @@ func (p *player) describe(r ledger.Record) {
 	for _, event := range r.Events {
 		p.say("event: %s", event)
 	}
+	for _, errand := range r.Errands {
+		p.say("=> %s %s", errand.Do, errand.Namespace)
+	}
 	for _, task := range r.Queued() {
 		p.say("-> %s %s (task %d)", task.Role, taskName(task), task.Serial)
 	}
@@ -194,5 +251,12 @@ func (p *player) describe(r ledger.Record) {
 		result := r.Result(nil)
 		p.say("%s after %d calls: outcome %q, total %v, missing %q, reasons %q",
 			result.Status, result.Usage.Calls, result.Outcome, result.Total, result.Missing, result.Reasons)
+		if v := l.Verdict; v != nil && (v.Votes != nil || v.Assessment != nil || v.Turns != nil) {
+			more, _ := json.Marshal(ledger.Verdict{Votes: v.Votes, Assessment: v.Assessment, Turns: v.Turns})
+			p.say("%s", more)
+		}
+		for _, flag := range l.Flags {
+			p.say("flag: %s", flag)
+		}
 	}
 }
