@@ -14,5 +14,5 @@ COPY --from=build /out/gavel /usr/local/bin/gavel
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
 WORKDIR /home/nonroot
-EXPOSE 7421
+EXPOSE 7420 7421
 ENTRYPOINT ["/usr/local/bin/gavel"]

@@ -1,4 +1,4 @@
-# Three NATS nodes and two workers on one machine. Settings come from .env: see docs/deploy.md.
+# Three NATS nodes, two workers and the API on one machine. Settings come from .env: see docs/deploy.md.
 name: gavel
 
 x-nats: &nats
@@ -38,7 +38,7 @@ services:
     ports: ["127.0.0.1:4224:4222"]
     volumes: ["./nats/nats.conf:/etc/nats/nats.conf:ro", "nats-2:/data"]
 
-  worker:
+  worker: &worker
     build: {context: .., dockerfile: deploy/Dockerfile}
     image: gavel:local
     command:
@@ -50,7 +50,7 @@ services:
       - --drain=25s
       - --log-format=json
     environment:
-      GAVEL_NATS: "nats://gavel:${NATS_GAVEL_PASSWORD}@nats-0:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-1:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-2:4222"
+      GAVEL_NATS: &servers "nats://gavel:${NATS_GAVEL_PASSWORD}@nats-0:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-1:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-2:4222"
       GAVEL_MODEL_URL: ${GAVEL_MODEL_URL:?name the model's endpoint}
       GAVEL_MODEL: ${GAVEL_MODEL:?name the model}
       GAVEL_API_KEY: ${GAVEL_API_KEY:-}
@@ -66,6 +66,27 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+
+  # The HTTP API and the console.
+  api:
+    <<: *worker
+    # Its own name, since two services that build one image race each other.
+    image: gavel-api:local
+    command:
+      - serve
+      - --playbook=/playbook/playbook.yaml
+      - --roles=none
+      - --listen=0.0.0.0:7420
+      - --metrics-listen=0.0.0.0:7421
+      - --replicas=3
+      - --log-format=json
+    environment:
+      GAVEL_NATS: *servers
+      GAVEL_TOKENS: ${GAVEL_TOKENS:?see new-secrets.sh}
+    ports: ["127.0.0.1:7420:7420"]
+    deploy: {replicas: 1}
+    # For the index, which is rebuilt after a restart.
+    tmpfs: [/tmp]
 
   prometheus:
     profiles: [monitoring]

@@ -172,5 +172,6 @@ func kubernetes(t *testing.T, secret map[string]string) (p platform) {
 			p.workers = append(p.workers, worker.pod(t, secret, fields, model...))
 		}
 	}
+	p.workers = append(p.workers, documents[object](t, "kubernetes/base/api.yaml")[0].pod(t, secret, nil))
 	return p
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints new passwords, as an env file for Compose or for kubectl.
+# Prints new passwords and an admin's token, as an env file for Compose or for kubectl.
 set -eu
 
 for user in GAVEL PRODUCER SUBSCRIBER ROUTE; do
@@ -7,3 +7,4 @@ for user in GAVEL PRODUCER SUBSCRIBER ROUTE; do
 	# NATS parses a variable as configuration, so one that starts with a digit may be read as a number.
 	echo "NATS_${user}_PASSWORD=p$(echo "$random" | tr -d ' \n')"
 done
+echo "GAVEL_TOKENS=admin:admin:$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"

@@ -54,10 +54,11 @@ func mountConfigMap(t *testing.T, path string) string {
 
 // run starts all the workers at once on an empty cluster, as a first deployment does.
 func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byte) {
-	ports := freePorts(t, len(c.workers))
+	ports := freePorts(t, len(c.workers)+1)
+	apiAddress := fmt.Sprint("127.0.0.1:", ports[len(c.workers)])
 	var processes []*exec.Cmd
 	for i, worker := range c.workers {
-		processes = append(processes, c.start(t, binary, worker, playbookDir, ports[i]))
+		processes = append(processes, c.start(t, binary, worker, playbookDir, apiAddress, ports[i]))
 	}
 	for i, worker := range c.workers {
 		c.awaitPaths(t, fmt.Sprint("127.0.0.1:", ports[i]), append(worker.probes, "/readyz", "/metrics"))
@@ -71,6 +72,7 @@ func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byt
 	var submitted ledger.Case
 	must(0, json.Unmarshal(submission, &submitted))(t)
 	c.expectVerdict(t, 1, submitted)
+	c.expectListed(t, apiAddress, submitted.ID)
 
 	for _, process := range processes {
 		must(0, process.Process.Signal(syscall.SIGTERM))(t)
@@ -83,12 +85,14 @@ func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byt
 	}
 }
 
-func (c *cluster) start(t *testing.T, binary string, worker container, playbookDir string, port int) *exec.Cmd {
+func (c *cluster) start(t *testing.T, binary string, worker container, playbookDir, apiAddress string, port int) *exec.Cmd {
 	args := slices.Clone(worker.args)
 	for i, arg := range args {
 		switch flag, value, _ := strings.Cut(arg, "="); flag {
 		case "--playbook":
 			args[i] = strings.Replace(arg, "=/playbook/", "="+playbookDir+"/", 1)
+		case "--listen":
+			args[i] = strings.Replace(arg, "0.0.0.0:7420", apiAddress, 1)
 		case "--metrics-listen":
 			if worker.probePort != 0 && value != fmt.Sprint("0.0.0.0:", worker.probePort) {
 				t.Errorf("probes of port %d cannot reach %s", worker.probePort, value)
@@ -119,6 +123,20 @@ func (c *cluster) start(t *testing.T, binary string, worker container, playbookD
 		}
 	})
 	return cmd
+}
+
+// expectListed asks the API for the decided cases, without a token and then with the admin's.
+func (c *cluster) expectListed(t *testing.T, address, id string) {
+	t.Helper()
+	for secret, want := range map[string]string{"": "send a token", strings.Split(c.settings["GAVEL_TOKENS"], ":")[2]: `"id":"` + id + `"`} {
+		request := must(http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+address+"/v1/cases?status=decided", nil))(t)
+		request.Header.Set("Authorization", "Bearer "+secret)
+		response := must(http.DefaultClient.Do(request))(t) //nolint:bodyclose // below
+		body := must(io.ReadAll(response.Body))(t)
+		if must(0, response.Body.Close())(t); !strings.Contains(string(body), want) {
+			t.Errorf("the API answered %s, want %s", body, want)
+		}
+	}
 }
 
 func (c *cluster) awaitPaths(t *testing.T, address string, paths []string) {

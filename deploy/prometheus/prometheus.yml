@@ -6,4 +6,4 @@ rule_files: [rules.yaml]
 scrape_configs:
   - job_name: gavel
     dns_sd_configs:
-      - {names: [worker], type: A, port: 7421}
+      - {names: [worker, api], type: A, port: 7421}

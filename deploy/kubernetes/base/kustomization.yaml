@@ -7,12 +7,13 @@ resources:
   - ../../nats
   - nats.yaml
   - roles.yaml
+  - api.yaml
   - policies.yaml
 patches:
   - path: worker.yaml
-    target: {kind: Deployment}
+    target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (api)"}
   - path: model.yaml
-    target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (gate,converge)"}
+    target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (api,gate,converge)"}
 configMapGenerator:
   - name: playbook
     files: [playbook.yaml]
