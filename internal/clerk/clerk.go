@@ -115,7 +115,11 @@ func (c *Clerk) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) 
 		ref.Playbook = holders[0]
 		return ref, nil
 	}
-	return ref, refuse(http.StatusConflict, "playbook", "this id is a case in each of %s: name the playbook", strings.Join(holders, ", "))
+	return ref, ambiguous(holders)
+}
+
+func ambiguous(holders []string) error {
+	return refuse(http.StatusConflict, "playbook", "this id is a case in each of %s: name the playbook", strings.Join(holders, ", "))
 }
 
 // Head returns a case's latest record.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/internal/erasure"
@@ -65,15 +67,14 @@ func (c *Clerk) Erase(ctx context.Context, request erasure.Request) (Erased, err
 	if request.ID == "" && len(request.Metadata) == 0 {
 		return Erased{}, Invalid("id", "name a case by id, or pick cases by metadata")
 	}
-	if len(request.Metadata) == 0 {
-		// This refuses an id that several playbooks have. One that none has may still have been rejected.
-		if _, err := c.Locate(ctx, ledger.Ref{Playbook: request.Playbook, ID: request.ID}); err != nil && !errors.Is(err, client.ErrNotFound) {
-			return Erased{}, err
-		}
-	}
 	x, err := c.Index(ctx)
 	if err != nil {
 		return Erased{}, err
+	}
+	if len(request.Metadata) == 0 {
+		if err := inOnePlaybook(ctx, x, request); err != nil {
+			return Erased{}, err
+		}
 	}
 	erased := Erased{Cases: []ledger.Ref{}}
 	// A caller that hangs up must not leave a case half erased.
@@ -85,4 +86,19 @@ func (c *Clerk) Erase(ctx context.Context, request erasure.Request) (Erased, err
 		err = client.ErrNotFound
 	}
 	return erased, err
+}
+
+// inOnePlaybook refuses an id that several playbooks have, in whatever namespace.
+func inOnePlaybook(ctx context.Context, x *index.Index, request erasure.Request) error {
+	holders := map[string]bool{}
+	for row, err := range x.List(ctx, index.Filter{ID: request.ID, Playbook: request.Playbook}) {
+		if err != nil {
+			return err
+		}
+		holders[row.Playbook] = true
+	}
+	if len(holders) > 1 {
+		return ambiguous(slices.Sorted(maps.Keys(holders)))
+	}
+	return nil
 }

@@ -77,9 +77,12 @@ export const browser = await chromium.launch({
   args: ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
 });
 
+/** @param {NodeJS.Signals} signal */
+export const stopGavel = (signal) => Promise.all(started.map((child) => child.kill(signal) && once(child, "exit")));
+
 export async function stop() {
   await browser.close();
-  await Promise.all(started.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+  await stopGavel("SIGKILL");
   model.closeAllConnections();
   model.close();
   rmSync(scratch, { recursive: true });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, afterEach, test } from "node:test";
-import { browser, holdJudge, serve, stop } from "./bench.js";
+import { browser, holdJudge, serve, stop, stopGavel } from "./bench.js";
 import { cookerCase, kettleCase, markup } from "./stories.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -121,7 +121,9 @@ test("a reviewer claims and overrides by keyboard alone, while another sees the 
   await shows(other, "#claim", "ana has it");
   assert.equal(await other.getByLabel("Reason *").inputValue(), "Half a thought");
 
-  await page.keyboard.press("j");
+  await page.clock.setFixedTime(Date.now() + 5 * 60_000);
+  const [renewal] = await Promise.all([page.waitForRequest((request) => request.method() === "POST"), page.keyboard.press("j")]);
+  assert.equal(renewal.postData(), "do=claim");
   assert.equal(await page.locator("mark.current").count(), 1);
   await page.keyboard.press("o");
   await typeAcross(page, ["rep", "plenty", "", "", "No fall is proved."]);
@@ -235,4 +237,13 @@ test("with tokens the console needs a sign-in, and works without scripts", async
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.goto(`${guarded}/cases`);
   await shows(page, "h1", "Sign in");
+});
+
+test("when Gavel stops, a page says so and a stream that had no event yet keeps its place", async () => {
+  const page = await visit("/case?id=r-1001");
+  await page.evaluate(() => new Promise((resolve) => new EventSource("/v1/events?type=failed").addEventListener("open", () => resolve(true))));
+  const retried = page.waitForRequest(async (request) => request.url().includes("/v1/events") && "last-event-id" in (await request.allHeaders()));
+  await stopGavel("SIGTERM");
+  assert.match((await (await retried).allHeaders())["last-event-id"], /^[1-9]\d*$/);
+  await shows(page, "#connection", "does not answer");
 });
