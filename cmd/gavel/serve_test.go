@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -141,7 +143,9 @@ func TestServeAnswersProbesAndDrainsOnSIGTERM(t *testing.T) {
 func TestServeTakesTokensAndStopsWithAStreamOpen(t *testing.T) {
 	d := newDesk(t)
 	const secret = "0123456789abcdef01234567"
-	server := d.start(d.working("GAVEL_TOKENS=shop:submitter:"+secret, "serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")...)
+	tokens := filepath.Join(t.TempDir(), "tokens")
+	must(0, os.WriteFile(tokens, []byte("shop:submitter:"+secret+"\n"), 0o600))
+	server := d.start(d.working("serve", "--tokens-file", tokens, "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")...)
 	base, probes := server.says(`listening listen=(\S+)`), server.says(`metrics-listen=(\S+)`)
 	server.natsURL()
 	call := func(method, path, body string) io.Reader {

@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/internal/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -169,6 +170,17 @@ func TestReviewIsCheckedAndRecordsTheTokensName(t *testing.T) {
 	ben.post("/v1/case/claim?id=a", "").is(409, "only a held case")
 	ben.get("/v1/cases?cites=3.2&outcome=replace").is(200, `"id":"a"`)
 	bed.Verify("a")
+}
+
+func TestRetryCarriesOnACaseThatABudgetStopped(t *testing.T) {
+	bed := newBed(t, 1)
+	bed.Load(testbed.Playbook+"protocol: selfcheck\nbudget: {case: {calls: 1}}\n", nil)
+	s := serve(t, bed, settings{tokens: staff()}).as("ana")
+	s.post("/v1/cases?wait=60", kettle("a")).is(200, `"needs_review"`)
+	s.get("/v1/cases?retryable=true").is(200, `"id":"a"`)
+	s.post("/v1/case/retry?id=a", "").is(200, `"running"`)
+	s.get("/v1/case?id=a&wait=60").is(200, `"decided"`)
+	s.get("/v1/case/transcript?id=a").is(200, `"act":{"by":"ana"}`)
 }
 
 func TestAClaimExpires(t *testing.T) {

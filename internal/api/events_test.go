@@ -10,7 +10,7 @@ import (
 
 // follow returns a function that reads the next block of an event stream, which is empty at its end.
 func (s server) follow(query string) (next func() map[string]string) {
-	response := s.open(http.MethodGet, "/v1/events"+query, nil) //nolint:bodyclose // with the test
+	response := s.open(http.MethodGet, "/v1/events"+query, nil)
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	same(s.t, "type", response.Header.Get("Content-Type"), "text/event-stream")
 	lines := bufio.NewScanner(response.Body)

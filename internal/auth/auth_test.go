@@ -11,7 +11,7 @@ import (
 const secret, other = "0123456789abcdef01234567", "fedcba9876543210:fedcba9"
 
 func TestParseRefusesBadEntriesWithoutQuotingThem(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // made-up secrets
 		"# only a comment\n":       "no token",
 		secret:                     "NAME:RIGHT:SECRET",
 		"ana:" + secret + ":admin": "its right must be",

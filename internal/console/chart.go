@@ -38,10 +38,12 @@ func dayChart(title string, all []series, days []day, values func(day) []float64
 	c := chart{Title: title, Top: format(top), Series: all}
 	for i, d := range days {
 		col, base := column{Day: d.Date.Format("2 Jan")}, 1.0
-		for s, value := range values(d) {
+		stacked := values(d)
+		for s, colour := range all {
+			value := stacked[s]
 			col.Values = append(col.Values, format(value))
 			if base -= value / top; value > 0 {
-				col.Blocks = append(col.Blocks, block{all[s].Class, share((float64(i) + 0.15) * slot), share(base), share(0.7 * slot), share(value / top)})
+				col.Blocks = append(col.Blocks, block{colour.Class, share((float64(i) + 0.15) * slot), share(base), share(0.7 * slot), share(value / top)})
 			}
 		}
 		c.Columns = append(c.Columns, col)

@@ -38,7 +38,7 @@ func filled(t testing.TB, count int) *Index {
 			record.Ledger.Status = []ledger.Status{ledger.NeedsReview, ledger.NeedsInfo}[i%20]
 		}
 		updates[i], err = updateOf(bus.Change{
-			Entry: bus.Entry{Record: record, Key: record.Key(), Seq: uint64(i) + 1}, //nolint:gosec // not negative
+			Entry: bus.Entry{Record: record, Key: record.Key(), Seq: uint64(i) + 1},
 			Body:  &ledger.Case{Metadata: map[string]any{"ticket": fmt.Sprint("T-", i)}},
 		})
 		if err != nil {

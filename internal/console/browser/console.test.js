@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { on } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { after, afterEach, test } from "node:test";
 import { browser, holdJudge, serve, stop, stopGavel } from "./bench.js";
 import { cookerCase, kettleCase, markup } from "./stories.js";
@@ -239,11 +241,17 @@ test("with tokens the console needs a sign-in, and works without scripts", async
   await shows(page, "h1", "Sign in");
 });
 
-test("when Gavel stops, a page says so and a stream that had no event yet keeps its place", async () => {
+test("when Gavel stops, a page says so and a stream that had no event yet keeps its place", async (t) => {
   const page = await visit("/case?id=r-1001");
   await page.evaluate(() => new Promise((resolve) => new EventSource("/v1/events?type=failed").addEventListener("open", () => resolve(true))));
-  const retried = page.waitForRequest(async (request) => request.url().includes("/v1/events") && "last-event-id" in (await request.allHeaders()));
   await stopGavel("SIGTERM");
-  assert.match((await (await retried).allHeaders())["last-event-id"], /^[1-9]\d*$/);
+  // A stand-in on the same port hears what the browser sends when it reconnects.
+  const standIn = createServer((_, response) => response.writeHead(503).end()).listen(Number(new URL(base).port), "127.0.0.1");
+  t.after(() => standIn.close());
+  for await (const [request] of on(standIn, "request", { signal: AbortSignal.timeout(20_000) })) {
+    if (!request.url.startsWith("/v1/events")) continue;
+    assert.match(request.headers["last-event-id"], /^[1-9]\d*$/);
+    break;
+  }
   await shows(page, "#connection", "does not answer");
 });
