@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -56,6 +57,14 @@ func TestExtractedFieldCountsOnlyWithItsQuote(t *testing.T) {
 		wantUnseen(t, bed.Calls().Of(ledger.Prefilter), "It cost 12")
 		bed.Verify("k")
 	})
+}
+
+func TestChoiceWithNoQuoteCountsOnlyIfItStandsInTheText(t *testing.T) {
+	bed := start(t, strings.Replace(extracting, "type: money", "type: enum, values: [paid, free]", 1), script{
+		ledger.Prefilter: inTurn(set(object{"fields": []any{price("evidence:email", "", "paid")}}), set(object{"fields": []any{price("evidence:email", "", "free")}})),
+	})
+	wantStatus(t, bed.Decide(emailed("paid")), ledger.Decided)
+	wantStatus(t, bed.Decide(emailed("free")), ledger.NeedsInfo)
 }
 
 func TestGivenFieldIsNotExtracted(t *testing.T) {

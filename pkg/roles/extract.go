@@ -64,7 +64,8 @@ func (s *sitting) readExtract(f extractReply, declared gate.Field, r *reading) (
 	extract := ledger.Extract{Field: f.Field, Value: strings.TrimSpace(f.Value), Citation: s.sources.Resolve(f.Source, f.Quote)}
 	quoted := strings.TrimSpace(f.Quote) != ""
 	chosen := declared.Type == "enum" || declared.Type == "bool"
-	if !quoted && !chosen {
+	// With no quote, the value must stand in the text itself. The word true there would show nothing.
+	if !quoted && declared.Type != "bool" {
 		extract.Citation, quoted = s.sources.Resolve(f.Source, extract.Value), true
 	}
 	inQuote := evidence.NewSet(nil, []evidence.Source{{ID: "fact:quote", Text: extract.Citation.Quote}})
