@@ -17,6 +17,9 @@ var scripts = []struct {
 // Language names the language of text by its script. It returns "" for Latin
 // script and for one it does not know.
 func Language(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 }) {
+		return ""
+	}
 	// Spaced scripts are counted in words and the others in characters.
 	counts := map[string]int{}
 	latin, inside := 0, false

@@ -24,6 +24,9 @@ func Split(text string) []string {
 // Fold evens out white space, width, case and quotation marks. It stops short
 // of compatibility forms, which would turn 10² into 102.
 func Fold(text string) string {
+	if folded, ascii := foldASCII(text); ascii {
+		return folded
+	}
 	var out strings.Builder
 	out.Grow(len(text))
 	var last rune
@@ -43,6 +46,28 @@ func Fold(text string) string {
 	}
 	// Half-width kana carry their voicing as a separate mark.
 	return norm.NFC.String(out.String())
+}
+
+// foldASCII is Fold for the commonest text, which needs no tables.
+func foldASCII(text string) (folded string, ascii bool) {
+	out := make([]byte, 0, len(text))
+	for _, c := range []byte(text) {
+		switch {
+		case c >= utf8.RuneSelf || c == 0:
+			return "", false
+		case c == ' ' || '\t' <= c && c <= '\r':
+			if len(out) == 0 || out[len(out)-1] == ' ' {
+				continue
+			}
+			c = ' '
+		case 'A' <= c && c <= 'Z':
+			c += 'a' - 'A'
+		case c == '"':
+			c = '\''
+		}
+		out = append(out, c)
+	}
+	return strings.TrimSuffix(string(out), " "), true
 }
 
 // FoldRune folds one character: any white space to ' ', any quotation mark to

@@ -38,6 +38,18 @@ func TestFold(t *testing.T) {
 	})
 }
 
+func TestFoldTreatsASCIIAsItDoesOtherText(t *testing.T) {
+	const noWidth = "\u200b"
+	for a := range rune(128) {
+		for b := range rune(128) {
+			text := string([]rune{a, b, 'x', a, b})
+			if got, want := Fold(text), Fold(text+noWidth); got != want {
+				t.Fatalf("%q: got %q, want %q", text, got, want)
+			}
+		}
+	}
+}
+
 func TestTerms(t *testing.T) {
 	check(t, joined(Terms), map[string]string{
 		"The kettles were replaced under clause 3.2.": "kettl|replac|claus|3.2",

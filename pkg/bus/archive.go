@@ -50,7 +50,7 @@ func unpack(key string, seq uint64, data []byte) (Entry, error) {
 	}
 	var history []Entry
 	for line := range bytes.SplitSeq(lines, []byte("\n")) {
-		record, err := ledger.DecodeRecord(line)
+		record, err := ledger.DecodeOwnRecord(line)
 		if err != nil {
 			return Entry{}, err
 		}

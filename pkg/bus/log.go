@@ -37,7 +37,7 @@ func decodeEntry(subject string, seq uint64, data []byte) (Entry, error) {
 	if at.next == nextArchived {
 		entry, err = unpack(at.key, seq, data)
 	} else {
-		entry.Record, err = ledger.DecodeRecord(data)
+		entry.Record, err = ledger.DecodeOwnRecord(data)
 	}
 	if err != nil {
 		return Entry{}, mismatch{err}

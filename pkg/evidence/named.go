@@ -84,10 +84,49 @@ func (s *Set) numbersInCase() map[string]bool {
 	return numbers
 }
 
+// referenceKeywords holds a word of every reference that is not in Chinese.
+var referenceKeywords = []string{"clause", "section", "article", "policy", "§"}
+
+// findReferences runs referencePattern, which is slow, only from the word that holds a keyword to a few words after it.
+func findReferences(text string) (matches [][]int) {
+	if strings.Contains(text, "条") || strings.Contains(text, "條") || strings.Contains(text, "政策") {
+		return referencePattern.FindAllStringSubmatchIndex(text, -1)
+	}
+	const longestReference = 3 // clause no. 3.2
+	start, end, left := 0, 0, 0
+	for word := range strings.SplitAfterSeq(text, " ") {
+		if slices.ContainsFunc(referenceKeywords, func(keyword string) bool { return strings.Contains(word, keyword) }) {
+			if left == 0 {
+				start = end
+			}
+			left = longestReference
+		}
+		if end += len(word); left == 0 {
+			continue
+		}
+		if left--; left == 0 || !strings.HasSuffix(word, " ") {
+			matches = append(matches, referencesBetween(text, start, end)...)
+		}
+	}
+	return matches
+}
+
+func referencesBetween(text string, start, end int) [][]int {
+	matches := referencePattern.FindAllStringSubmatchIndex(text[start:end], -1)
+	for _, m := range matches {
+		for i := range m {
+			if m[i] >= 0 {
+				m[i] += start
+			}
+		}
+	}
+	return matches
+}
+
 func references(prose string) []reference {
 	text := words.Fold(prose)
 	var all []reference
-	for _, m := range referencePattern.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range findReferences(text) {
 		var found []reference
 		rest := text[m[1]:]
 		if m[2] >= 0 {

@@ -38,6 +38,17 @@ func (s *Set) Search(query string, k int) []Source {
 	return found
 }
 
+// All returns every source that Select chooses among, if they fit in budgetTokens.
+func (s *Set) All(budgetTokens int) (shown []Source, fit bool) {
+	for _, p := range s.evidence() {
+		if budgetTokens -= p.cost(); budgetTokens < 0 {
+			return nil, false
+		}
+		shown = append(shown, p.source())
+	}
+	return shown, true
+}
+
 // Select chooses the sources for a prompt, in a stable order: policy, facts,
 // evidence, tool results. Like Search, it leaves out the debate's own text.
 //
@@ -46,18 +57,10 @@ func (s *Set) Search(query string, k int) []Source {
 // query, and never passes the budget. A long source that does not fit may be
 // shown as its best excerpt, marked with …. Equal inputs give equal results.
 func (s *Set) Select(query string, budgetTokens int, keep []string) (shown []Source, complete bool) {
-	all := s.evidence()
-	total := 0
-	for _, p := range all {
-		total += p.cost()
-	}
-	if total <= budgetTokens || len(all) == 0 {
-		for _, p := range all {
-			shown = append(shown, p.source())
-		}
+	if shown, complete = s.All(budgetTokens); complete {
 		return shown, true
 	}
-
+	all := s.evidence()
 	choice := selection{query: query, left: budgetTokens, taken: map[place]Source{}}
 	for _, id := range keep {
 		if found := s.lookUp(id); len(found) == 1 {

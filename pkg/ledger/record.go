@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // Format is the version of the records that this release writes.
@@ -103,6 +105,17 @@ func DecodeRecord(data []byte) (Record, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	err := decoder.Decode(&r)
+	return r.checked(data, err)
+}
+
+// DecodeOwnRecord is DecodeRecord, in half the time, for bytes that Encode wrote. It is less strict about any others.
+func DecodeOwnRecord(data []byte) (Record, error) {
+	var r Record
+	_, err := fastjson.Parse(data, &r, fastjson.UseNumber|fastjson.DontMatchCaseInsensitiveStructFields)
+	return r.checked(data, err)
+}
+
+func (r Record) checked(data []byte, err error) (Record, error) {
 	switch {
 	case r.Format > Format:
 		return Record{}, fmt.Errorf("the record has format %d and this Gavel reads up to %d: upgrade Gavel", r.Format, Format)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // Providers allow four cache markers, and the system prompt takes one.
@@ -96,8 +97,8 @@ func (q prompt) messages(marker cacheMarker) []fields {
 	return []fields{{"role": "system", "content": system}, {"role": "user", "content": user}}
 }
 
-func (q prompt) sentSchema(p profile) *jsonschema.Schema {
-	return subset{bounds: p.grammar && !q.plainSchema, perCase: !p.hosted() && !q.plainSchema}.of(q.schema)
+func (q prompt) sentSchema(p profile) json.RawMessage {
+	return appendSchema(make([]byte, 0, 4<<10), subset{bounds: p.grammar && !q.plainSchema, perCase: !p.hosted() && !q.plainSchema}.of(q.schema))
 }
 
 // completionRequest returns the address and body that put a prompt to a model.
@@ -113,7 +114,7 @@ func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
 		address, body = t.at(chatPath), chatBody(t, p, q)
 	}
 	body["model"] = t.name()
-	data, err := json.Marshal(body)
+	data, err := fastjson.Append(nil, body, fastjson.SortMapKeys|fastjson.TrustRawMessage)
 	return address, data, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 const (
@@ -26,9 +27,7 @@ const (
 // declared enum values and no unknown properties. Errors never quote the reply, as they go back
 // to the model.
 func conform(data []byte, schema *jsonschema.Schema) (json.RawMessage, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	value, err := decodeValue(decoder, 0)
+	value, err := decodeValue(fastjson.NewTokenizer(data))
 	if err != nil {
 		return nil, err
 	}
@@ -40,27 +39,47 @@ func conform(data []byte, schema *jsonschema.Schema) (json.RawMessage, error) {
 	return w.out.Bytes(), nil
 }
 
-// decodeValue differs from Decode in refusing a key with two values, where Decode takes the last.
-func decodeValue(decoder *json.Decoder, depth int) (any, error) {
-	if depth > maxDepth {
+// decodeValue reads the next value of valid JSON. It differs from Unmarshal in refusing a key with two values, where that takes the last.
+func decodeValue(tokens *fastjson.Tokenizer) (any, error) {
+	if !tokens.Next() {
+		return nil, errMalformed
+	}
+	return decodeAt(tokens)
+}
+
+func decodeAt(tokens *fastjson.Tokenizer) (any, error) {
+	switch opening := tokens.Delim; {
+	case tokens.Depth > maxDepth:
 		return nil, errors.New("the JSON is nested too deeply")
+	case opening == '{' || opening == '[':
+		return decodeMembers(tokens, opening == '{')
+	case tokens.Value.String():
+		return string(tokens.String()), nil
+	case tokens.Value.Number():
+		return json.Number(tokens.Value), nil
+	case tokens.Value.Null():
+		return nil, nil
 	}
-	token, err := decoder.Token()
-	if err != nil || (token != json.Delim('{') && token != json.Delim('[')) {
-		return token, err
-	}
+	return tokens.Value.True(), nil
+}
+
+func decodeMembers(tokens *fastjson.Tokenizer, keyed bool) (any, error) {
 	object, list := map[string]any{}, []any{}
-	for decoder.More() {
-		item, err := decodeValue(decoder, depth+1)
+	for tokens.Next() && tokens.Delim != '}' && tokens.Delim != ']' {
+		if tokens.Delim == ',' {
+			continue
+		}
+		item, err := decodeAt(tokens)
 		if err != nil {
 			return nil, err
 		}
-		if token == json.Delim('[') {
+		if !keyed {
 			list = append(list, item)
 			continue
 		}
 		name, _ := item.(string)
-		if item, err = decodeValue(decoder, depth+1); err != nil {
+		tokens.Next() // The colon.
+		if item, err = decodeValue(tokens); err != nil {
 			return nil, err
 		}
 		if earlier, repeated := object[name]; repeated && !reflect.DeepEqual(earlier, item) {
@@ -68,11 +87,10 @@ func decodeValue(decoder *json.Decoder, depth int) (any, error) {
 		}
 		object[name] = item
 	}
-	_, err = decoder.Token()
-	if token == json.Delim('[') {
-		return list, err
+	if keyed {
+		return object, tokens.Err
 	}
-	return object, err
+	return list, tokens.Err
 }
 
 type conformer struct {
@@ -106,7 +124,7 @@ func (w *conformer) value(value any, s *jsonschema.Schema, path string) {
 		if text, isText := value.(string); isText && s.MinLength != nil && utf8.RuneCountInString(text) < *s.MinLength {
 			w.problem(path, "must have at least %d characters", *s.MinLength)
 		}
-		w.out.Write(encode(w.declared(value, s, path)))
+		w.out.Write(appendJSON(w.out.AvailableBuffer(), w.declared(value, s, path)))
 	}
 }
 
@@ -128,7 +146,8 @@ func (w *conformer) object(object map[string]any, s *jsonschema.Schema, path str
 		if !present || (closed && value == nil && !slices.Contains(s.Required, name)) {
 			continue
 		}
-		fmt.Fprintf(&w.out, "%s%s:", separator, encode(name))
+		w.out.WriteString(separator)
+		w.out.Write(append(appendJSON(w.out.AvailableBuffer(), name), ':'))
 		separator = ","
 		if closed {
 			w.value(value, s.Properties[name], strings.TrimPrefix(path+"."+name, "."))
@@ -186,7 +205,7 @@ func (w *conformer) number(number json.Number, s *jsonschema.Schema, path string
 // declared returns an enum's own spelling of a value. Case is ignored unless it alone tells two apart.
 func (w *conformer) declared(value any, s *jsonschema.Schema, path string) any {
 	values := enum(s)
-	if len(values) == 0 {
+	if text, isText := value.(string); len(values) == 0 || isText && slices.Contains(values, any(text)) {
 		return value
 	}
 	given := encode(value)
@@ -223,13 +242,4 @@ func typeOf(value any) string {
 		return "boolean"
 	}
 	return "null"
-}
-
-// encode writes a value that came from JSON, and so cannot fail, leaving <, > and & as they are.
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }

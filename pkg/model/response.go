@@ -7,6 +7,8 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // maxReplyBytes bounds a response body.
@@ -56,12 +58,14 @@ type message struct {
 type content string
 
 func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return fastjson.Unmarshal(data, (*string)(c))
+	}
 	var value any
 	if err := json.Unmarshal(data, &value); err != nil {
 		return err
 	}
 	var text strings.Builder
-	text.WriteString(textAt(value))
 	blocks, _ := value.([]any)
 	for _, block := range blocks {
 		if textAt(block, "type") == "text" {

@@ -88,6 +88,9 @@ func isClosedObject(s *jsonschema.Schema) bool {
 
 // propertyNames lists properties in the order that a model should write them.
 func propertyNames(s *jsonschema.Schema) []string {
+	if len(s.PropertyOrder) == len(s.Properties) && !slices.ContainsFunc(s.PropertyOrder, func(name string) bool { return s.Properties[name] == nil }) {
+		return s.PropertyOrder
+	}
 	names := []string{}
 	for _, name := range slices.Concat(s.PropertyOrder, slices.Sorted(maps.Keys(s.Properties))) {
 		if s.Properties[name] != nil && !slices.Contains(names, name) {

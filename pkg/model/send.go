@@ -110,7 +110,7 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	p := a.directory.profile(ctx, t)
 	input := likelyTokens(q.text())
 	if p.hosted() && p.output == outputSchema {
-		input += likelyTokens(string(encode(q.sentSchema(p))))
+		input += likelyTokens(string(q.sentSchema(p)))
 	}
 	q.cap = cmp.Or(q.cap, firstCap(a.request.MaxTokens, p, input))
 	address, body, err := completionRequest(t, p, q)

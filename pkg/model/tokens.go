@@ -40,10 +40,12 @@ func fewestTokens(text string) int {
 	words, unspaced, run := 0, 0, 0
 	for _, r := range text {
 		switch {
+		case r == ' ':
+			run = 0
 		case isUnspaced(r):
 			unspaced++
 			run = 0
-		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
+		case 'a' <= r && r <= 'z' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 			if run%16 == 0 {
 				words++
 			}

@@ -3,6 +3,7 @@ package roles
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -77,6 +78,9 @@ var issueID = regexp.MustCompile(`(?i)\bissue:\d+`)
 
 // refuseUnknownIssues keeps an invented issue id out of prose that later roles read.
 func (s *sitting) refuseUnknownIssues(prose string, r *reading) {
+	if !strings.Contains(prose, ":") {
+		return
+	}
 	for _, id := range issueID.FindAllString(prose, maxCitations) {
 		if _, exists := s.sources.Find(id); !exists {
 			r.fault("there is no %s", id)

@@ -117,7 +117,13 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ",
 // of it starts at the margin, where it could pass for a source of its own. Both
 // changes are of width and white space, which a quote is free to differ in.
 func inert(text string) string {
-	return lineBreaks.Replace(markup.ReplaceAllString(strings.TrimSpace(text), "＜$1"))
+	if text = strings.TrimSpace(text); strings.Contains(text, "<") {
+		text = markup.ReplaceAllString(text, "＜$1")
+	}
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
+	return lineBreaks.Replace(text)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

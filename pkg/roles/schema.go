@@ -120,6 +120,9 @@ func shapeOf(schema *jsonschema.Schema) string {
 
 // echoIn returns a placeholder of the skeleton that a reply has copied in place of an answer, or "".
 func echoIn(reply []byte, schema *jsonschema.Schema) string {
+	if !bytes.Contains(reply, []byte(`"(`)) {
+		return ""
+	}
 	if schema.Items != nil {
 		return echoIn(reply, schema.Items)
 	}

@@ -1,7 +1,6 @@
 package roles
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
@@ -125,9 +125,8 @@ func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsons
 		Temperature: s.temperature(), MaxTokens: s.maxTokens(),
 		Check: func(value json.RawMessage, lastTry bool) error {
 			var decoded Reply
-			decoder := json.NewDecoder(bytes.NewReader(value))
-			decoder.UseNumber()
-			if err := decoder.Decode(&decoded); err != nil {
+			// The value has been checked against the schema, and written anew.
+			if _, err := fastjson.Parse(value, &decoded, fastjson.UseNumber); err != nil {
 				return err
 			}
 			var r reading

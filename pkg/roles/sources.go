@@ -32,9 +32,14 @@ func (s *sitting) gather(ctx context.Context) {
 	default:
 		s.sources = s.docket.Sources(own)
 	}
+	budget := s.sourceBudget(ctx)
+	if all, fit := s.sources.All(budget); fit && !s.models[0].Small {
+		s.shown = all
+		return
+	}
 	query, keep := s.focus()
 	keep = append(keep, s.clausesNamedIn(own)...)
-	shown, complete := s.sources.Select(query, s.sourceBudget(ctx), keep)
+	shown, complete := s.sources.Select(query, budget, keep)
 	if s.shown = shown; s.models[0].Small {
 		s.shown = s.fewClauses(keep)
 	}
