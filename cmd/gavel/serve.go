@@ -26,8 +26,10 @@ type serve struct {
 	models                modelFlags
 	access                access
 	site                  siteFlags
+	webhooks              webhookFlags
 	roles                 []string
 	listen, metricsListen string
+	profile               string
 	drain, archiveAfter   time.Duration
 }
 
@@ -41,11 +43,18 @@ func serveCommand(a *app) *cobra.Command {
 		Example: "  gavel serve --playbook refunds.yaml --model-url URL --model NAME\n" +
 			"  gavel serve --nats nats://127.0.0.1:4222 --roles judge --listen off --model-url URL --model NAME",
 		Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return v.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stopProfile, err := startProfile(v.profile)
+			if err != nil {
+				return fmt.Errorf("--cpu-profile: %w", err)
+			}
+			return errors.Join(v.run(cmd.Context()), stopProfile())
+		},
 	}
 	v.playbooks.register(cmd)
 	v.models.register(cmd)
 	v.models.registerConcurrency(cmd)
+	v.webhooks.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&v.roles, "roles", []string{"all"}, "some of "+listOf(ledger.Roles())+"; or all, or none")
 	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "`HOST:PORT` of the API, the console and the probes, or off; beyond loopback it needs tokens")
@@ -57,6 +66,7 @@ func serveCommand(a *app) *cobra.Command {
 	flags.Int64Var(&v.access.MaxLogBytes, "max-log-bytes", 0, "size limit of each log stream; -1 lifts it")
 	flags.DurationVar(&v.archiveAfter, "archive-after", 24*time.Hour, "age at which finished cases are compressed; 0 for never")
 	flags.DurationVar(&v.drain, "drain", usualDrain, "how long steps under way may take after SIGTERM")
+	flags.StringVar(&v.profile, "cpu-profile", "", "write a Go CPU profile of the whole run to this `FILE`")
 	return cmd
 }
 
@@ -108,6 +118,11 @@ func (v *serve) run(ctx context.Context) error {
 	if err := requireModels(runner, v.playbooks.all, served); err != nil {
 		return err
 	}
+	stopWebhooks, err := v.webhooks.start(ctx, v.app, s, v.drain)
+	if err != nil {
+		return err
+	}
+	defer stopWebhooks()
 	observer, err := telemetry.New(ctx, s.Bus, v.log)
 	if err != nil {
 		return err

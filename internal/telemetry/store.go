@@ -94,6 +94,13 @@ func (c *storeCollector) read() reading {
 	if r.backlogs, r.err = c.bus.Backlogs(ctx); r.err == nil {
 		r.free, r.err = c.bus.FreeBytes(ctx)
 	}
+	if r.err == nil {
+		var webhooks []bus.Webhook
+		webhooks, r.err = c.bus.Webhooks(ctx)
+		for _, webhook := range webhooks {
+			r.backlogs = append(r.backlogs, webhook.Backlog)
+		}
+	}
 	if r.err != nil && c.last.err == nil {
 		c.log.Warn().Err(r.err).Msg("cannot read the queues for /metrics")
 	}
