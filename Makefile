@@ -7,7 +7,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-orders test check-subscribers lint generate chaos
+.PHONY: help build dist run run-orders test check-subscribers check-console lint generate chaos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -23,7 +23,7 @@ run: build ## Decide three example cases, on the model in the environment or els
 	@echo 'Read the debate with: $(GAVEL) show r-1001'
 
 run-orders: build ## Decide two cases in which the facts role reads an orders database
-	rm -f bin/orders.db && go run ./examples/refunds/orders bin/orders.db
+	rm -f bin/orders.db && go run ./examples/database examples/refunds/orders/orders.sql bin/orders.db
 	ORDERS_DB=bin/orders.db scripts/with-model.sh $(GAVEL) decide examples/refunds/orders/cases.jsonl --playbook examples/refunds/orders/playbook.yaml
 	@echo 'Read the debate with: $(GAVEL) show p-2001'
 
@@ -32,6 +32,9 @@ test: ## Run the tests; they need no model and no outside server. TEST_FLAGS=-ra
 
 check-subscribers: build ## Lint the Go, Python and TypeScript examples, run them against bin/gavel, and validate the AsyncAPI document
 	$(STATIC) scripts/check-subscribers.sh
+
+check-console: build ## Lint the console's scripts, and test it in Chromium
+	scripts/check-console.sh
 
 lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint
 	$(STATIC) go vet ./...
