@@ -1,6 +1,8 @@
 package bus_test
 
 import (
+	"bytes"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -74,4 +76,44 @@ func TestALostRequestDoesNotWaitForTheCallersDeadline(t *testing.T) {
 		})
 	}
 	calls.Wait()
+}
+
+// severing ends its connection at the first request after cut is set.
+type severing struct {
+	net.Conn
+	cut *atomic.Bool
+}
+
+func (s severing) Write(data []byte) (int, error) {
+	if bytes.Contains(data, []byte("$JS.API")) && s.cut.CompareAndSwap(true, false) {
+		return 0, errors.Join(net.ErrClosed, s.Close())
+	}
+	return s.Conn.Write(data)
+}
+
+func TestSubscribingOutlastsARequestLostWithItsConnection(t *testing.T) {
+	t.Parallel()
+	s, srv := outside(t, nil)
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	t.Cleanup(func() { _ = listener.Close() })
+	var cut atomic.Bool
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if server, err := net.Dial("tcp", srv.Addr().String()); err == nil {
+				go func() { _, _ = io.Copy(severing{server, &cut}, client) }()
+				go func() { _, _ = io.Copy(client, server); _ = client.Close() }()
+			}
+		}
+	}()
+	s.url = listener.Addr().String()
+	b := s.connect(bus.Options{})
+	if err := b.Reject(s.ctx, ledger.Result{}, "1"); err != nil {
+		t.Fatal(err)
+	}
+
+	cut.Store(true)
+	arrived := errors.New("the event arrived")
+	if err := b.Subscribe(s.ctx, bus.Subscription{From: 1, Durable: "audit"}, func(bus.Event) error { return arrived }); !errors.Is(err, arrived) || cut.Load() {
+		t.Errorf("got %v", err)
+	}
 }

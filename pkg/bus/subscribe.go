@@ -69,7 +69,11 @@ func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event
 		return fmt.Errorf("names that start with %s are kept for webhooks: choose another", webhookPrefix)
 	}
 	// One event at a time keeps the order when a durable subscriber restarts.
-	consumer, err := b.subscriber(ctx, sub, 1)
+	var consumer jetstream.Consumer
+	err := b.acrossReconnections(ctx, func() (err error) {
+		consumer, err = b.subscriber(ctx, sub, 1)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -94,6 +98,18 @@ func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event
 		}
 	}
 	return ctx.Err()
+}
+
+// acrossReconnections repeats a step whose request went down with its connection, as when a data directory changes hands.
+func (b *Bus) acrossReconnections(ctx context.Context, step func() error) error {
+	for {
+		reconnections := b.conn.Stats().Reconnects
+		err := step()
+		lost := errors.Is(err, nats.ErrReconnectBufExceeded) || b.conn.Stats().Reconnects != reconnections
+		if err == nil || !lost || Sleep(ctx, pullRetry) != nil {
+			return err
+		}
+	}
 }
 
 // followDurable fetches nothing ahead: an event left in a buffer would hold up the subscriber's next run.
