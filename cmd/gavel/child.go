@@ -27,6 +27,8 @@ func (a *app) enterChild(ctx context.Context, s *store, playbook, id string) err
 			names = append(names, child.Name)
 		}
 		switch i := slices.Index(names, name); {
+		case parent.Status == ledger.Erased:
+			return fmt.Errorf("%s was erased, with its children", id)
 		case len(names) == 0:
 			return fmt.Errorf("%s has no children", id)
 		case i < 0:

@@ -29,8 +29,10 @@ func evalCommand(a *app) *cobra.Command {
 	}, func(ctx context.Context, e *study) (report.Report, error) {
 		arms, err := e.arms(names)
 		if err == nil && equalTokens {
-			err = eval.CheckEqualTokens(arms)
-			e.caveat = "The vote is then resized to about the tokens of the dearest other arm."
+			if err = eval.CheckEqualTokens(arms); err == nil {
+				err = eval.GuessVote(ctx, arms, e.runner.Default)
+			}
+			e.caveat = "The vote's size is a guess until the other arms have run. It then takes about the tokens of the dearest."
 		}
 		if err != nil {
 			return report.Report{}, err

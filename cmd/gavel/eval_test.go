@@ -86,7 +86,7 @@ func TestEvalComparesArmsStatesItsCostAndResumes(t *testing.T) {
 	cases, page := d.labelled(12), filepath.Join(d.dir, "report.html")
 	args := []string{cases, "--arms", "direct,vote,debate", "--equal-tokens", "--model-price-input", "1"}
 
-	d.eval(append(args, "--dry-run")...).exits(0).says("debate, 12 cases: likely 84 calls")
+	d.eval(append(args, "--dry-run")...).exits(0).says("debate, 12 cases: likely 84 calls").omits("vote, 12 cases: likely 60 calls")
 	d.wantCalls(0)
 	out := d.eval(append(args, "--json")...).exits(0)
 	same(t, "accuracy", out.column("arms", "accuracy"), "0.1667 0.1667 0.9167")
@@ -156,9 +156,9 @@ func TestPilotNamesEachSymptomAndKeepsTextAsText(t *testing.T) {
 		call.Answer["decision"] = "<script>alert(1)</script>"
 	})
 	page := filepath.Join(d.dir, "pilot.html")
-	out := d.eval("pilot", d.labelled(8), "--html", page).exits(0).prints("Blue does not change its plan").prints("Blue adopts everything").prints("always sides with blue")
-	same(t, "false alarms", strings.Contains(out.stdout, "Red repeats") || strings.Contains(out.stdout, "one outcome. Unless"), false)
-	same(t, "transcripts", strings.Count(d.read(page), "<details>"), 8)
+	out := d.eval("pilot", d.labelled(8), d.cases("blocked"), "--html", page).exits(0).prints("Blue does not change its plan").prints("Blue adopts everything").prints("always sides with blue")
+	same(t, "false alarms", strings.Contains(out.stdout, "Red repeats") || strings.Contains(out.stdout, "one outcome. Unless") || strings.Contains(out.stdout, "never reach"), false)
+	same(t, "transcripts", strings.Count(d.read(page), "<details>"), 9)
 	same(t, "a script in the page", strings.Contains(d.read(page), "<script"), false)
 }
 

@@ -30,7 +30,7 @@ func exportCommand(a *app) *cobra.Command {
 					return fmt.Errorf("cannot export %s: %w", id, err)
 				case len(args) == 2 && args[1] != "-":
 					if err = writeWhole(args[1], force, file.Write); err == nil {
-						a.say("Wrote %s to %s.", render.Count(len(file.Records), "record"), args[1])
+						a.say("Wrote %s to %s.", render.Count(file.Count(), "record"), args[1])
 					}
 					return err
 				case terminalWidth(a.stdout) > 0:

@@ -82,7 +82,7 @@ func (h *hosting) serve(s *store, books []*playbook.Playbook) error {
 			return err
 		}
 	} else if h.runner.Default.Model != "" {
-		h.say("Other processes serve this store, with their own models.")
+		h.say("Other processes serve this store, with their own models and variables.")
 	}
 	h.begin()
 	return nil

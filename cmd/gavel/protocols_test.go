@@ -42,5 +42,13 @@ func TestReviewingAHeldStageCarriesItsPipelineOn(t *testing.T) {
 	d.decide(d.cases("a"), "--json").exits(0).gives("a:decided")
 	d.wantCalls(2)
 	d.gavel("erase", "a").exits(0)
+	d.gavel("show", "a", "--child", "any").says("a was erased")
 	d.gavel("list", "--namespace", "live/cause").exits(0).says("No case matches")
+}
+
+func TestSimulatorHoldsTheDebatesThatMentionAText(t *testing.T) {
+	d := newDesk(t)
+	d.setScript(sim.Wavering("doubtful"))
+	file := d.write("two.csv", "id,order_id,evidence.note\na,A,It is plain.\nb,B,It is doubtful.\n")
+	d.decide(file, "--json").exits(0).gives("a:decided", "b:needs_review")
 }

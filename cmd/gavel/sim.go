@@ -10,7 +10,7 @@ import (
 )
 
 func simCommand(a *app) *cobra.Command {
-	var listen string
+	var listen, hold string
 	var delay time.Duration
 	cmd := &cobra.Command{
 		Use:   "sim",
@@ -18,7 +18,7 @@ func simCommand(a *app) *cobra.Command {
 		Long:  "Serve a scripted OpenAI-compatible endpoint under /v1. Its answers are valid and mean nothing.",
 		Args:  takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			server, err := api.Listen(listen, false, sim.Server{Delay: delay})
+			server, err := api.Listen(listen, false, sim.Server{Delay: delay, Script: sim.Wavering(hold)})
 			if err != nil {
 				return err
 			}
@@ -30,5 +30,6 @@ func simCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7430", "`HOST:PORT` to serve on")
 	cmd.Flags().DurationVar(&delay, "delay", 0, "time that each answer takes")
+	cmd.Flags().StringVar(&hold, "hold", "", "have the judge waver between outcomes, which holds a debate, where its sources contain this `TEXT`")
 	return cmd
 }

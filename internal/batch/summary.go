@@ -89,7 +89,7 @@ func (s *Summary) Lines() []string {
 		{s.otherPlaybook, "Warning: results under a version of the playbook that differs from today's: %d."},
 		{s.otherModels, "Warning: results from a model that differs from today's: %d."},
 		{s.statuses[ledger.NeedsInfo], "Cases that need information: %d. Supply it with `gavel amend ID`, then run this again."},
-		{s.statuses[ledger.NeedsReview], "Held cases: %d. Read one with `gavel show ID`, and resolve it with `gavel review`, or with `gavel retry` if a budget or a model stopped it."},
+		{s.statuses[ledger.NeedsReview], "Held cases: %d. Read one with `gavel show ID`, and resolve it with `gavel review`, or with `gavel retry` if a budget, a model or a tool stopped it."},
 		{s.statuses[ledger.Failed], "Failed cases: %d. Running this again retries them from the step that failed."},
 	} {
 		if note.rows > 0 {

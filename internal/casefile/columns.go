@@ -136,7 +136,7 @@ func (c column) undotted(names Names) (section, string) {
 		return sectionMetadata, rest
 	}
 	for _, id := range after(names.Mentioned, "evidence.") {
-		if looseName(c.name) == looseName("evidence"+id) {
+		if loose := looseName(c.name); loose == looseName(id) || loose == looseName("evidence"+id) {
 			return sectionEvidence, id
 		}
 	}

@@ -142,7 +142,7 @@ func (t *table) layout(playbook string) ([]column, error) {
 		return nil, err
 	}
 	if len(undeclared) > 0 {
-		t.notice("columns that the playbook does not declare are kept as metadata, which no model sees: %s", quoteAll(undeclared))
+		t.notice("columns that the playbook does not declare are kept as metadata, which no model sees: %s. To show one, head it facts.NAME or evidence.NAME", quoteAll(undeclared))
 	}
 	if len(redotted) > 0 {
 		t.notice("reading the column %s", strings.Join(redotted, ", and "))

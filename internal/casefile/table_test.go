@@ -61,7 +61,7 @@ func TestDeclaredFactsDecideWhatIsMetadata(t *testing.T) {
 	}}
 	content := "id,playbook,Order ID,Customer Tier,Agent,facts.extra\na,refunds,1,gold,x,e\nb,refunds,2\nc,general,3,,y\n"
 	expect(t, transcript(t, "cases.csv", content, opts),
-		`notice…kept as metadata, which no model sees: "Agent"`,
+		`notice…kept as metadata, which no model sees: "Agent". To show one, head it facts.NAME or evidence.NAME`,
 		`2 {"id":"a","playbook":"refunds","facts":{"customer":{"tier":"gold"},"extra":"e","orderId":"1"},"metadata":{"agent":"x"}}`,
 		`3 {"id":"b","playbook":"refunds","facts":{"orderId":"2"}}`,
 		`4 {"id":"c","playbook":"general","facts":{"agent":"y","order_id":"3"}}`)
@@ -88,6 +88,8 @@ func TestRestyledHeadingsReadAlike(t *testing.T) {
 	expect(t, transcript(t, "cases.csv", strings.ToUpper(clean)+row, opts), want)
 	expect(t, transcript(t, "cases.csv", "ID,Supersedes,Evidence Receipt,Evidence.Lab Report,Metadata Ticket No,Expected Outcome,Evidence Count"+row, opts),
 		`notice: reading the column "Evidence Receipt" as evidence.receipt, and …"Expected Outcome" as expected.outcome`, want)
+	expect(t, transcript(t, "cases.csv", "id,Receipt\na,Paid.\n", opts),
+		`notice: reading the column "Receipt" as evidence.receipt`, `2 {"id":"a","evidence":[{"id":"receipt","text":"Paid."}]}`)
 
 	declared := Options{Names: func(string) Names { return Names{Declared: []string{"expected_outcome"}} }}
 	expect(t, transcript(t, "cases.csv", "id,Expected Outcome\na,refund\n", declared), `2 {"id":"a","facts":{"expected_outcome":"refund"}}`)

@@ -51,7 +51,9 @@ func (s *Console) submission(v *visit) (page submission, err error) {
 	}
 	page.Facts = append(page.Facts, field{Name: "more-facts", Label: "Other facts", Kind: "long", Help: "One a line, as name: value."})
 	for _, need := range book.Gate.Evidence {
-		page.Evidence = append(page.Evidence, exhibitField(need.ID, need.Description))
+		exhibit := exhibitField(need.ID, need.Description)
+		exhibit.Required = need.When == ""
+		page.Evidence = append(page.Evidence, exhibit)
 	}
 	return page, nil
 }

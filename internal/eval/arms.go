@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel/gavel/internal/report"
 	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
@@ -98,6 +99,20 @@ func CheckEqualTokens(arms []Arm) error {
 
 func named(name string) func(Arm) bool { return func(arm Arm) bool { return arm.Name == name } }
 
+// GuessVote sizes the vote by what the other arms are likely to use, so that its cost can be stated before they have run.
+func GuessVote(ctx context.Context, arms []Arm, defaultModel model.Config) error {
+	others := slices.DeleteFunc(slices.Clone(arms), named("vote"))
+	tokens := make([]float64, len(others))
+	for i, arm := range others {
+		likely, _, err := amounts(ctx, arm, defaultModel)
+		if tokens[i] = likely.Tokens; err != nil {
+			return err
+		}
+	}
+	_, err := matchVote(arms, others, tokens)
+	return err
+}
+
 // sizeVote runs the other arms, and sets the vote's size from what they used.
 func (b Bench) sizeVote(ctx context.Context, arms []Arm) (note string, err error) {
 	others := slices.DeleteFunc(slices.Clone(arms), named("vote"))
@@ -109,6 +124,10 @@ func (b Bench) sizeVote(ctx context.Context, arms []Arm) (note string, err error
 	for i := range others {
 		tokens[i] = stats.Mean(all[i], tokensOf).Value
 	}
+	return matchVote(arms, others, tokens)
+}
+
+func matchVote(arms, others []Arm, tokens []float64) (note string, err error) {
 	ballot, dearest := tokens[slices.IndexFunc(others, named("direct"))], slices.Max(tokens)
 	size := 3
 	if ballot > 0 {

@@ -3,6 +3,7 @@ package eval
 import (
 	"math"
 
+	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/internal/report"
 	"github.com/gavel/gavel/internal/stats"
 )
@@ -69,13 +70,14 @@ func (c comparison) row() report.Row {
 }
 
 func (c comparison) conclude(r *report.Report) {
-	const counts = " It fixed %d cases and broke %d (p = %.3f)."
+	const counts = ": %s fixed, %d broken, p = %.3f."
+	fixed := render.Count(c.fixed, "case")
 	switch {
 	case c.p >= significance:
-		r.Conclude("These %d cases cannot tell %s from %s."+counts, len(c.pairs), c.name, c.baseline, c.fixed, c.broken, c.p)
+		r.Conclude("These %d cases cannot tell %s from %s"+counts, len(c.pairs), c.name, c.baseline, fixed, c.broken, c.p)
 	case c.fixed > c.broken:
-		r.Conclude("%s is right more often than %s."+counts, c.name, c.baseline, c.fixed, c.broken, c.p)
+		r.Conclude("%s is right more often than %s"+counts, c.name, c.baseline, fixed, c.broken, c.p)
 	default:
-		r.Conclude("%s is right less often than %s."+counts, c.name, c.baseline, c.fixed, c.broken, c.p)
+		r.Conclude("%s is right less often than %s"+counts, c.name, c.baseline, fixed, c.broken, c.p)
 	}
 }

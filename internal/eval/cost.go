@@ -17,9 +17,21 @@ const sized = 25
 
 // Cost says in a line what an arm is likely to use, and its ceiling. It calls no model.
 func Cost(ctx context.Context, arm Arm, defaultModel model.Config) (string, error) {
+	likely, ceiling, err := amounts(ctx, arm, defaultModel)
+	describe := func(a estimate.Amount) string {
+		text := humanize.Commaf(math.Round(a.Calls)) + " calls, " + humanize.Commaf(math.Round(a.Tokens)) + " tokens"
+		if a.Cost > 0 {
+			text += ", cost " + render.Cost(a.Cost)
+		}
+		return text
+	}
+	return fmt.Sprintf("%s, %s: likely %s; at worst %s", arm.Name, render.Count(len(arm.Cases), "case"), describe(likely), describe(ceiling)), err
+}
+
+func amounts(ctx context.Context, arm Arm, defaultModel model.Config) (likely, ceiling estimate.Amount, err error) {
 	estimator, err := estimate.New(arm.Book, defaultModel)
 	if err != nil {
-		return "", err
+		return likely, ceiling, err
 	}
 	sample := min(sized, len(arm.Cases))
 	for i := range sample {
@@ -29,16 +41,12 @@ func Cost(ctx context.Context, arm Arm, defaultModel model.Config) (string, erro
 			continue
 		}
 		if err := estimator.Add(ctx, c.Case); err != nil {
-			return "", fmt.Errorf("%s, case %q: %w", arm.Name, c.ID, err)
+			return likely, ceiling, fmt.Errorf("%s, case %q: %w", arm.Name, c.ID, err)
 		}
 	}
 	figures, scale := estimator.Report(), float64(len(arm.Cases))/float64(max(1, sample))
-	describe := func(a estimate.Amount) string {
-		text := humanize.Commaf(math.Round(scale*a.Calls)) + " calls, " + humanize.Commaf(math.Round(scale*a.Tokens)) + " tokens"
-		if a.Cost > 0 {
-			text += ", cost " + render.Cost(scale*a.Cost)
-		}
-		return text
+	scaled := func(a estimate.Amount) estimate.Amount {
+		return estimate.Amount{Calls: scale * a.Calls, Tokens: scale * a.Tokens, Cost: scale * a.Cost}
 	}
-	return fmt.Sprintf("%s, %s: likely %s; at worst %s", arm.Name, render.Count(len(arm.Cases), "case"), describe(figures.Total.High), describe(figures.Total.Ceiling)), nil
+	return scaled(figures.Total.High), scaled(figures.Total.Ceiling), nil
 }

@@ -28,7 +28,7 @@ type sign struct {
 }
 
 var signs = []sign{
-	{"completed", "cases that reached a ruling", 0.9, 1, "Many cases never reach a ruling. Read their reasons: supply what the gate lacks, raise the budget or max_tokens, or use a larger model.", ""},
+	{"completed", "cases past the gate that reached a ruling", 0.9, 1, "Many cases never reach a ruling. Read their reasons: raise the budget or max_tokens, or use a larger model.", ""},
 	{"attacked", "debates in which red raised an issue", 0.2, 1, "Red seldom finds anything. Give it another model than blue's, or a red_pool with instructions for your field. If the cases are simply clear, route them direct.", ""},
 	{"targeted", "objections with a target", 0.8, 1, "Red's attacks have no target. Use a larger model for red, or ask in roles.red.instructions for the id of one plan sentence.", ""},
 	{"new", "objections that were not repeats", 0.7, 1, "Red repeats itself. Lower debate.rounds, or give red_pool personas different things to look for.", ""},
@@ -102,6 +102,9 @@ func (t tallies) read(records []ledger.Record, minChange float64, outcomes map[s
 		}
 	}
 	last := records[len(records)-1].Ledger
+	if last.Status == ledger.NeedsInfo && last.Route == "" {
+		return
+	}
 	if t.see("completed", len(last.Rulings) > 0); last.Stop != nil {
 		t.see("attacked", len(last.Issues) > 0)
 	}

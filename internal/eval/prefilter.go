@@ -50,7 +50,7 @@ func (b Bench) Prefilter(ctx context.Context, book *playbook.Playbook, cases []C
 			caseRows(arms, all),
 		},
 	}
-	r.Conclude("The prefilter saves %s of the calls, and lets %d wrong verdicts through, of which %s alone avoids %d.", row.Get("calls_saved"), through, book.Protocol, caught)
+	r.Conclude("The prefilter %s, and lets %d wrong verdicts through, of which %s alone avoids %d.", saving(row), through, book.Protocol, caught)
 	c.conclude(&r)
 	return r, nil
 }
@@ -90,10 +90,18 @@ func (a Archive) Shadows(ctx context.Context, name string) (r report.Report, err
 		Tables: []report.Table{{Key: "prefilter", Title: "The low-risk route", Across: true, Rows: []report.Row{row}}, differing},
 		Notes:  []string{"A shadow is a second opinion and no label: where the two differ, either may be wrong. The saving leaves out the rating of high-risk cases, and the shadows' own calls."},
 	}
-	r.Conclude("On low-risk cases the prefilter saves %s of the calls. A full hearing decides %s of them otherwise.", row.Get("calls_saved"), row.Get("differ_rate"))
+	r.Conclude("On low-risk cases the prefilter %s. A full hearing decides %s of them otherwise.", saving(row), row.Get("differ_rate"))
 	return r, nil
 }
 
 func agree(a, b ledger.Verdict) bool {
 	return a.Outcome == b.Outcome && (len(a.Outputs)+len(b.Outputs) == 0 || reflect.DeepEqual(a.Outputs, b.Outputs))
+}
+
+func saving(row report.Row) string {
+	saved := row.Get("calls_saved")
+	if saved.Value < 0 {
+		return fmt.Sprintf("adds %.1f%% to the calls", -100*saved.Value)
+	}
+	return fmt.Sprintf("saves %s of the calls", saved)
 }

@@ -27,8 +27,10 @@ func (v *verifier) verifyChildren(children map[string]Log) {
 			verified[report.Namespace] = v.verifyChild(n, *report, children[report.Namespace])
 		}
 		switch records := verified[report.Namespace].records; {
-		case report.N >= len(records) || records[report.N].Hash != report.Hash:
+		case report.N >= len(records):
 			v.find(n, "the file lacks the record of %s that it reports", report.Name)
+		case records[report.N].Hash != report.Hash:
+			v.find(n, "the record of %s has changed since it was reported", report.Name)
 		case records[report.N].Ledger.Parent == nil, !tells(records[report.N], *report):
 			v.find(n, "it is not what the record of %s says", report.Name)
 		}

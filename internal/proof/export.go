@@ -37,6 +37,15 @@ type Log struct {
 	Children map[string]Log    `json:"children,omitempty"`
 }
 
+// Count is the number of records, with those of the children.
+func (l Log) Count() int {
+	count := len(l.Records)
+	for _, child := range l.Children {
+		count += child.Count()
+	}
+	return count
+}
+
 func readLog(ctx context.Context, b *bus.Bus, head bus.Entry) (log Log, err error) {
 	history, err := b.History(ctx, head)
 	if err != nil {

@@ -39,7 +39,11 @@ func (s *state) withhold(faults ...string) {
 func (s *state) decide() {
 	s.raiseFlags()
 	if confidence, least := Confidence(*s.Verdict), s.book.Release.MinConfidence[s.Route]; confidence < least {
-		s.settle(ledger.NeedsReview, fmt.Sprintf("%s %g, under %g", unconfident, confidence, least))
+		reason := fmt.Sprintf("%s %g, under %g", unconfident, confidence, least)
+		if least > 1 {
+			reason = fmt.Sprintf("%s %g, but the playbook holds every %s verdict", unconfident, confidence, s.Route)
+		}
+		s.settle(ledger.NeedsReview, reason)
 		return
 	}
 	if s.record.Shadowed = s.drawnForShadow(); s.record.Shadowed {

@@ -42,6 +42,17 @@ func answer(call *Call) map[string]any {
 	return reply
 }
 
+// Wavering returns a script whose judge takes the outcome that is listed first, where its prompt contains the text.
+// The two rulings then differ. With no text it changes nothing.
+func Wavering(text string) func(*Call) {
+	return func(call *Call) {
+		outcome := call.Schema.Properties["outcome"]
+		if text != "" && call.Role == "judge" && outcome != nil && len(outcome.Enum) > 0 && strings.Contains(call.Prompt, text) {
+			call.Answer["outcome"] = outcome.Enum[0]
+		}
+	}
+}
+
 // byName holds the values that the script depends on.
 var byName = map[string]any{
 	"risk": "high", "response": "adopt", "severity": "medium", "finding": "supported",
