@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -91,6 +92,11 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 
 func (b *Bus) publishHistory(ctx context.Context, history []Entry) error {
 	for _, entry := range history {
+		// The stream would refuse a repeat, but a subscription without a consumer would hear it.
+		entry.Events = slices.DeleteFunc(slices.Clone(entry.Events), func(event ledger.EventType) bool {
+			_, err := b.Published(ctx, entry, event)
+			return err == nil
+		})
 		if len(entry.Events) > 0 {
 			// The log may no longer have the record that holds the case.
 			entry.Case = history[entry.Ledger.Body].Case

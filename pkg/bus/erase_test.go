@@ -77,6 +77,23 @@ func TestArchivingCarriesOnAfterACrash(t *testing.T) {
 	s.decidedOnce("a")
 }
 
+func TestArchivingSendsNoEventAgain(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	stop := s.work()
+	s.submit("a")
+	s.decidedOnce("a")
+	s.drain("outbox")
+	stop()
+	heard := must(s.js.Conn().SubscribeSync("gavel.events.>"))(t)
+	check(t, s.js.Conn().Flush())
+	check(t, s.bus.Archive(s.ctx, s.head("a")))
+	check(t, s.js.Conn().Flush())
+	count, _, err := heard.Pending()
+	check(t, err)
+	equal(t, "events heard", count, 0)
+}
+
 func TestArchivingPublishesWhatTheOutboxHasNot(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)

@@ -150,7 +150,7 @@ func TestFaultsGiveFileLineAndFix(t *testing.T) {
 		{"gate: {soft: {phone: {type: string}}}\nmask:\n  - phone\n  - other\n  - phones", 6, "did you mean phone?"},
 		{"goal: &a [*a]", 2, "no anchor"},
 		{"roles: {red: {instructions: Look here, and there.}}", 2, "in quotes"},
-		{"protocol: comittee", 2, "the nearest is committee"},
+		{"protocol: kommittee", 2, "the nearest is committee"},
 		{"protocol: react", 1, "at least one tool"},
 		{"protocol: ensemble\nensemble: {protocol: split}", 3, "cannot be nested"},
 		{"protocol: vote\nvote: {size: 1}", 3, "from 2 to"},
