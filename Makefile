@@ -7,7 +7,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-orders test check-subscribers check-console lint generate chaos
+.PHONY: help build dist run run-orders test check-subscribers check-console lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,9 +36,10 @@ check-subscribers: build ## Lint the Go, Python and TypeScript examples, run the
 check-console: build ## Lint the console's scripts, and test it in Chromium
 	scripts/check-console.sh
 
-lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint
+lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff and mypy on the benchmark's peer
 	$(STATIC) go vet ./...
 	$(STATIC) $(GOLANGCI_LINT) run
+	$(STATIC) bench/peers/run.sh lint $(if $(findstring /,$(GOLANGCI_LINT)),$(abspath $(GOLANGCI_LINT)),$(GOLANGCI_LINT))
 
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -48,3 +49,6 @@ generate: ## Write schemas/ from the Go types
 
 chaos: ## Put 5,000 cases through a three-node cluster under faults, and check the result
 	go run ./chaos $(CHAOS_FLAGS)
+
+bench: build ## Measure speed and cost. BENCH='cpu peers' runs only those measures
+	$(STATIC) go run ./bench/speed $(BENCH)

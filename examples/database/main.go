@@ -29,6 +29,6 @@ func create(scriptFile, file string) error {
 	if err != nil {
 		return err
 	}
-	_, err = db.Exec(string(script))
+	_, err = db.Exec(string(script)) //nolint:gosec // running the script is the job
 	return errors.Join(err, db.Close())
 }

@@ -1,0 +1,101 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// clockTick is the unit of /proc/PID/stat.
+const clockTick = 10 * time.Millisecond
+
+// process is a child that dies with this one.
+type process struct {
+	*exec.Cmd
+	stderr bytes.Buffer
+}
+
+func prepare(ctx context.Context, program string, args ...string) *process {
+	p := &process{Cmd: exec.CommandContext(ctx, program, args...)} //nolint:gosec // the programs under measurement
+	p.Stderr, p.SysProcAttr = &p.stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return p
+}
+
+func start(ctx context.Context, program string, args ...string) (*process, error) {
+	p := prepare(ctx, program, args...)
+	return p, p.Start()
+}
+
+func (p *process) end(signal syscall.Signal) {
+	_ = p.Process.Signal(signal) // It may have ended already.
+	_ = p.Wait()
+}
+
+// blame ends the process, and adds what it said to an error.
+func (p *process) blame(err error) error {
+	p.end(syscall.SIGKILL)
+	return fmt.Errorf("%s: %w\n%s", p.Cmd, err, &p.stderr)
+}
+
+// cpu is the time that the process and its children have run, in user space and in the kernel.
+func (p *process) cpu() (sum time.Duration) {
+	files, _ := filepath.Glob("/proc/[0-9]*/stat") // The pattern is valid.
+	pid := strconv.Itoa(p.Process.Pid)
+	for _, file := range files {
+		stat, _ := os.ReadFile(file) // A process that has gone is counted by its parent.
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) == 0 || fields[1] != pid && file != "/proc/"+pid+"/stat" {
+			continue
+		}
+		for _, field := range fields[11:15] {
+			ticks, _ := strconv.Atoi(field)
+			sum += time.Duration(ticks) * clockTick
+		}
+	}
+	return sum
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+func (p *process) peakMB() int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+	kilobytes, _ := strconv.Atoi(string(highWaterMark.ReplaceAll(highWaterMark.Find(status), []byte("$1"))))
+	return kilobytes >> 10
+}
+
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// until repeats an attempt for as long as a large store may take to open.
+func until(ctx context.Context, attempt func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	for {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}

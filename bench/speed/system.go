@@ -1,0 +1,140 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// stall is how long a run may go without a verdict.
+const stall = 3 * time.Minute
+
+// system is Gavel or the floor: a process with a broker inside, which takes cases on gavel.submit and publishes verdicts.
+type system struct {
+	*process
+	address, data string
+	conn          *nats.Conn
+	js            jetstream.JetStream
+	verdicts      chan *nats.Msg
+	// submitted numbers the cases.
+	submitted int
+}
+
+// rate is the result of one run.
+type rate struct {
+	cases     int
+	took, cpu time.Duration
+}
+
+func (r rate) perSecond() float64 { return float64(r.cases) / r.took.Seconds() }
+func (r rate) cpuMS() float64     { return 1000 * r.cpu.Seconds() / float64(r.cases) }
+
+func (r *rig) newSystem() (*system, error) {
+	data, badDir := os.MkdirTemp(r.dir, "data-")
+	address, badAddress := freeAddress()
+	return &system{data: data, address: address}, errors.Join(badDir, badAddress)
+}
+
+// startGavel serves a playbook from a new store, at the default durability and with the API and its index on.
+func (r *rig) startGavel(ctx context.Context, playbook string, flags ...string) (*system, error) {
+	s, err := r.newSystem()
+	if err == nil {
+		err = r.serve(ctx, s, playbook, flags...)
+	}
+	return s, err
+}
+
+func (r *rig) serve(ctx context.Context, s *system, playbook string, flags ...string) error {
+	return s.launch(ctx, r.gavel, append([]string{
+		"serve", "--playbook", r.playbook(playbook), "--data", s.data, "--nats-listen", s.address, "--listen", "127.0.0.1:0",
+		"--model-url", r.model.URL + "/v1", "--model", "sim", "--log-level", "warn",
+	}, flags...)...)
+}
+
+// launch returns once the system takes cases.
+func (s *system) launch(ctx context.Context, program string, args ...string) (err error) {
+	if s.process, err = start(ctx, program, args...); err != nil {
+		return err
+	}
+	if err = until(ctx, func() (err error) {
+		s.conn, err = nats.Connect(s.address, nats.NoReconnect())
+		return err
+	}); err != nil {
+		return err
+	}
+	s.verdicts = make(chan *nats.Msg, 1<<16)
+	if _, err = s.conn.ChanSubscribe("gavel.events.verdict.>", s.verdicts); err != nil {
+		return err
+	}
+	if s.js, err = jetstream.New(s.conn, jetstream.WithPublishAsyncMaxPending(1<<16)); err != nil {
+		return err
+	}
+	// The first case also warms the process up.
+	return until(ctx, func() error {
+		_, err := s.decide(ctx, 1, 1)
+		return err
+	})
+}
+
+func (s *system) stop(signal syscall.Signal) {
+	s.conn.Close()
+	s.end(signal)
+	_, _ = s.stderr.WriteTo(os.Stderr) // Warnings may explain a figure.
+}
+
+// close stops the system and frees its disk.
+func (s *system) close() {
+	s.stop(syscall.SIGTERM)
+	_ = os.RemoveAll(s.data) // It goes with the rig's directory otherwise.
+}
+
+// decide keeps up to window cases under way until count have their verdicts.
+func (s *system) decide(ctx context.Context, count, window int) (rate, error) {
+	began, cpu, sent := time.Now(), s.cpu(), 0
+	acks := make(chan jetstream.PubAckFuture, window)
+	for done := 0; done < count; done++ {
+		for ; sent < count && sent-done < window; sent++ {
+			s.submitted++
+			ack, err := s.js.PublishAsync("gavel.submit", caseNumbered(s.submitted))
+			if err != nil {
+				return rate{}, err
+			}
+			acks <- ack
+		}
+		ack := <-acks
+		select {
+		case <-ack.Ok():
+		case err := <-ack.Err():
+			return rate{}, err
+		case <-ctx.Done():
+			return rate{}, ctx.Err()
+		}
+		select {
+		case <-s.verdicts:
+		case <-time.After(stall):
+			return rate{}, fmt.Errorf("only %d of %d cases were decided", done, count)
+		case <-ctx.Done():
+			return rate{}, ctx.Err()
+		}
+	}
+	return rate{count, time.Since(began), s.cpu() - cpu}, nil
+}
+
+// stored sums the messages and bytes of the streams whose names fit, and counts every message that they ever took.
+func (s *system) stored(ctx context.Context, fits func(name string) bool) (state jetstream.StreamState, err error) {
+	streams := s.js.ListStreams(ctx)
+	for info := range streams.Info() {
+		if fits(info.Config.Name) {
+			state.Msgs, state.Bytes, state.LastSeq = state.Msgs+info.State.Msgs, state.Bytes+info.State.Bytes, state.LastSeq+info.State.LastSeq
+		}
+	}
+	return state, streams.Err()
+}
