@@ -4,6 +4,9 @@ GOLANGCI_LINT := $(or $(shell golangci-lint version --short 2>/dev/null | grep -
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
+# The linter caches findings with the paths of the checkout that made them, so checkouts must not share that cache.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
