@@ -275,11 +275,11 @@ func (c caseCheck) checkArchive() {
 		}
 		return
 	}
-	if len(c.archives) != 1 || len(left) != 1 || left[0].seq != c.archives[0].seq {
+	if len(c.archives) != 1 || len(left) != 2 || left[0].seq != c.records[0].message.seq || left[1].seq != c.archives[0].seq {
 		c.fail(badArchive, "%d archives were written and %d messages are left", len(c.archives), len(left))
 		return
 	}
-	archived, err := unpack(left[0].data)
+	archived, err := unpack(left[1].data)
 	if err != nil || !slices.EqualFunc(archived, c.records, func(data []byte, r storedRecord) bool { return bytes.Equal(data, r.message.data) }) {
 		c.fail(badArchive, "its %d records are not the %d that were written (%v)", len(archived), len(c.records), err)
 	}

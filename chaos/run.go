@@ -277,7 +277,7 @@ func (h *harness) observe(ctx context.Context) (observed, error) {
 			if err != nil {
 				return err
 			}
-			if _, err := readFrom(ctx, stream, 0, func(m message) { seen.left = append(seen.left, m) }); err != nil {
+			if _, err := h.witness.readFrom(ctx, stream, 0, func(m message) { seen.left = append(seen.left, m) }); err != nil {
 				return err
 			}
 		}

@@ -41,6 +41,7 @@ type witness struct {
 	deleted   map[place]bool
 	// purges could remove messages unread, so there should be none.
 	purges []string
+	keys   keyring
 }
 
 func newWitness() *witness {
@@ -52,7 +53,7 @@ func newWitness() *witness {
 
 // readFrom visits a stream's messages after a sequence, as its leader has them.
 // It makes no consumer, so an election delays it no longer than it does the writers.
-func readFrom(ctx context.Context, stream jetstream.Stream, after uint64, visit func(message)) (uint64, error) {
+func (w *witness) readFrom(ctx context.Context, stream jetstream.Stream, after uint64, visit func(message)) (uint64, error) {
 	for {
 		msg, err := stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(">"))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -62,14 +63,14 @@ func readFrom(ctx context.Context, stream jetstream.Stream, after uint64, visit 
 			return after, err
 		}
 		after = msg.Sequence
-		visit(message{stream.CachedInfo().Config.Name, msg.Subject, msg.Sequence, msg.Time, msg.Data})
+		visit(message{stream.CachedInfo().Config.Name, msg.Subject, msg.Sequence, msg.Time, w.keys.open(msg)})
 	}
 }
 
 // follow copies a stream until ctx ends, and tells observe of each message.
 func (w *witness) follow(ctx context.Context, stream jetstream.Stream, observe func(message)) {
 	for after := uint64(0); sleep(ctx, 10*time.Millisecond); {
-		after, _ = readFrom(ctx, stream, after, func(m message) { // After an error it goes on from the same place.
+		after, _ = w.readFrom(ctx, stream, after, func(m message) { // After an error it goes on from the same place.
 			w.keep(m)
 			observe(m)
 		})

@@ -60,14 +60,14 @@ func measureGrowth(ctx context.Context, r *rig) error {
 	return err
 }
 
-// settle decides cases, and counts the time until every case is one archived message.
+// settle decides cases, and counts the time until every case is down to its record 0 and its archive.
 func (s *system) settle(ctx context.Context, count int) (rate, error) {
 	began := time.Now()
 	got, err := s.decide(ctx, count, inFlight)
 	for left, fewest := 1, -1; err == nil && left > 0; fewest = left {
 		err = until(ctx, func() error {
 			log, err := s.stored(ctx, isLog)
-			if left = int(log.Msgs) - s.submitted; left == fewest { //nolint:gosec // a count of messages
+			if left = int(log.Msgs) - 2*s.submitted; left == fewest { //nolint:gosec // a count of messages
 				return errors.New("archiving has stopped")
 			}
 			return err

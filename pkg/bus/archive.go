@@ -9,12 +9,13 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/nats-io/nats.go"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // An archive is one message in the case's own log: a format byte, then every
-// record as stored, one to a line, compressed with Zstandard. Being the head, it
+// record, unsealed, one to a line, compressed with Zstandard. Being the head, it
 // is also the tombstone that keeps the id taken and refuses late commits.
 const archiveFormat = 1
 
@@ -32,12 +33,16 @@ var (
 	})
 )
 
-func pack(history []Entry) []byte {
+func archiveOf(history []Entry) *nats.Msg {
 	lines := make([][]byte, len(history))
 	for i, entry := range history {
 		lines[i] = entry.Data
 	}
-	return packer().EncodeAll(bytes.Join(lines, []byte("\n")), []byte{archiveFormat})
+	head := history[len(history)-1]
+	return &nats.Msg{
+		Subject: logSubject(head.Key, head.N+1, nextArchived, readByIndex),
+		Data:    packer().EncodeAll(bytes.Join(lines, []byte("\n")), []byte{archiveFormat}),
+	}
 }
 
 // unpack returns the archive's last record, standing at the archive's sequence.
@@ -72,22 +77,61 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 		return errors.New("the log's leader is behind")
 	case head.Ledger.Status == ledger.Erased:
 		return nil
+	case head.Archived():
+		return b.clearArchived(ctx, head)
 	}
-	if !head.Archived() {
-		history, err := b.History(ctx, head)
+	history, err := b.History(ctx, head)
+	if err != nil {
+		return err
+	}
+	// The outbox may not have come to these records, and they are about to leave its queue.
+	if err := b.publishHistory(ctx, history); err != nil {
+		return err
+	}
+	if _, err = b.appendRaw(ctx, head.Key, head.Seq, archiveOf(history)); err != nil {
+		return classify(err)
+	}
+	return b.clear(ctx, head.Key, history)
+}
+
+// clearArchived removes the records that are still stored beside their archive.
+func (b *Bus) clearArchived(ctx context.Context, head Entry) error {
+	var stored []Entry
+	for n := range head.N + 1 {
+		switch msg, err := b.lastRaw(ctx, head.Key, recordFilter(head.Key, n)); {
+		case err == nil:
+			stored = append(stored, Entry{Record: ledger.Record{N: n}, Seq: msg.Sequence})
+		case !errors.Is(err, ErrNotFound):
+			return err
+		}
+	}
+	return b.clear(ctx, head.Key, stored)
+}
+
+// clear removes a case's seats, and then its records, oldest first. So the record that queued the archiving
+// goes last, and a crash leaves that task on its queue. A record 0 with a secret stays, for an erase to overwrite.
+func (b *Bus) clear(ctx context.Context, key string, records []Entry) error {
+	kept, err := b.openingOf(ctx, key)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if err := b.dropSeats(ctx, key); err != nil {
+		return err
+	}
+	for _, record := range records {
+		var err error
+		switch {
+		case kept.secret == "":
+			err = shred(ctx, b.logOf(key), record.Seq)
+		case record.N > 0:
+			err = drop(ctx, b.logOf(key), record.Seq)
+		}
 		if err != nil {
 			return err
 		}
-		// The outbox may not have come to these records, and they are about to leave its queue.
-		if err := b.publishHistory(ctx, history); err != nil {
-			return err
-		}
-		subject := logSubject(head.Key, head.N+1, nextArchived, readByIndex)
-		if head.Seq, err = b.appendRaw(ctx, head.Key, head.Seq, subject, pack(history)); err != nil {
-			return classify(err)
-		}
 	}
-	return b.shredRecords(ctx, head, nil)
+	b.openings.Remove(key)
+	return nil
 }
 
 func (b *Bus) publishHistory(ctx context.Context, history []Entry) error {

@@ -29,7 +29,7 @@ type BackupSummary struct {
 	// Submissions were waiting for intake.
 	Submissions uint64 `json:"submissions"`
 	Events      uint64 `json:"events"`
-	// Records counts an archived case as one.
+	// Records counts an archived case as two: its record 0 and its archive.
 	Records uint64 `json:"records"`
 	// Playbooks counts names, not versions.
 	Playbooks int `json:"playbooks"`

@@ -161,7 +161,7 @@ func TestBackupKeepsUpWithCasesArchivedAndErasedWhileItRuns(t *testing.T) {
 	s.restored(file.Bytes())
 	for _, id := range []string{"archived under the snapshot", "finished after the events"} {
 		s.decidedOnce(id)
-		equal(t, "messages of "+id, len(s.stored(id)), 1)
+		equal(t, "messages of "+id, len(s.stored(id)), archivedMessages)
 	}
 	for _, id := range []string{secret.ID, "erased under the snapshot"} {
 		s.await(id, ledger.Erased)

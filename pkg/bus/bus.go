@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
@@ -70,6 +71,7 @@ type Bus struct {
 	meters    jetstream.KeyValue
 	playbooks jetstream.ObjectStore
 	room      room
+	openings  *lru.Cache[string, opening]
 
 	meterTurns [partitions]sync.Mutex
 }

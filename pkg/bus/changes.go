@@ -86,9 +86,9 @@ func (b *Bus) changesOf(ctx context.Context, stream int, after uint64, handle fu
 var errInterrupted = errors.New("the connection was interrupted while the log was read: try again")
 
 func (b *Bus) report(ctx context.Context, stream int, msg jetstream.Msg, handle func(Change) error) error {
-	entry, err := entryOf(msg)
+	entry, err := b.entryOf(ctx, msg)
 	if err != nil {
-		return err
+		return b.unlessErased(ctx, msg, err)
 	}
 	change := Change{Entry: entry, Stream: stream, Body: entry.Case}
 	if entry.Archived() {

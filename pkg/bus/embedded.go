@@ -19,6 +19,8 @@ const (
 	diskMargin = 32 << 20
 	// maxPayload is above the case limit, so that an oversized case gets an event that says so.
 	maxPayload = 8 << 20
+	// sweepEvery is how often the server compacts its blocks, which takes acknowledged submissions off the disk.
+	sweepEvery = 10 * time.Second
 )
 
 // embedded is a nats-server inside this process.
@@ -39,7 +41,7 @@ func startEmbedded(dir, listen, token string, log zerolog.Logger) (*embedded, er
 		// The account's limit, which follows the disk, is the one that binds.
 		JetStreamMaxStore: 1 << 60,
 		// By default NATS syncs every two minutes, and a power cut loses acknowledged writes.
-		SyncAlways: true,
+		SyncAlways: true, SyncInterval: sweepEvery,
 	})
 	if err != nil {
 		return nil, err

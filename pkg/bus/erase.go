@@ -18,22 +18,10 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 	if tombstone.Ledger.Status != ledger.Erased {
 		return mismatch{errors.New("only a case that has a tombstone can be scrubbed")}
 	}
-	// A record is the only list of the events that the outbox may be about to publish.
-	err := b.shredRecords(ctx, tombstone, func(msg *jetstream.RawStreamMsg) error {
-		entry, err := decodeEntry(msg.Subject, msg.Sequence, msg.Data)
-		if err != nil {
-			return err
-		}
-		for _, record := range append(entry.archive, entry) {
-			for _, event := range record.Events {
-				if err := b.bury(ctx, eventTail(event, record.Playbook, record.Key, strconv.Itoa(record.N))); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := b.dropSeats(ctx, tombstone.Key); err != nil {
+		return err
+	}
+	if err := b.scrubRecords(ctx, tombstone); err != nil {
 		return err
 	}
 	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
@@ -42,36 +30,62 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 	})
 }
 
-// shredRecords removes a case's seats, and then its records before head, oldest first.
-// So the record that queued the archiving goes last, and a crash leaves that task on its queue.
-func (b *Bus) shredRecords(ctx context.Context, head Entry, before func(*jetstream.RawStreamMsg) error) error {
-	log, remove := b.logOf(head.Key), shred
-	if head.Ledger.Status != ledger.Erased && hasRaftLog(log) {
-		remove = drop
+// dropSeats deletes them one by one, since a purge would leave a waiting seat in its queue's count for ever. A seat holds no text.
+func (b *Bus) dropSeats(ctx context.Context, key string) error {
+	log := b.logOf(key)
+	return eachMessage(ctx, log, seatPrefix(key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return drop(ctx, log, seat.Sequence) })
+}
+
+// scrubRecords goes from the newest to the oldest, so that the secret is there for as long as anything needs it.
+func (b *Bus) scrubRecords(ctx context.Context, tombstone Entry) error {
+	key := tombstone.Key
+	defer b.openings.Remove(key)
+	filters := []string{logSubject(key, tombstone.N, nextArchived, readByIndex)}
+	for n := tombstone.N - 1; n >= 0; n-- {
+		filters = append(filters, recordFilter(key, n))
 	}
-	// A purge would leave a waiting seat in its queue's count for ever. A seat holds no text.
-	err := eachMessage(ctx, log, seatPrefix(head.Key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return drop(ctx, log, seat.Sequence) })
+	for _, filter := range filters {
+		msg, err := b.lastRaw(ctx, key, filter)
+		if err == nil {
+			err = b.scrubRecord(ctx, msg)
+		}
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	// A leader that is behind finds nothing either. Only the tombstone's being first proves that the rest is gone.
+	for {
+		first, err := b.logOf(key).GetMsg(ctx, 1, jetstream.WithGetMsgSubject(caseFilter(key)))
+		if err != nil || first.Sequence >= tombstone.Seq {
+			return err
+		}
+		if err := b.scrubRecord(ctx, first); err != nil {
+			return err
+		}
+	}
+}
+
+func (b *Bus) scrubRecord(ctx context.Context, msg *jetstream.RawStreamMsg) error {
+	at, err := parseAddress(msg.Subject)
 	if err != nil {
 		return err
 	}
-	for seq := uint64(1); ; seq++ {
-		msg, err := log.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(caseFilter(head.Key)))
-		if err != nil {
-			// Even "not found" is a failure: a leader that lacks the head is behind.
-			return err
-		}
-		if seq = msg.Sequence; seq >= head.Seq {
-			return nil
-		}
-		if before != nil {
-			if err := before(msg); err != nil {
+	entry, err := b.decode(ctx, msg)
+	if err != nil && !errors.Is(err, errUnsealable) {
+		return err
+	}
+	// A record is the only list of the events that the outbox may be about to publish.
+	for _, record := range append(entry.archive, entry) {
+		for _, event := range record.Events {
+			if err := b.bury(ctx, eventTail(event, record.Playbook, record.Key, strconv.Itoa(record.N))); err != nil {
 				return err
 			}
 		}
-		if err := remove(ctx, log, seq); err != nil {
-			return err
-		}
 	}
+	if at.next != nextArchived && isSealed(msg.Data) {
+		return drop(ctx, b.logOf(at.key), msg.Sequence)
+	}
+	return shred(ctx, b.logOf(at.key), msg.Sequence)
 }
 
 // bury removes an event, and leaves a marker that fails the comparison of anyone
@@ -127,10 +141,6 @@ func eachMessage(ctx context.Context, stream jetstream.Stream, filter string, fr
 		from = msg.Sequence + 1
 	}
 }
-
-// hasRaftLog reports whether a stream is replicated. Such a stream shreds only to erase:
-// shredding every case would stall it, and its Raft log keeps the text anyway.
-func hasRaftLog(stream jetstream.Stream) bool { return stream.CachedInfo().Config.Replicas > 1 }
 
 // shred takes a message out of the stream's files. The server does so by
 // rewriting a block of up to 8 MB, and stores nothing else in that stream meanwhile.

@@ -20,7 +20,10 @@ func hashes(history []bus.Entry) (all string) {
 	return all
 }
 
-func TestAnArchivedCaseIsOneMessageStillReadableWithItsIdTaken(t *testing.T) {
+// archivedMessages are record 0 and the archive.
+const archivedMessages = 2
+
+func TestAnArchivedCaseIsStillReadableWithItsIdTaken(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)
 	stop := s.work()
@@ -33,7 +36,7 @@ func TestAnArchivedCaseIsOneMessageStillReadableWithItsIdTaken(t *testing.T) {
 	stop()
 
 	s.work(archiving)
-	s.until("the case is archived", func() bool { return len(s.stored(c.ID)) == 1 })
+	s.until("the case is archived", func() bool { return len(s.stored(c.ID)) == archivedMessages })
 	equal(t, "archived", s.head(c.ID).Archived(), true)
 	equal(t, "history", hashes(s.history(c.ID)), hashes(history))
 	equal(t, "record 2", must(s.bus.Record(s.ctx, key(c.ID), 2))(t).Hash, history[2].Hash)
@@ -68,10 +71,10 @@ func TestArchivingCarriesOnAfterACrash(t *testing.T) {
 	stop()
 	history := s.history("a")
 	check(t, s.bus.ArchiveAndCrash(s.ctx, history))
-	check(t, must(s.js.Stream(s.ctx, "GAVEL_LOG_0"))(t).DeleteMsg(s.ctx, history[0].Seq))
+	check(t, must(s.js.Stream(s.ctx, "GAVEL_LOG_0"))(t).DeleteMsg(s.ctx, history[1].Seq))
 
 	s.work(archiving)
-	s.until("the records are gone", func() bool { return len(s.stored("a")) == 1 })
+	s.until("the records are gone", func() bool { return len(s.stored("a")) == archivedMessages })
 	check(t, s.bus.Archive(s.ctx, history[len(history)-1]))
 	equal(t, "history", hashes(s.history("a")), hashes(history))
 	s.decidedOnce("a")
@@ -103,7 +106,7 @@ func TestArchivingPublishesWhatTheOutboxHasNot(t *testing.T) {
 	equal(t, "cancelled events", len(s.events(ledger.EventCancelled, key("a"))), 1)
 }
 
-// eraseEveryKind puts a marked case in each state, through gavel.submit, and erases it. It returns the markers.
+// eraseEveryKind puts a marked case in each state, through gavel.submit, and erases it. It returns each one's marker and secret.
 func (s *site) eraseEveryKind() map[string]string {
 	t := s.t
 	s.work()
@@ -136,7 +139,9 @@ func (s *site) eraseEveryKind() map[string]string {
 		if len(s.filesWith(marker)) == 0 {
 			t.Errorf("the search does not find the %s case before it is erased", kind)
 		}
-		last := s.head(c.ID)
+		last, secret := s.head(c.ID), s.stored(c.ID)[0].Header.Get("Gavel-Secret")
+		markers[kind+" secret's"] = secret
+		equal(t, "length of the secret", len(secret), 64)
 
 		check(t, s.client.Erase(s.ctx, book, c.ID))
 		equal(t, "the tombstone's link", s.head(c.ID).Prev, last.Hash)
@@ -152,20 +157,33 @@ func TestEraseLeavesNoTextInTheFilesOfOneNode(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)
 	for kind, marker := range s.eraseEveryKind() {
-		equal(t, "files that hold the "+kind+" case", fmt.Sprint(s.filesWith(marker)), "[]")
+		// The submission goes at the server's next sweep, and all else at once.
+		equal(t, "files that hold the "+kind+" case", fmt.Sprint(slices.DeleteFunc(s.filesWith(marker), isSubmission)), "[]")
+		defer s.until("the submission is swept", func() bool { return len(s.filesWith(marker)) == 0 })
 	}
+}
+
+func isSubmission(file string) bool { return strings.Contains(file, "/GAVEL_SUBMIT/") }
+
+func TestRecordsAfterTheFirstAreUnreadableOnDisk(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	s.submit("a")
+	_, marker := marked()
+	record := step("a", 1, ledger.Judge)
+	record.Engine = marker
+	must(s.bus.Append(s.ctx, key("a"), s.head("a").Seq, record))(t)
+	equal(t, "files that hold it", fmt.Sprint(s.filesWith(marker)), "[]")
+	equal(t, "as another process reads it", must(s.connect(bus.Options{}).Head(s.ctx, key("a")))(t).Engine, marker)
 }
 
 func TestEraseOnAClusterLeavesTextOnlyInRaftLogs(t *testing.T) {
 	t.Parallel()
 	s, _ := cluster(t)
 	for kind, marker := range s.open(bus.Options{}).load(testbed.Playbook).eraseEveryKind() {
-		if kind == "archived" {
-			continue // On a cluster, archiving leaves the records' bytes until their block is compacted.
-		}
 		// Followers apply a deletion a moment after the leader.
 		s.until("no stream holds the "+kind+" case", func() bool {
-			return !slices.ContainsFunc(s.filesWith(marker), func(file string) bool { return !strings.Contains(file, "/$SYS/_js_/S-R3F-") })
+			return !slices.ContainsFunc(s.filesWith(marker), func(file string) bool { return !strings.Contains(file, "/$SYS/_js_/S-R3F-") && !isSubmission(file) })
 		})
 		if len(s.filesWith(marker)) == 0 {
 			t.Errorf("no Raft log holds the %s case, though docs/storage.md says that they do", kind)

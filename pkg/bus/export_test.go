@@ -15,7 +15,7 @@ func (b *Bus) Archive(ctx context.Context, finished Entry) error { return b.arch
 // ArchiveAndCrash stores a case's archive and removes nothing.
 func (b *Bus) ArchiveAndCrash(ctx context.Context, history []Entry) error {
 	head := history[len(history)-1]
-	_, err := b.appendRaw(ctx, head.Key, head.Seq, logSubject(head.Key, head.N+1, nextArchived, readByIndex), pack(history))
+	_, err := b.appendRaw(ctx, head.Key, head.Seq, archiveOf(history))
 	return err
 }
 

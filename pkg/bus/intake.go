@@ -23,13 +23,6 @@ type Submission struct {
 // gets in. Otherwise they would use up the space that is kept for accepted cases.
 func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submission) func(context.Context) error) {
 	ctx = undated{ctx}
-	var submissions jetstream.Stream
-	for submissions == nil {
-		var err error
-		if submissions, err = b.js.Stream(ctx, submitStream); err != nil && Sleep(ctx, pullRetry) != nil {
-			return
-		}
-	}
 	b.consume(ctx, []string{submitStream}, intakeQueue, shift, func(msg jetstream.Msg) func(context.Context) error {
 		meta, err := msg.Metadata()
 		if err != nil {
@@ -42,13 +35,9 @@ func (b *Bus) ServeIntake(ctx context.Context, shift Shift, handle func(Submissi
 			case errors.Is(err, ErrFull):
 				return errors.Join(err, b.listenOn(ctx, shutSubject))
 			case err == nil && meta.NumDelivered > 1:
-				err = b.listenOn(ctx, submitSubject)
+				return b.listenOn(ctx, submitSubject)
 			}
-			if err != nil || hasRaftLog(submissions) {
-				return err
-			}
-			// An acknowledgement alone would leave the text on disk, where erasing the case cannot find it.
-			return shred(ctx, submissions, meta.Sequence.Stream)
+			return err
 		}
 	})
 }

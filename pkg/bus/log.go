@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -28,19 +29,29 @@ type Entry struct {
 // Archived reports whether the entry was read from the archive.
 func (e Entry) Archived() bool { return e.archive != nil }
 
-func decodeEntry(subject string, seq uint64, data []byte) (Entry, error) {
-	at, err := parseAddress(subject)
+func (b *Bus) decode(ctx context.Context, msg *jetstream.RawStreamMsg) (Entry, error) {
+	at, err := parseAddress(msg.Subject)
 	if err != nil {
 		return Entry{}, err
 	}
-	entry := Entry{Key: at.key, Seq: seq, Data: data}
+	entry := Entry{Key: at.key, Seq: msg.Sequence, Data: msg.Data}
 	if at.next == nextArchived {
-		entry, err = unpack(at.key, seq, data)
+		entry, err = unpack(at.key, msg.Sequence, msg.Data)
 	} else {
-		entry.Record, err = ledger.DecodeOwnRecord(data)
+		if isSealed(msg.Data) {
+			if entry.Data, err = b.unseal(ctx, at.key, msg.Data); err != nil {
+				return Entry{}, err
+			}
+		}
+		entry.Record, err = ledger.DecodeOwnRecord(entry.Data)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Entry{}, mismatch{err}
+	case entry.Ledger.Status == ledger.Erased:
+		b.openings.Remove(at.key)
+	case entry.N == 0 && !entry.Archived():
+		b.remember(at.key, msg.Header, msg.Data)
 	}
 	return entry, nil
 }
@@ -54,14 +65,23 @@ func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledge
 	if err != nil {
 		return Entry{}, err
 	}
-	seq, err := b.appendRaw(ctx, key, after, recordSubject(key, record), data)
+	seq, err := b.appendRecord(ctx, key, after, record, data)
 	record.Hash = ledger.Hash(data)
-	return Entry{Record: record, Key: key, Seq: seq, Data: data}, classify(err)
+	return Entry{Record: record, Key: key, Seq: seq, Data: data}, err
+}
+
+func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte) (uint64, error) {
+	msg, err := b.seal(ctx, key, record, data)
+	if err != nil {
+		return 0, err
+	}
+	seq, err := b.appendRaw(ctx, key, after, msg)
+	return seq, classify(err)
 }
 
 // appendRaw never sets Nats-Msg-Id: a duplicate's acknowledgement would hide a failed comparison.
-func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, subject string, data []byte) (uint64, error) {
-	ack, err := b.js.Publish(undated{ctx}, subject, data, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
+func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *nats.Msg) (uint64, error) {
+	ack, err := b.js.PublishMsg(undated{ctx}, msg, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
 	if err != nil {
 		return 0, err
 	}
@@ -71,15 +91,25 @@ func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, subject s
 // Head returns a case's last record. Just after a change of leader it can be
 // older than a message that has been delivered.
 func (b *Bus) Head(ctx context.Context, key string) (Entry, error) {
-	return b.last(ctx, key, caseFilter(key))
+	head, err := b.last(ctx, key, caseFilter(key))
+	if errors.Is(err, errUnsealable) {
+		// The case was erased between the two reads, so its head is now a tombstone.
+		return b.last(ctx, key, caseFilter(key))
+	}
+	return head, err
 }
 
 func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
-	msg, err := b.logOf(key).GetLastMsgForSubject(undated{ctx}, filter)
+	msg, err := b.lastRaw(ctx, key, filter)
 	if err != nil {
-		return Entry{}, classify(err)
+		return Entry{}, err
 	}
-	return decodeEntry(msg.Subject, msg.Sequence, msg.Data)
+	return b.decode(ctx, msg)
+}
+
+func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*jetstream.RawStreamMsg, error) {
+	msg, err := b.logOf(key).GetLastMsgForSubject(undated{ctx}, filter)
+	return msg, classify(err)
 }
 
 // Refresh returns the case's head, without reading it if known is still that.
@@ -93,7 +123,7 @@ func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
 // probe learns the head's sequence from the refusal of a write that cannot succeed.
 // That costs the server much less than a read.
 func (b *Bus) probe(ctx context.Context, key string) (uint64, bool) {
-	_, err := b.appendRaw(ctx, key, math.MaxInt64, casePrefix(key)+"probe", nil)
+	_, err := b.appendRaw(ctx, key, math.MaxInt64, &nats.Msg{Subject: casePrefix(key) + "probe"})
 	refusal, ok := errors.AsType[*jetstream.APIError](err)
 	if !ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
 		return 0, false
@@ -128,7 +158,11 @@ func (b *Bus) Body(ctx context.Context, entry Entry) (ledger.Case, error) {
 	case entry.Archived():
 		entry = entry.archive[entry.Ledger.Body]
 	case entry.Case == nil:
-		entry, err = b.Record(ctx, entry.Key, entry.Ledger.Body)
+		if kept, _ := b.openings.Get(entry.Key); entry.Ledger.Body == 0 && kept.data != nil {
+			entry.Record, err = ledger.DecodeOwnRecord(kept.data)
+		} else {
+			entry, err = b.Record(ctx, entry.Key, entry.Ledger.Body)
+		}
 	}
 	if err != nil {
 		return ledger.Case{}, err

@@ -133,8 +133,7 @@ func TestRacingWritersNeverForkACaseOnThreeReplicas(t *testing.T) {
 	for c := range cases {
 		stored, previous := s.stored(strconv.Itoa(c)), ""
 		equal(t, "records", len(stored), records)
-		for _, msg := range stored {
-			record := must(ledger.DecodeRecord(msg.Data))(t)
+		for _, record := range s.history(strconv.Itoa(c)) {
 			equal(t, "the hash before", record.Prev, previous)
 			previous = record.Hash
 		}

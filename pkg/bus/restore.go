@@ -266,7 +266,7 @@ func (x *restoration) loadLog(ctx context.Context, i int) (err error) {
 
 // applyClosing brings a case to where it stood once it was archived or erased.
 func (x *restoration) applyClosing(ctx context.Context, c closing, late bool) error {
-	entry, err := decodeEntry(c.Subject, c.Seq, c.Data)
+	entry, err := x.decode(ctx, &jetstream.RawStreamMsg{Subject: c.Subject, Sequence: c.Seq, Data: c.Data})
 	if err != nil {
 		return err
 	}
@@ -285,7 +285,7 @@ func (x *restoration) applyClosing(ctx context.Context, c closing, late bool) er
 		if err := x.publishHistory(ctx, entry.archive); err != nil {
 			return err
 		}
-		return x.shredRecords(ctx, entry, nil)
+		return x.clearArchived(ctx, entry)
 	})
 }
 

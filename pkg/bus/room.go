@@ -30,8 +30,8 @@ func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error 
 	if err := b.reserve(ctx, len(data)); err != nil {
 		return err
 	}
-	_, err = b.appendRaw(ctx, key, 0, recordSubject(key, record), data)
-	return classify(err)
+	_, err = b.appendRecord(ctx, key, 0, record, data)
+	return err
 }
 
 func (b *Bus) reserve(ctx context.Context, size int) error {

@@ -99,7 +99,7 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 		return nil, opts, errors.New("this NATS server runs without JetStream: start it with --jetstream")
 	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
-	return &Bus{conn: conn, js: js, log: opts.Log}, opts, err
+	return &Bus{conn: conn, js: js, log: opts.Log, openings: newOpenings()}, opts, err
 }
 
 func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {

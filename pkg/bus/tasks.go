@@ -88,7 +88,7 @@ func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, er
 		from, err := b.Record(ctx, at.key, seat.Task.Queued)
 		return Delivery{Task: seat.Task, From: from}, err
 	}
-	from, err := entryOf(msg)
+	from, err := b.entryOf(ctx, msg)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -98,12 +98,12 @@ func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, er
 	return Delivery{Task: from.Queued()[0], From: from}, nil
 }
 
-func entryOf(msg jetstream.Msg) (Entry, error) {
+func (b *Bus) entryOf(ctx context.Context, msg jetstream.Msg) (Entry, error) {
 	meta, err := msg.Metadata()
 	if err != nil {
 		return Entry{}, err
 	}
-	return decodeEntry(msg.Subject(), meta.Sequence.Stream, msg.Data())
+	return b.decode(ctx, &jetstream.RawStreamMsg{Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data()})
 }
 
 // unlessErased forgives a missing record only when the case's tombstone explains
@@ -124,11 +124,11 @@ func (b *Bus) unlessErased(ctx context.Context, msg jetstream.Msg, err error) er
 func (b *Bus) serveEntries(ctx context.Context, q queue, shift Shift, handle func(context.Context, Entry) error) {
 	b.consume(ctx, b.logStreams(), q, shift, func(msg jetstream.Msg) func(context.Context) error {
 		return func(ctx context.Context) error {
-			entry, err := entryOf(msg)
-			if err != nil {
-				return err
+			entry, err := b.entryOf(ctx, msg)
+			if err == nil {
+				err = handle(ctx, entry)
 			}
-			return b.unlessErased(ctx, msg, handle(ctx, entry))
+			return b.unlessErased(ctx, msg, err)
 		}
 	})
 }
