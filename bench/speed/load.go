@@ -12,15 +12,18 @@ import (
 )
 
 func measureBurst(ctx context.Context, r *rig) error {
-	return r.atOnce(ctx, r.cases(1000), time.Second)
+	return r.atOnce(ctx, r.cases(1000), time.Second, "340MiB")
 }
 
 func measureFlood(ctx context.Context, r *rig) error {
-	return r.atOnce(ctx, r.cases(10000), 5*time.Second)
+	return r.atOnce(ctx, r.cases(10000), 5*time.Second, "1750MiB")
 }
 
 // atOnce submits all the cases together, to a model that has room for all.
-func (r *rig) atOnce(ctx context.Context, count int, delay time.Duration) error {
+func (r *rig) atOnce(ctx context.Context, count int, delay time.Duration, memory string) error {
+	// Without a limit, Go lets the heap grow to twice what is in use.
+	r.env = []string{"GOMEMLIMIT=" + memory}
+	defer func() { r.env = nil }()
 	s, err := r.startGavel(ctx, "debate", "--concurrency", strconv.Itoa(2*count), "--streams", "4")
 	if err != nil {
 		return err
@@ -42,7 +45,7 @@ func (r *rig) atOnce(ctx context.Context, count int, delay time.Duration) error 
 
 // measureScale gives each worker process the same few slots, so that the model is what binds.
 func measureScale(ctx context.Context, r *rig) error {
-	const slots, delay = 2, 250 * time.Millisecond
+	const slots, delay = 2, 500 * time.Millisecond
 	var single float64
 	var shares []string
 	for _, workers := range []int{1, 2, 4, 8} {
@@ -79,7 +82,7 @@ func (r *rig) withWorkers(ctx context.Context, workers, slots int, delay time.Du
 	if _, err := s.decide(ctx, slots*workers, window); err != nil {
 		return rate{}, err
 	}
-	return s.decide(ctx, r.cases(80*workers), window)
+	return s.decide(ctx, r.cases(60*workers), window)
 }
 
 // measurePrefilter counts calls where rules make one case in five high-risk, and a model rates the others low.

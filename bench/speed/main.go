@@ -24,7 +24,7 @@ var measures = []struct {
 	run  func(context.Context, *rig) error
 }{
 	{"cpu", measureCPU}, {"peers", measurePeers}, {"burst", measureBurst}, {"flood", measureFlood}, {"scale", measureScale},
-	{"growth", measureGrowth}, {"submit", measureSubmit}, {"prefilter", measurePrefilter},
+	{"growth", measureGrowth}, {"submit", measureSubmit}, {"tokens", measureTokens}, {"prefilter", measurePrefilter},
 }
 
 // rig is what every measure shares.
@@ -33,6 +33,8 @@ type rig struct {
 	// size scales every count of cases, for a quick trial.
 	size  float64
 	model *model
+	// env is added to the environment of the systems that are started.
+	env []string
 	// own is Gavel's result in the cpu measure, which the peers are set against.
 	own rate
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,6 +31,8 @@ type process struct {
 func prepare(ctx context.Context, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(ctx, program, args...)} //nolint:gosec // the programs under measurement
 	p.Stderr, p.SysProcAttr = &p.stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	// Settings meant for a real model would change what is measured.
+	p.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GAVEL_") })
 	return p
 }
 

@@ -21,6 +21,7 @@ const stall = 3 * time.Minute
 type system struct {
 	*process
 	address, data string
+	env           []string
 	conn          *nats.Conn
 	js            jetstream.JetStream
 	verdicts      chan *nats.Msg
@@ -40,7 +41,7 @@ func (r rate) cpuMS() float64     { return 1000 * r.cpu.Seconds() / float64(r.ca
 func (r *rig) newSystem() (*system, error) {
 	data, badDir := os.MkdirTemp(r.dir, "data-")
 	address, badAddress := freeAddress()
-	return &system{data: data, address: address}, errors.Join(badDir, badAddress)
+	return &system{data: data, address: address, env: r.env}, errors.Join(badDir, badAddress)
 }
 
 // startGavel serves a playbook from a new store, at the default durability and with the API and its index on.
@@ -61,7 +62,9 @@ func (r *rig) serve(ctx context.Context, s *system, playbook string, flags ...st
 
 // launch returns once the system takes cases.
 func (s *system) launch(ctx context.Context, program string, args ...string) (err error) {
-	if s.process, err = start(ctx, program, args...); err != nil {
+	s.process = prepare(ctx, program, args...)
+	s.Env = append(s.Env, s.env...)
+	if err = s.Start(); err != nil {
 		return err
 	}
 	if err = until(ctx, func() (err error) {

@@ -56,6 +56,10 @@ func (b Bench) Arms(ctx context.Context, arms []Arm, equalTokens bool) (report.R
 		if r.Notes = append(r.Notes, note); err != nil {
 			return r, err
 		}
+		if _, err := b.graded(ctx, arms[slices.IndexFunc(arms, named("vote"))]); err != nil {
+			return r, err
+		}
+		b.Done = func() {} // Every case has been counted, and is now only read.
 	}
 	all, err := b.graded(ctx, arms...)
 	if err != nil {

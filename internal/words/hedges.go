@@ -1,6 +1,10 @@
 package words
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 var hedging = regexp.MustCompile(`(?i)\b(?:may|might|could|possibly|perhaps|potentially|depend(?:s|ing)? on|subject to|no guarantees?|` +
 	`(?:cannot|can't) (?:be )?(?:guarantee|rule|certain|sure)\w*|not (?:legal|professional|financial) advice|consult (?:a|an|your)|` +
@@ -10,7 +14,13 @@ var hedging = regexp.MustCompile(`(?i)\b(?:may|might|could|possibly|perhaps|pote
 // The month, and "may not" as a prohibition, hedge nothing.
 var notHedging = regexp.MustCompile(`\bMay\b|(?i:\b(?:may|could) not\b)|尽可能|不可能`)
 
+// hedgeStems holds a part of each English hedge. They rule most sentences out far sooner than the patterns do.
+var hedgeStems = strings.Fields("may might could possibl perhaps potential depend subject guarantee can advice consult case reference discretion risk")
+
 // Hedged reports whether an English or Chinese sentence holds a reservation.
 func Hedged(sentence string) bool {
+	if folded, ascii := foldASCII(sentence); ascii && !slices.ContainsFunc(hedgeStems, func(stem string) bool { return strings.Contains(folded, stem) }) {
+		return false
+	}
 	return hedging.MatchString(notHedging.ReplaceAllString(sentence, ""))
 }

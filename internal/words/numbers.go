@@ -25,9 +25,10 @@ var (
 // where they can be nothing else.
 func Numbers(text string) []string {
 	var numbers []string
-	var atoms []string
-	for _, atom := range Atoms(text) {
-		if isLetter(first(atom)) {
+	whole := Atoms(text)
+	atoms := make([]string, 0, len(whole))
+	for _, atom := range whole {
+		if strings.Contains(atom, "-") && isLetter(first(atom)) {
 			atoms = append(atoms, strings.Split(atom, "-")...)
 		} else {
 			atoms = append(atoms, atom)

@@ -22,8 +22,8 @@ import (
 
 // Bodies are kept between a case's steps, within a bound on memory.
 const (
-	keptBodies      = 4096
-	largestKeptBody = 32 << 10
+	keptBodies      = 16384
+	largestKeptBody = 8 << 10
 )
 
 // lastWords is how long a step that shutdown cut short may take to record its calls.
@@ -107,6 +107,9 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 	}
 
 	report.Committed, err = j.finish(ctx, turn, err)
+	if j.head.Ledger.Status != ledger.Running {
+		w.bodies.Remove(bodyKey{j.From.Key, j.From.Ledger.Body})
+	}
 	report.Status, report.Ended = j.head.Ledger.Status, time.Now()
 	w.observe(report)
 	// A crash here redelivers the task, and the moved head makes the next worker skip it.

@@ -29,7 +29,7 @@ const (
 // Openings are kept between a case's steps, within a bound on memory.
 const (
 	keptOpenings       = 16384
-	largestKeptOpening = 16 << 10
+	largestKeptOpening = 8 << 10
 )
 
 // opening is what a process remembers of a case's record 0.

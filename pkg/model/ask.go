@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -43,9 +44,10 @@ type asking struct {
 func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage, failure *Error, err error) {
 	r := a.request
 	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature}
-	fewest := fewestTokens(q.text())
-	if t.ContextTokens > 0 && fewest > t.ContextTokens {
-		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", fewest, t.ContextTokens)
+	// A word takes two bytes with its space, so most prompts are too short to need counting.
+	most, fewest := q.sum(func(text string) int { return len(text)/2 + 1 }), sync.OnceValue(func() int { return q.sum(fewestTokens) })
+	if t.ContextTokens > 0 && most > t.ContextTokens && fewest() > t.ContextTokens {
+		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", fewest(), t.ContextTokens)
 		return nil, tooLarge(summary, "").asError(t), nil
 	}
 	var problem error
@@ -54,8 +56,8 @@ func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage,
 		if failure != nil || err != nil {
 			return nil, failure, err
 		}
-		if wasTruncated(got.counted, fewest) {
-			summary := fmt.Sprintf("the server read only %d tokens of a prompt of over %d, so its context size is too small", got.counted, fewest)
+		if wasTruncated(got.counted, most) && wasTruncated(got.counted, fewest()) {
+			summary := fmt.Sprintf("the server read only %d tokens of a prompt of over %d, so its context size is too small", got.counted, fewest())
 			return nil, tooLarge(summary, "").asError(t), nil
 		}
 		switch {

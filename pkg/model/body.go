@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -29,15 +30,23 @@ type prompt struct {
 	plainSchema bool
 }
 
-func (q prompt) text() string { return q.system + "\n\n" + q.user() }
-
-func (q prompt) user() string {
-	var text strings.Builder
-	for _, part := range q.parts(automaticCache) {
-		text.WriteString(part.Text)
+// sum adds a measure up over the system prompt and the blocks.
+func (q prompt) sum(measure func(string) int) int {
+	total := measure(q.system)
+	for _, block := range q.blocks {
+		total += measure(block)
 	}
-	return text.String()
+	return total
 }
+
+// texts are the blocks and the note, less any that is blank.
+func (q prompt) texts() []string {
+	return slices.DeleteFunc(append(slices.Clip(q.blocks), q.note), onlySpace)
+}
+
+func onlySpace(text string) bool { return strings.TrimSpace(text) == "" }
+
+func (q prompt) user() string { return strings.Join(q.texts(), "\n\n") }
 
 type part struct {
 	Type         string `json:"type"`
@@ -63,8 +72,8 @@ func textPart(text string, marker cacheMarker) part {
 func (q prompt) parts(marker cacheMarker) []part {
 	var texts []string
 	stable := 0
-	for i, block := range append(q.blocks[:len(q.blocks):len(q.blocks)], q.note) {
-		if strings.TrimSpace(block) == "" {
+	for i, block := range append(slices.Clip(q.blocks), q.note) {
+		if onlySpace(block) {
 			continue
 		}
 		if len(texts) > 0 {

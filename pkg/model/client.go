@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"math"
 	"net"
 	"net/http"
 	"time"
@@ -10,8 +11,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Go's default of two would reopen a connection for nearly every concurrent call.
-const idleConnectionsPerHost = 256
+// Every connection is kept for its idle time: any lower limit would reopen some for each wave of concurrent calls.
+const idleConnectionsPerHost = math.MaxInt32
 
 // Options configures a [Client]. The zero value is ready for use.
 type Options struct {

@@ -11,6 +11,8 @@ import (
 // At this many repetitions llama.cpp drops the whole grammar.
 const grammarRepeatLimit = 2000
 
+var noOthers = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+
 // subset cuts a schema down to what an endpoint accepts.
 type subset struct {
 	bounds, perCase bool
@@ -29,7 +31,7 @@ func (u subset) of(full *jsonschema.Schema) *jsonschema.Schema {
 		sent.PropertyOrder = propertyNames(full)
 		sent.Required = sent.PropertyOrder
 		sent.Properties = map[string]*jsonschema.Schema{}
-		sent.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+		sent.AdditionalProperties = noOthers
 		for name, property := range full.Properties {
 			sent.Properties[name] = u.of(property)
 			if !slices.Contains(full.Required, name) {

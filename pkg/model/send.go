@@ -108,7 +108,7 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 		return exchange{fault: f, sent: time.Now()}, nil
 	}
 	p := a.directory.profile(ctx, t)
-	input := likelyTokens(q.text())
+	input := q.sum(likelyTokens) + likelyTokens(q.note)
 	if p.hosted() && p.output == outputSchema {
 		input += likelyTokens(string(q.sentSchema(p)))
 	}

@@ -42,7 +42,7 @@ func fewestTokens(text string) int {
 		switch {
 		case r == ' ':
 			run = 0
-		case isUnspaced(r):
+		case r >= utf8.RuneSelf && isUnspaced(r):
 			unspaced++
 			run = 0
 		case 'a' <= r && r <= 'z' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):

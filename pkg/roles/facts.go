@@ -92,12 +92,14 @@ func isIndependent(c ledger.Citation) bool {
 
 // unsourcedFigure returns a number that the claim has and no source in the prompt has.
 func (s *sitting) unsourcedFigure(check ledger.Check) string {
-	known := words.Numbers(s.question)
-	for _, source := range s.shown {
-		known = append(known, words.Numbers(source.ID+" "+source.Text)...)
-	}
 	for _, figure := range words.Numbers(check.Claim) {
-		if !slices.Contains(known, figure) {
+		if s.figures == nil {
+			s.figures = append([]string{}, words.Numbers(s.question)...)
+			for _, source := range s.shown {
+				s.figures = append(s.figures, words.Numbers(source.ID+" "+source.Text)...)
+			}
+		}
+		if !slices.Contains(s.figures, figure) {
 			return figure
 		}
 	}

@@ -33,6 +33,7 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	"partID":  docket.PartID,
 	"latest":  latestSpeeches,
 	"cites":   describeCitations,
+	"sources": listSources,
 	"join":    strings.Join,
 	"json": func(value any) (string, error) {
 		encoded, err := json.Marshal(value)
@@ -105,6 +106,14 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	return blocks, failure
 }
 
+func listSources(sources []evidence.Source) string {
+	parts := make([]string, 0, 5*len(sources))
+	for _, source := range sources {
+		parts = append(parts, "[", inert(source.ID), "] ", inert(source.Text), "\n")
+	}
+	return strings.Join(parts, "")
+}
+
 func isClause(source evidence.Source) bool { return strings.HasPrefix(source.ID, "policy:") }
 
 // markup matches the start of Gavel's own block tags, and of the control tokens of chat templates.
@@ -120,10 +129,12 @@ func inert(text string) string {
 	if text = strings.TrimSpace(text); strings.Contains(text, "<") {
 		text = markup.ReplaceAllString(text, "＜$1")
 	}
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return text
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return lineBreaks.Replace(text)
+		}
 	}
-	return lineBreaks.Replace(text)
+	return text
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

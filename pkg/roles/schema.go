@@ -27,13 +27,13 @@ type field struct {
 	schema *jsonschema.Schema
 }
 
+// nothing is shared, since a schema is large and a waiting call holds dozens.
+var nothing = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+
 // object keeps its fields in order, since models write in that order and
 // reasons must come before conclusions. A field with no schema is left out.
 func object(fields ...field) *jsonschema.Schema {
-	schema := &jsonschema.Schema{
-		Type: "object", Properties: map[string]*jsonschema.Schema{},
-		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
-	}
+	schema := &jsonschema.Schema{Type: "object", Properties: make(map[string]*jsonschema.Schema, len(fields)), AdditionalProperties: nothing}
 	for _, f := range fields {
 		if f.schema != nil {
 			schema.Properties[f.name] = f.schema

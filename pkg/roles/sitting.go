@@ -31,6 +31,8 @@ type sitting struct {
 	language string
 	sources  *evidence.Set
 	shown    []evidence.Source
+	// figures are the numbers in the question and in what is shown, once a claim has needed them.
+	figures []string
 }
 
 // Room in a reply, beyond the role's own: for an extracted fact with its quote, a crossfire turn's lists, and an artefact.

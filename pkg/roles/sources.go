@@ -21,6 +21,7 @@ const (
 // gather collects what the step can cite, and picks what its prompt shows.
 func (s *sitting) gather(ctx context.Context) {
 	own := s.docket.Own()
+	s.figures = nil
 	if s.question, s.language = s.docket.Question(), s.Book.Language; s.language == "" {
 		s.language = languageOf(s.Case.Question, own)
 	}
@@ -65,7 +66,7 @@ func languageOf(question string, own []evidence.Source) string {
 	votes, winner := map[string]int{}, ""
 	vote := func(text string, weight int) {
 		language := words.Language(text)
-		if language == "" && len(strings.Fields(text)) < proseWords {
+		if language == "" && !isProse(text) {
 			return
 		}
 		if language != "" && words.Tokens(text) < proseWords {
@@ -86,6 +87,16 @@ func languageOf(question string, own []evidence.Source) string {
 		}
 	}
 	return winner
+}
+
+func isProse(text string) bool {
+	count := 0
+	for range strings.FieldsSeq(text) {
+		if count++; count == proseWords {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sitting) languageRule() string {

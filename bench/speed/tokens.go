@@ -1,0 +1,135 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pkoukk/tiktoken-go"
+	vocabularies "github.com/pkoukk/tiktoken-go-loader"
+
+	"github.com/gavel/gavel/internal/sim"
+)
+
+const refunds = "examples/refunds"
+
+// spoken is one call, in tokens.
+type spoken struct {
+	role           string
+	prompt         []int
+	schema, answer int
+}
+
+// measureTokens debates the refund examples, first as the simulator does and then with a red that is never content.
+func measureTokens(ctx context.Context, r *rig) error {
+	usual, err := r.hearRefunds(ctx, fillOut)
+	if err != nil {
+		return err
+	}
+	long, err := r.hearRefunds(ctx, persist)
+	if err != nil {
+		return err
+	}
+	r.row("Tokens for a refund example", "%s", describeTokens(usual))
+	r.row("The same, at the cap of three rounds", "%s", describeTokens(long))
+	growth := 0.0
+	for _, calls := range long {
+		red := slices.DeleteFunc(slices.Clone(calls), func(c spoken) bool { return c.role != "red" })
+		if len(red) != 3 {
+			return fmt.Errorf("red spoke %d times in a debate of three rounds", len(red))
+		}
+		growth = max(growth, float64(len(red[2].prompt))/float64(len(red[0].prompt)))
+	}
+	r.row("Red's third prompt", "at most %.2f times its first", growth)
+	return nil
+}
+
+// objections share no words, or the later ones would be dropped as repeats.
+var objections = []string{
+	"The plan counts the days from the purchase, where the policy counts them from delivery, so the claim may be in time.",
+	"Nothing shows who pays for sending goods back, and that cost could change how much money is finally owed.",
+	"An exclusion about misuse was skipped although one exhibit hints at damage caused after unpacking.",
+}
+
+// persist has red resolve its last issue and raise another in each round, and blue rewrite its plan.
+func persist(call *sim.Call) {
+	if call.Asks("nothing_new") {
+		issue, round := call.Item("issues"), strings.Count(call.Prompt, "\n[issue:")
+		issue["claim"], issue["severity"] = objections[round%len(objections)], "high"
+		call.Answer["nothing_new"], call.Answer["issues"] = false, []any{issue}
+	}
+	fillOut(call)
+}
+
+// hearRefunds returns the calls of each case that passes the gate.
+func (r *rig) hearRefunds(ctx context.Context, script func(*sim.Call)) (map[string][]spoken, error) {
+	tiktoken.SetBpeLoader(vocabularies.NewOfflineLoader())
+	tokenizer, err := tiktoken.GetEncoding(tiktoken.MODEL_O200K_BASE)
+	if err != nil {
+		return nil, err
+	}
+	size := func(value any) int {
+		encoded, _ := json.Marshal(value) // It came from JSON.
+		return len(tokenizer.EncodeOrdinary(string(encoded)))
+	}
+	var mu sync.Mutex
+	cases := map[string][]spoken{}
+	model := httptest.NewServer(sim.Server{Script: func(call *sim.Call) {
+		script(call)
+		mu.Lock()
+		defer mu.Unlock()
+		key, _, _ := strings.Cut(call.Step, "-")
+		cases[key] = append(cases[key], spoken{call.Role, tokenizer.EncodeOrdinary(call.Prompt), size(call.Schema), size(call.Answer)})
+	}})
+	defer model.Close()
+
+	dir, err := os.MkdirTemp(r.dir, "refunds-")
+	if err != nil {
+		return nil, err
+	}
+	playbook := filepath.Join(dir, "playbook.yaml")
+	copied := os.CopyFS(dir, os.DirFS(refunds))
+	text, unread := os.ReadFile(playbook)
+	unfiltered := strings.Replace(string(text), "prefilter:\n  enabled: true", "prefilter:\n  enabled: false", 1)
+	if err := errors.Join(copied, unread, os.WriteFile(playbook, []byte(unfiltered), 0o600)); err != nil { //nolint:gosec // the rig's own directory
+		return nil, err
+	}
+	decide := prepare(ctx, r.gavel, "decide", filepath.Join(dir, "cases.jsonl"), "--playbook", playbook,
+		"--data", filepath.Join(dir, "data"), "--model-url", model.URL+"/v1", "--model", "sim")
+	if err := decide.Run(); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, &decide.stderr)
+	}
+	return cases, nil
+}
+
+func describeTokens(cases map[string][]spoken) string {
+	var calls, input, output, schemas, stable, most int
+	for _, heard := range cases {
+		before := input + output
+		for _, call := range heard {
+			calls, input, output, schemas = calls+1, input+len(call.prompt), output+call.answer, schemas+call.schema
+		}
+		stable, most = stable+len(heard)*sharedPrefix(heard), max(most, input+output-before)
+	}
+	n := len(cases)
+	return fmt.Sprintf("%d in and %d out in %.1f calls (means of %d cases; the largest sum is %d); %.0f%% of the input is a prefix of every call; the schemas are %d more",
+		input/n, output/n, float64(calls)/float64(n), n, most, 100*float64(stable)/float64(input), schemas/n)
+}
+
+func sharedPrefix(calls []spoken) int {
+	for i, token := range calls[0].prompt {
+		if slices.ContainsFunc(calls, func(c spoken) bool { return i == len(c.prompt) || c.prompt[i] != token }) {
+			return i
+		}
+	}
+	return len(calls[0].prompt)
+}
