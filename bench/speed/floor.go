@@ -45,7 +45,7 @@ func serveFloor(ctx context.Context, data, address, modelURL string) error {
 	for hop := 1; hop < hops-1; hop++ {
 		subjects = append(subjects, fmt.Sprint("hop.", hop))
 	}
-	subjects = append(subjects, "gavel.events.verdict.floor")
+	subjects = append(subjects, "gavel.events.verdict.speed.floor")
 	stream, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: "FLOOR", Subjects: subjects})
 	if err != nil {
 		return err

@@ -31,8 +31,10 @@ var measures = []struct {
 type rig struct {
 	gavel, peers, dir, profile string
 	// size scales every count of cases, for a quick trial.
-	size  float64
-	model *model
+	size float64
+	// copies fills the growth measure's store with copies of one case.
+	copies bool
+	model  *model
 	// env is added to the environment of the systems that are started.
 	env []string
 	// own is Gavel's result in the cpu measure, which the peers are set against.
@@ -60,6 +62,7 @@ func run(ctx context.Context) (err error) {
 	flag.StringVar(&r.peers, "peers", "bench/peers/run.sh", "the script that runs a peer")
 	flag.StringVar(&r.profile, "profile", "", "write the CPU profile of the cpu measure to this file")
 	flag.Float64Var(&r.size, "size", 1, "a factor on every count of cases")
+	flag.BoolVar(&r.copies, "copies", false, "fill the growth measure's store with copies of one archived case, which saves an hour")
 	floorModel := flag.String("serve-floor", "", "be the floor's process, with the model at this URL")
 	flag.Parse()
 	if *floorModel != "" {

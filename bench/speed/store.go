@@ -30,7 +30,12 @@ func measureGrowth(ctx context.Context, r *rig) error {
 	for _, size := range []int{r.cases(20000), r.cases(200000)} {
 		sample := r.cases(3000)
 		log.Printf("Filling the store to %d cases.", size)
-		if _, err := s.settle(ctx, size-sample-s.submitted); err != nil {
+		if missing := size - sample - s.submitted; r.copies {
+			err = s.copyCases(ctx, missing)
+		} else {
+			_, err = s.settle(ctx, missing)
+		}
+		if err != nil {
 			return err
 		}
 		log.Print("Measuring.")
@@ -79,7 +84,8 @@ func sizeOf(dir string) (bytes int64, err error) {
 func (s *system) settle(ctx context.Context, count int) (rate, error) {
 	began, cpu := time.Now(), s.cpu()
 	got, err := s.decide(ctx, count, inFlight)
-	for left, fewest := 1, -1; err == nil && left > 0; fewest = left {
+	left := 1
+	for fewest := -1; err == nil && left > 0; fewest = left {
 		err = until(ctx, func() error {
 			held, err := s.stored(ctx, isLog)
 			if left = int(held.Msgs) - 2*s.submitted; left == fewest { //nolint:gosec // a count of messages
@@ -88,6 +94,9 @@ func (s *system) settle(ctx context.Context, count int) (rate, error) {
 			return err
 		})
 		time.Sleep(50 * time.Millisecond)
+	}
+	if err == nil && left < 0 {
+		err = fmt.Errorf("the log is %d messages short", -left)
 	}
 	got.took, got.cpu = time.Since(began), s.cpu()-cpu
 	return got, err

@@ -74,14 +74,16 @@ func (s *system) launch(ctx context.Context, program string, args ...string) (er
 		return err
 	}
 	s.verdicts = make(chan *nats.Msg, 1<<16)
-	if _, err = s.conn.ChanSubscribe("gavel.events.verdict.>", s.verdicts); err != nil {
+	if _, err = s.conn.ChanSubscribe("gavel.events.verdict.speed.>", s.verdicts); err != nil {
 		return err
 	}
 	if s.js, err = jetstream.New(s.conn, jetstream.WithPublishAsyncMaxPending(1<<16)); err != nil {
 		return err
 	}
 	// The first case also warms the process up.
+	before := s.submitted
 	return until(ctx, func() error {
+		s.submitted = before
 		_, err := s.decide(ctx, 1, 1)
 		return err
 	})
@@ -112,13 +114,8 @@ func (s *system) decide(ctx context.Context, count, window int) (rate, error) {
 			}
 			acks <- ack
 		}
-		ack := <-acks
-		select {
-		case <-ack.Ok():
-		case err := <-ack.Err():
+		if err := acknowledged(ctx, <-acks); err != nil {
 			return rate{}, err
-		case <-ctx.Done():
-			return rate{}, ctx.Err()
 		}
 		select {
 		case <-s.verdicts:
@@ -129,6 +126,17 @@ func (s *system) decide(ctx context.Context, count, window int) (rate, error) {
 		}
 	}
 	return rate{count, time.Since(began), s.cpu() - cpu}, nil
+}
+
+func acknowledged(ctx context.Context, ack jetstream.PubAckFuture) error {
+	select {
+	case <-ack.Ok():
+		return nil
+	case err := <-ack.Err():
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // stored sums the messages and bytes of the streams whose names fit, and counts every message that they ever took.

@@ -29,6 +29,33 @@ func TestFormat1StoreOpensWholeAndCarriesOn(t *testing.T) {
 	}
 }
 
+// The fixture holds format 1 of the sealed record.
+func TestSealedRecordsOpenAndCarryOn(t *testing.T) {
+	d := newDesk(t)
+	d.gavel("restore", filepath.Join("testdata", "sealed1.tar")).exits(0)
+	d.gavel("list", "--json").exits(0).lists("decided:decided", "blocked:needs_info")
+	d.gavel("amend", "blocked", "--fact", "order_id=A-7").exits(0)
+	d.decide(d.cases("decided", "blocked"), "--json").exits(0).gives("decided:decided", "blocked:decided")
+	d.wantCalls(debateCalls)
+	for _, id := range []string{"decided", "blocked"} {
+		d.gavel("verify", d.write("export.json", d.gavel("export", id).exits(0).stdout)).exits(0)
+	}
+}
+
+func TestUnsealedRecordsAreErasedFromDisk(t *testing.T) {
+	d := newDesk(t)
+	d.gavel("restore", filepath.Join("testdata", "format1.tar")).exits(0)
+	holds := func(text string) (found bool) {
+		for _, block := range must(filepath.Glob(filepath.Join(d.data, "*", "*", "streams", "GAVEL_LOG_*", "msgs", "*.blk"))) {
+			found = found || strings.Contains(string(must(os.ReadFile(block))), text)
+		}
+		return found
+	}
+	same(t, "on disk before", holds(`"id":"decided"`), true)
+	d.gavel("erase", "decided").exits(0)
+	same(t, "on disk after", holds(`"id":"decided"`), false)
+}
+
 func TestIndexIsRebuiltWhenDamagedOrDeleted(t *testing.T) {
 	d := newDesk(t)
 	d.decide(d.cases("a", "blocked")).exits(0)

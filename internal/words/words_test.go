@@ -129,3 +129,12 @@ func FuzzWords(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryKindOfHedgeIsFound(t *testing.T) {
+	table := map[string]bool{"Ship a kettle by 3 May.": false, "You may not resell it.": false, "视情况而定。": true}
+	for hedge := range strings.SplitSeq("may|MIGHT|could|Possibly|perhaps|potentially|depends on|depending on|subject to|no guarantees|"+
+		"cannot rule|can't be sure|cannot be certain|not legal advice|consult your|case-by-case|for reference only|at its discretion|at your own risk", "|") {
+		table["A refund "+hedge+" follow."] = true
+	}
+	check(t, Hedged, table)
+}

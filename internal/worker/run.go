@@ -20,7 +20,7 @@ import (
 // Slots of the loops that call no model, and so are bound only by the store.
 const (
 	plainSlots   = 64
-	archiveSlots = 4
+	archiveSlots = 16
 )
 
 // Options says what a process runs.
