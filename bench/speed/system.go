@@ -3,9 +3,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"syscall"
 	"time"
@@ -92,7 +94,10 @@ func (s *system) launch(ctx context.Context, program string, args ...string) (er
 func (s *system) stop(signal syscall.Signal) {
 	s.conn.Close()
 	s.end(signal)
-	_, _ = s.stderr.WriteTo(os.Stderr) // Warnings may explain a figure.
+	if first, _, _ := bytes.Cut(s.stderr.Bytes(), []byte("\n")); len(first) > 0 {
+		// Warnings may explain a figure.
+		log.Printf("%d warnings, of which the first is: %s", bytes.Count(s.stderr.Bytes(), []byte("\n")), first)
+	}
 }
 
 // close stops the system and frees its disk.

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 )
 
 // Errors that callers act on.
@@ -31,6 +32,10 @@ var (
 
 // requestTimeout bounds one exchange with JetStream.
 const requestTimeout = 5 * time.Second
+
+// laneWidth bounds a process's requests to one log stream. The rest wait their turn here: in the
+// server's queue they would time out, and their repeats would make the overload worse.
+const laneWidth = 128
 
 // undated ends with its context but hides the deadline. The client library applies requestTimeout
 // only where it sees none, so a request lost in an election would use up all of the caller's time.
@@ -73,6 +78,7 @@ type Bus struct {
 	room      room
 	openings  *lru.Cache[string, opening]
 
+	lanes      [partitions]*semaphore.Weighted
 	meterTurns [partitions]sync.Mutex
 }
 

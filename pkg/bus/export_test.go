@@ -23,3 +23,7 @@ func (b *Bus) ArchiveAndCrash(ctx context.Context, history []Entry) error {
 func (b *Bus) PublishEvents(ctx context.Context, entry Entry) error {
 	return b.publishEvents(ctx, entry)
 }
+
+const LaneWidth = laneWidth
+
+func (b *Bus) Sent() uint64 { return b.conn.Stats().OutMsgs }

@@ -81,6 +81,11 @@ func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record
 
 // appendRaw never sets Nats-Msg-Id: a duplicate's acknowledgement would hide a failed comparison.
 func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *nats.Msg) (uint64, error) {
+	lane := b.laneOf(key)
+	if err := lane.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer lane.Release(1)
 	ack, err := b.js.PublishMsg(undated{ctx}, msg, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
 	if err != nil {
 		return 0, err
@@ -108,6 +113,11 @@ func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
 }
 
 func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*jetstream.RawStreamMsg, error) {
+	lane := b.laneOf(key)
+	if err := lane.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer lane.Release(1)
 	msg, err := b.logOf(key).GetLastMsgForSubject(undated{ctx}, filter)
 	return msg, classify(err)
 }

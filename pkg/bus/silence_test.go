@@ -2,12 +2,14 @@ package bus_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -116,4 +118,26 @@ func TestSubscribingOutlastsARequestLostWithItsConnection(t *testing.T) {
 	if err := b.Subscribe(s.ctx, bus.Subscription{From: 1, Durable: "audit"}, func(bus.Event) error { return arrived }); !errors.Is(err, arrived) || cut.Load() {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestRequestsToASlowLogWaitInTheProcess(t *testing.T) {
+	t.Parallel()
+	s, srv := outside(t, nil)
+	var mute atomic.Bool
+	s.url = proxy(t, srv.Addr().String(), &mute)
+	b := s.connect(bus.Options{})
+	mute.Store(true)
+	before := b.Sent()
+	ctx, cancel := context.WithTimeout(s.ctx, 2*time.Second)
+	defer cancel()
+	var calls sync.WaitGroup
+	for range bus.LaneWidth {
+		calls.Go(func() { _, _ = b.Head(ctx, key("a")) })
+		calls.Go(func() { _, _ = b.Append(ctx, key("a"), 0, step("a", 0, ledger.Gate)) })
+	}
+	time.Sleep(time.Second)
+	if sent := b.Sent() - before; sent == 0 || sent > bus.LaneWidth {
+		t.Errorf("%d requests were sent", sent)
+	}
+	calls.Wait()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -75,6 +76,8 @@ func metersConfig() jetstream.KeyValueConfig {
 
 func (b *Bus) logOf(key string) jetstream.Stream { return b.logs[partitionOf(key)%len(b.logs)] }
 
+func (b *Bus) laneOf(key string) *semaphore.Weighted { return b.lanes[partitionOf(key)%len(b.logs)] }
+
 // mismatch is an error that waiting cannot cure.
 type mismatch struct{ error }
 
@@ -99,7 +102,11 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 		return nil, opts, errors.New("this NATS server runs without JetStream: start it with --jetstream")
 	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
-	return &Bus{conn: conn, js: js, log: opts.Log, openings: newOpenings()}, opts, err
+	b := &Bus{conn: conn, js: js, log: opts.Log, openings: newOpenings()}
+	for i := range b.lanes {
+		b.lanes[i] = semaphore.NewWeighted(laneWidth)
+	}
+	return b, opts, err
 }
 
 func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
