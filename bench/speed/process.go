@@ -72,10 +72,11 @@ func (p *process) cpu() (sum time.Duration) {
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
+// peakMB rounds up, so it is 0 only once the process has ended.
 func (p *process) peakMB() int {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
 	kilobytes, _ := strconv.Atoi(string(highWaterMark.ReplaceAll(highWaterMark.Find(status), []byte("$1"))))
-	return kilobytes >> 10
+	return (kilobytes + 1023) >> 10
 }
 
 func freeAddress() (string, error) {
