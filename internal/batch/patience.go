@@ -27,7 +27,7 @@ type Patience struct {
 func (p *Patience) Note(usage ledger.Usage, outage *model.Error, now time.Time) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if usage.Calls > usage.Unanswered {
+	if usage.Answered() > 0 {
 		p.answered = now
 	}
 	if outage == nil {

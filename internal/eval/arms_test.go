@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 func TestProgressCountsEachCaseOnceWhenTheVoteIsResized(t *testing.T) {
@@ -28,5 +29,14 @@ func TestProgressCountsEachCaseOnceWhenTheVoteIsResized(t *testing.T) {
 	bench := Bench{Bus: bed.Bus, Window: 4, Before: func(context.Context, ...Arm) error { return nil }, Done: func() { done.Add(1) }}
 	if _, err := bench.Arms(bed.Ctx, arms, true); err != nil || done.Load() != 6 {
 		t.Errorf("counted %d of 6 cases: %v", done.Load(), err)
+	}
+}
+
+func TestAnOutageDoesNotMakeAnArmLookDearer(t *testing.T) {
+	arm := Arm{Name: "direct", Book: testbed.New(t, testbed.Options{}).Book}
+	heard := graded{Hearing: Hearing{Result: ledger.Result{Usage: ledger.Usage{Calls: 9, Unanswered: 8}}}}
+	row := Bench{}.armRow(arm, []graded{heard})
+	if calls := row.Get("calls").Value; calls != 1 {
+		t.Errorf("%v calls a case, want the 1 that was answered", calls)
 	}
 }

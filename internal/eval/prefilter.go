@@ -70,7 +70,7 @@ func (a Archive) Shadows(ctx context.Context, name string) (r report.Report, err
 		if err != nil {
 			return r, err
 		}
-		if calls = append(calls, pair{float64(original.Usage.Calls), float64(shadow.Usage.Calls)}); shadow.Status != ledger.Decided {
+		if calls = append(calls, pair{float64(original.Usage.Answered()), float64(shadow.Usage.Answered())}); shadow.Status != ledger.Decided {
 			continue
 		}
 		if decided++; !agree(original.Verdict, *shadow.Verdict) {

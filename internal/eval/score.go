@@ -49,7 +49,7 @@ func count[T any](items []T, counts func(T) bool) (n int) {
 func tokensOf(g graded) float64 {
 	return float64(g.Result.Usage.InputTokens + g.Result.Usage.OutputTokens)
 }
-func callsOf(g graded) float64 { return float64(g.Result.Usage.Calls) }
+func callsOf(g graded) float64 { return float64(g.Result.Usage.Answered()) }
 func costOf(g graded) float64  { return g.Result.Usage.Cost }
 
 // armRow gives an arm's figures.

@@ -81,7 +81,7 @@ func (s *state) newKindOfAttack(issue ledger.Issue) bool {
 // affords projects the calls to come from the average of those so far.
 func (s *state) affords(more int) bool {
 	budget, spent := s.book.Budget.Case, s.Spent.Usage
-	calls, tokens := spent.Calls-spent.Unanswered, spent.InputTokens+spent.OutputTokens
+	calls, tokens := spent.Answered(), spent.InputTokens+spent.OutputTokens
 	projected := ledger.Usage{Calls: calls + more}
 	var projectedTime time.Duration
 	if calls > 0 && tokens > 0 {

@@ -81,7 +81,7 @@ func (m *metrics) charge(r worker.Report) {
 		counter.WithLabelValues(append([]string{r.Playbook, string(r.Task.Role), printable(r.Model)}, kind...)...).Add(max(0, amount))
 	}
 	add(m.calls, float64(r.Usage.Calls))
-	add(m.repeats, float64(answered(r))*oneIf(resultOf(r) == resultRepeated))
+	add(m.repeats, float64(r.Usage.Answered())*oneIf(resultOf(r) == resultRepeated))
 	add(m.tokens, float64(r.Usage.InputTokens-r.Usage.CachedTokens), "input")
 	add(m.tokens, float64(r.Usage.CachedTokens), "cached")
 	add(m.tokens, float64(r.Usage.OutputTokens), "output")

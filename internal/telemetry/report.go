@@ -23,15 +23,12 @@ func resultOf(r worker.Report) string {
 		return resultDeferred
 	case r.Committed:
 		return resultCommitted
-	case answered(r) > 0:
+	case r.Usage.Answered() > 0:
 		return resultRepeated
 	default:
 		return resultSkipped
 	}
 }
-
-// answered leaves out the calls that met an outage or a throttle, which cost nothing.
-func answered(r worker.Report) int { return r.Usage.Calls - r.Usage.Unanswered }
 
 // settles is true of one report for each time that a case stops. The loser of a race sees the same status.
 func settles(r worker.Report) bool { return r.Committed && r.Status != ledger.Running }

@@ -34,7 +34,7 @@ type tally struct {
 }
 
 func tallyOf(u ledger.Usage) tally {
-	return tally{u.Calls - u.Unanswered, u.InputTokens + u.OutputTokens, u.Cost}
+	return tally{u.Answered(), u.InputTokens + u.OutputTokens, u.Cost}
 }
 
 func (t tally) plus(other tally, times int) tally {

@@ -190,6 +190,9 @@ type Usage struct {
 	Cost float64 `json:"cost"`
 }
 
+// Answered leaves out the calls that met an outage or a throttle.
+func (u Usage) Answered() int { return u.Calls - u.Unanswered }
+
 // Plus returns the sum of two usages.
 func (u Usage) Plus(other Usage) Usage {
 	return Usage{

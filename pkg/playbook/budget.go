@@ -38,7 +38,7 @@ func (c Ceiling) parts(u ledger.Usage) (calls, tokens, cost float64) {
 		}
 		return amount / limit
 	}
-	return part(float64(u.Calls-u.Unanswered), float64(c.Calls)), part(float64(u.InputTokens+u.OutputTokens), float64(c.Tokens)), part(u.Cost, c.Cost)
+	return part(float64(u.Answered()), float64(c.Calls)), part(float64(u.InputTokens+u.OutputTokens), float64(c.Tokens)), part(u.Cost, c.Cost)
 }
 
 // Used is the largest part of any limit that a usage takes.
