@@ -14,11 +14,10 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-const (
-	// completionPatience is as long as anyone waits at a prompt.
-	completionPatience = 2 * time.Second
-	mostCompletions    = 200
-)
+const mostCompletions = 200
+
+// completionPatience is as long as anyone waits at a prompt. Tests on a busy machine wait longer.
+var completionPatience = 2 * time.Second
 
 // isPlainWord keeps what a case's author wrote away from the shell, whose completion scripts expand words.
 var isPlainWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./-]*$`).MatchString

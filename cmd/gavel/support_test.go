@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
+	completionPatience = longEnough
 	// These tests mostly wait. The command line is parsed later, and so still wins.
 	_ = flag.Set("test.parallel", "6")
 	os.Exit(m.Run())
