@@ -40,7 +40,7 @@ func (m *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&c.Provider, "model-provider", "", "openai, azure, anthropic, deepseek, qwen, gemini, openrouter, vllm, llamacpp, ollama or generic (default: by URL)")
 	flags.IntVar(&c.ContextTokens, "model-context", 0, "the model's context size in `tokens`")
 	flags.DurationVar(&c.Timeout, "model-timeout", 0, "limit on one request (default 3m if hosted, else 10m)")
-	flags.BoolVar(&c.Small, "model-small", false, "ask a model of under a billion parameters for short answers, and citations without quotes")
+	flags.BoolVar(&c.Small, "model-small", false, "ask a model of under two billion parameters for short answers, and citations without quotes")
 	flags.Float64Var(&c.Price.Input, "model-price-input", 0, "price of a million input tokens")
 	flags.Float64Var(&c.Price.CachedInput, "model-price-cached", 0, "price of a million cached input tokens")
 	flags.Float64Var(&c.Price.Output, "model-price-output", 0, "price of a million output tokens")

@@ -41,7 +41,7 @@ type Config struct {
 	// ReasoningEffort is none, minimal, low, medium, high, xhigh or max. Empty turns thinking off
 	// where the provider has a switch for it, and is the model's default elsewhere.
 	ReasoningEffort string `json:"reasoning_effort,omitempty"`
-	// Small asks for short answers and citations without quotes, for a model of under a billion
+	// Small asks for short answers and citations without quotes, for a model of under two billion
 	// parameters on a server that enforces the schema.
 	Small bool `json:"small,omitempty"`
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gavel/gavel/pkg/model"
 )
 
-// A model of under a billion parameters misquotes, copies a JSON skeleton word
+// A model of under two billion parameters misquotes, copies a JSON skeleton word
 // for word, fills every list to its limit, and cites the first sources in sight
 // unless it has said something about the case first. This file asks it for less.
 
