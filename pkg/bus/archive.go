@@ -45,7 +45,8 @@ func archiveOf(history []Entry) *nats.Msg {
 	}
 }
 
-// unpack returns the archive's last record, standing at the archive's sequence.
+// unpack returns the archive's last record, standing at the archive's sequence. The records
+// inside get none: with the archive's, any of them would pass for the head.
 func unpack(key string, seq uint64, data []byte) (Entry, error) {
 	if len(data) == 0 || data[0] != archiveFormat {
 		return Entry{}, errors.New("the archived case has a format that this Gavel does not read: upgrade Gavel")
@@ -60,10 +61,10 @@ func unpack(key string, seq uint64, data []byte) (Entry, error) {
 		if err != nil {
 			return Entry{}, err
 		}
-		history = append(history, Entry{Record: record, Key: key, Seq: seq, Data: line})
+		history = append(history, Entry{Record: record, Key: key, Data: line})
 	}
 	head := history[len(history)-1]
-	head.archive = history
+	head.Seq, head.archive = seq, history
 	return head, nil
 }
 

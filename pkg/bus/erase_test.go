@@ -51,6 +51,48 @@ func TestAnArchivedCaseIsStillReadableWithItsIdTaken(t *testing.T) {
 	s.decidedOnce(c.ID)
 }
 
+func TestARecordFromAnArchiveNeverPassesForTheHead(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	s.work(archiving)
+	s.submit("a")
+	s.until("the case is archived", func() bool { return s.head("a").Archived() && len(s.stored("a")) == archivedMessages })
+	head := s.head("a")
+	for _, record := range append(s.history("a"), must(s.bus.Record(s.ctx, key("a"), 1))(t)) {
+		equal(t, "refreshed head", must(s.bus.Refresh(s.ctx, record))(t).Hash, head.Hash)
+		_, err := s.bus.Append(s.ctx, key("a"), record.Seq, step("a", record.N+1, ledger.Judge))
+		is(t, err, bus.ErrConflict)
+	}
+}
+
+func TestASeatQueuedAfterArchivingOrErasureIsDropped(t *testing.T) {
+	t.Parallel()
+	s := embedded(t).load(testbed.Playbook + "protocol: vote\n")
+	stop := s.work()
+	s.submit("archived", "erased")
+	s.await("archived", ledger.Decided)
+	s.await("erased", ledger.Decided)
+	s.drain("outbox", "blue")
+	stop()
+	histories := map[string][]bus.Entry{"archived": s.history("archived"), "erased": s.history("erased")}
+	check(t, s.bus.Archive(s.ctx, s.head("archived")))
+	check(t, s.client.Erase(s.ctx, book, "erased"))
+
+	for id, history := range histories {
+		before := len(s.stored(id))
+		at := slices.IndexFunc(history, func(entry bus.Entry) bool { return len(entry.Queued()) > 1 })
+		for _, task := range history[at].Queued()[1:] {
+			check(t, s.bus.QueueSeat(s.ctx, key(id), task))
+		}
+		s.until("the seats wait", func() bool { return s.backlog("blue").Waiting == len(history[at].Queued())-1 })
+		stop = s.work()
+		s.drain("blue")
+		stop()
+		equal(t, "messages of the "+id+" case", len(s.stored(id)), before)
+	}
+	equal(t, "history", hashes(s.history("archived")), hashes(histories["archived"]))
+}
+
 func TestAYoungCaseIsNotArchived(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)

@@ -1,6 +1,10 @@
 package bus
 
-import "context"
+import (
+	"context"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
 
 const BytesToFinish = bytesToFinish
 
@@ -22,6 +26,11 @@ func (b *Bus) ArchiveAndCrash(ctx context.Context, history []Entry) error {
 // PublishEvents is what the outbox does with a record that it has already read.
 func (b *Bus) PublishEvents(ctx context.Context, entry Entry) error {
 	return b.publishEvents(ctx, entry)
+}
+
+// QueueSeat is likewise what the outbox does with a record that it has already read.
+func (b *Bus) QueueSeat(ctx context.Context, key string, task ledger.Task) error {
+	return b.queueSeat(ctx, key, task)
 }
 
 const LaneWidth = laneWidth

@@ -18,7 +18,7 @@ import (
 type Entry struct {
 	ledger.Record
 	Key string
-	// Seq is what a writer must name to append after this entry.
+	// Seq is what a writer must name to append after this entry. It is 0 for a record inside an archive.
 	Seq uint64
 	// Data is the stored bytes, of which Record.Hash is the hash.
 	Data []byte

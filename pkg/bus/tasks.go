@@ -64,7 +64,12 @@ func (b *Bus) ServeRole(ctx context.Context, role ledger.Role, shift Shift, hand
 	b.consume(ctx, b.logStreams(), roleQueue(role), shift, func(msg jetstream.Msg) func(context.Context) error {
 		return func(ctx context.Context) error {
 			delivery, err := b.readDelivery(ctx, msg)
-			if err == nil {
+			switch {
+			case err != nil:
+			case delivery.From.Seq == 0:
+				// A slow outbox queued this seat after its case was archived.
+				err = b.dropSeats(ctx, delivery.From.Key)
+			default:
 				err = handle(ctx, delivery)
 			}
 			return b.unlessErased(ctx, msg, err)
@@ -114,7 +119,8 @@ func (b *Bus) unlessErased(ctx context.Context, msg jetstream.Msg, err error) er
 	}
 	if at, parseErr := parseAddress(msg.Subject()); parseErr == nil {
 		if head, headErr := b.Head(ctx, at.key); headErr == nil && head.Ledger.Status == ledger.Erased {
-			return nil
+			// A slow outbox may have queued some after the scrub.
+			return b.dropSeats(ctx, at.key)
 		}
 	}
 	return err
