@@ -30,7 +30,7 @@ func TestShortRun(t *testing.T) {
 		}
 	})
 	t.Run("the checker fails without compare-and-set", func(t *testing.T) {
-		if r := runWith(t, 50, true, 2*time.Second); len(r.found[forked]) == 0 {
+		if r := runWith(t, 50, true, 2*time.Second); len(r.found[forked]) == 0 || len(r.found[forked]) > r.cases || len(r.found[unreadable]) > 0 {
 			t.Error(r)
 		}
 	})

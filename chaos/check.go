@@ -20,6 +20,7 @@ type breach string
 const (
 	lost             breach = "cases lost"
 	forked           breach = "cases forked"
+	unreadable       breach = "cases with an unreadable record"
 	twoVerdicts      breach = "cases with two verdicts"
 	twoVerdictEvents breach = "cases with two verdict events"
 	wrongEvents      breach = "cases with an event missing, repeated or unfounded"
@@ -124,7 +125,7 @@ type caseCheck struct {
 }
 
 func (c caseCheck) fail(b breach, format string, args ...any) {
-	c.found.add(b, c.kind.name+" "+c.key, format, args...)
+	c.found.add(b, c.key, "(%s) %s", c.kind.name, fmt.Sprintf(format, args...))
 }
 
 func (c caseCheck) last() storedRecord { return c.records[len(c.records)-1] }

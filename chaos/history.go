@@ -75,7 +75,7 @@ func histories(seen observed, found findings) map[string]*history {
 		case at.isRecord():
 			record, err := ledger.DecodeRecord(m.data)
 			if err != nil {
-				found.add(forked, at.key, "sequence %d: %v", m.seq, err)
+				found.add(unreadable, at.key, "sequence %d: %v", m.seq, err)
 				continue
 			}
 			of(at.key).records = append(of(at.key).records, storedRecord{record, m})

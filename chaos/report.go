@@ -100,7 +100,7 @@ func (r *report) String() string {
 	row("erasures", "%d with no verdict, %d between the verdict and its event, %d after the event, %d after archiving",
 		r.races.erasedUndecided, r.races.erasedBeforeEvent, r.races.erasedAfterEvent, r.races.erasedArchive)
 	for _, b := range []breach{
-		lost, forked, twoVerdicts, twoVerdictEvents, wrongEvents, cancelledVerdict, notErased,
+		lost, forked, unreadable, twoVerdicts, twoVerdictEvents, wrongEvents, cancelledVerdict, notErased,
 		wrongEnd, badArchive, vanished, stuck, undrained, crashed,
 	} {
 		row(b, "%d", len(r.found[b]))

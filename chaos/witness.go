@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"crypto/cipher"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -48,6 +49,7 @@ func newWitness() *witness {
 	return &witness{
 		read: map[string]uint64{logStream: 0, eventsStream: 0}, lastWrite: time.Now(),
 		waiting: map[place]chan struct{}{}, deleted: map[place]bool{},
+		keys: keyring{boxes: map[string][]cipher.AEAD{}},
 	}
 }
 
