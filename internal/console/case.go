@@ -122,7 +122,7 @@ func (s *Console) actOnCase(v *visit) error {
 	if v.Open && v.PostForm.Has("by") {
 		err = v.takeName()
 	} else if v.Name == "" && do == "claim" {
-		return v.askWho()
+		return v.askWhoClaims()
 	}
 	if err == nil {
 		err = s.act(v, ref, do)

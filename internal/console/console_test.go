@@ -147,6 +147,21 @@ func TestAStaleFormStoresNothingAndAPollIsCheap(t *testing.T) {
 	r.ask("/submit", "id="+strings.Repeat("x", maxFormBytes), 400, "512 KiB")
 }
 
+func TestAClaimGoesThroughOnceANameIsGiven(t *testing.T) {
+	t.Parallel()
+	bed := testbed.New(t, testbed.Options{Script: doubting})
+	bed.Decide(testbed.Kettle("a"))
+	for _, address := range []string{"/review", "/case?id=a"} {
+		r := newReader(t, bed, auth.Tokens{})
+		signIn := r.ask(address, "do=claim", 303).Header().Get("Location")
+		r.ask(signIn, "", 200, `name="do" value="claim"`)
+		const form = "by=ana&do=claim"
+		r.ask(r.ask(signIn, form, 307).Header().Get("Location"), form, 303)
+		r.ask("/case?id=a", "", 200, "Yours until")
+		r.ask("/case?id=a", "do=release", 303)
+	}
+}
+
 func TestOnlyAReviewersTokenSignsIn(t *testing.T) {
 	t.Parallel()
 	const reviewer, submitter = "reviewer-0123456789abcdef", "submitter-0123456789abcdef"

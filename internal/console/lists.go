@@ -83,7 +83,7 @@ func (s *Console) queue(v *visit) error {
 // claimNext opens the first case in the queue that nobody has claimed.
 func (s *Console) claimNext(v *visit) error {
 	if v.Name == "" {
-		return v.askWho()
+		return v.askWhoClaims()
 	}
 	for cursor := ""; ; {
 		page, err := s.clerk.Page(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), cursor)

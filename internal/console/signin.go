@@ -62,6 +62,11 @@ func (v *visit) askWho() error {
 	return v.goTo("/sign-in?" + url.Values{"next": {v.URL.RequestURI()}}.Encode())
 }
 
+// askWhoClaims asks for a name, and has the claim sent again once it is given.
+func (v *visit) askWhoClaims() error {
+	return v.goTo("/sign-in?" + url.Values{"next": {v.URL.RequestURI()}, "do": {"claim"}}.Encode())
+}
+
 // takeName remembers the name that a form gives, on a server without tokens.
 func (v *visit) takeName() error {
 	name := strings.TrimSpace(v.PostForm.Get("by"))
@@ -80,10 +85,16 @@ func (s *Console) signIn(v *visit) error {
 		v.Refusal = s.clerk.Explain(err)
 		return s.signInForm(v)
 	}
-	if next := v.Query("next"); ownPage.MatchString(next) && next != "/upload" {
+	switch next := v.Query("next"); {
+	case !ownPage.MatchString(next) || next == "/upload":
+		return v.goTo("/")
+	case v.Open && v.PostForm.Get("do") == "claim":
+		// 307 has the browser post the same form there.
+		http.Redirect(v.w, v.Request, next, http.StatusTemporaryRedirect)
+		return nil
+	default:
 		return v.goTo(next)
 	}
-	return v.goTo("/")
 }
 
 func (s *Console) admit(v *visit) error {

@@ -111,14 +111,14 @@ test("Chinese text and markup stay text, on a narrow screen", async () => {
 });
 
 test("a reviewer claims and overrides by keyboard alone, while another sees the claim", async () => {
-  const page = await visit("/sign-in");
-  await page.keyboard.type("ana");
-  await leaveBy(page, "Enter");
+  const page = await visit("/");
   await page.keyboard.press("g");
   await leaveBy(page, "r");
   const other = await visit("/case?id=r-1001");
   await other.getByLabel("Reason *").fill("Half a thought");
   await leaveBy(page, "n");
+  await page.getByLabel("Name").pressSequentially("ana");
+  await leaveBy(page, "Enter");
   await shows(page, "#claim", "Yours until");
   await shows(other, "#claim", "ana has it");
   assert.equal(await other.getByLabel("Reason *").inputValue(), "Half a thought");
