@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,24 +40,24 @@ type asking struct {
 }
 
 // askModel asks and re-asks one model. A failure leaves the other models to try; an error does not.
-func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage, failure *Error, err error) {
+func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *Error, err error) {
 	r := a.request
-	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature}
+	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
 	// A word takes two bytes with its space, so most prompts are too short to need counting.
 	most, fewest := q.sum(func(text string) int { return len(text)/2 + 1 }), sync.OnceValue(func() int { return q.sum(fewestTokens) })
 	if t.ContextTokens > 0 && most > t.ContextTokens && fewest() > t.ContextTokens {
 		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", fewest(), t.ContextTokens)
-		return nil, tooLarge(summary, "").asError(t), nil
+		return Reply{}, tooLarge(summary, "").asError(t), nil
 	}
 	var problem error
 	for a.asks < MaxAsks {
 		got, failure, err := a.complete(ctx, t, q)
 		if failure != nil || err != nil {
-			return nil, failure, err
+			return Reply{}, failure, err
 		}
 		if wasTruncated(got.counted, most) && wasTruncated(got.counted, fewest()) {
 			summary := fmt.Sprintf("the server read only %d tokens of a prompt of over %d, so its context size is too small", got.counted, fewest())
-			return nil, tooLarge(summary, "").asError(t), nil
+			return Reply{}, tooLarge(summary, "").asError(t), nil
 		}
 		switch {
 		case got.brokeGrammar:
@@ -66,26 +65,27 @@ func (a *asking) askModel(ctx context.Context, t target) (value json.RawMessage,
 		case got.cutOff:
 			q.cap, problem = got.nextCap()
 		default:
-			if value, problem = a.accept(got.answer()); problem == nil {
-				return value, nil, nil
+			var answer attempt
+			if answer, problem = a.accept(got.answer()); problem == nil {
+				return Reply{Value: answer.value, Model: t.Model, Usage: a.usage, object: answer.text, written: got.written}, nil, nil
 			}
 		}
 		q.note = strings.TrimSpace(fmt.Sprintf("Your last reply could not be used: %s\nAnswer again with one JSON object and nothing else.\n%s",
 			clip(problem.Error(), maxNote), r.Reminder))
 	}
 	if errors.Is(problem, errNoRoom) {
-		return nil, tooLarge("the prompt leaves too little of the model's context size for a reply", "").asError(t), nil
+		return Reply{}, tooLarge("the prompt leaves too little of the model's context size for a reply", "").asError(t), nil
 	}
 	cause := fmt.Sprintf("no usable reply from %s in %d tries: %s", t.name(), MaxAsks, t.quote(problem.Error(), maxNote))
-	return nil, &Error{Kind: Unusable, Endpoint: t.Endpoint(), Cause: cause}, nil
+	return Reply{}, &Error{Kind: Unusable, Endpoint: t.Endpoint(), Cause: cause}, nil
 }
 
-func (a *asking) accept(text string) (json.RawMessage, error) {
-	value, err := extract(text, a.request.Schema, a.request.Blocks)
+func (a *asking) accept(text string) (attempt, error) {
+	answer, err := extract(text, a.request.Schema, a.request.Blocks)
 	if err != nil || a.request.Check == nil {
-		return value, err
+		return answer, err
 	}
-	return value, a.request.Check(value, a.asks >= MaxAsks)
+	return answer, a.request.Check(answer.value, a.asks >= MaxAsks)
 }
 
 // firstCap is the cap to send until a cut-off reply shows better.

@@ -28,6 +28,15 @@ type prompt struct {
 	cap         int
 	// plainSchema withholds the bounds and per-case enums that may have broken a grammar.
 	plainSchema bool
+	odds        bool
+}
+
+// responseLimit is the most bytes of a response that are read.
+func (q prompt) responseLimit() int {
+	if q.odds {
+		return maxReplyBytes + min(q.cap, highestCap)*oddsBytesPerToken
+	}
+	return maxReplyBytes
 }
 
 // sum adds a measure up over the system prompt and the blocks.
@@ -123,6 +132,9 @@ func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
 		address, body = t.at(chatPath), chatBody(t, p, q)
 	}
 	body["model"] = t.name()
+	if q.odds {
+		body["logprobs"], body["top_logprobs"] = true, topAlternatives
+	}
 	data, err := fastjson.Append(nil, body, fastjson.SortMapKeys|fastjson.TrustRawMessage)
 	return address, data, err
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -33,6 +34,8 @@ type Client struct {
 	backoff   time.Duration
 	health    *health
 	directory *directory
+	// oddless holds each route that rejected a request for log-probabilities.
+	oddless sync.Map
 }
 
 // NewClient returns a client. It makes no request.
@@ -75,12 +78,12 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	a := &asking{Client: c, request: request}
 	var reported *Error
 	for _, t := range targets {
-		value, failure, err := a.askModel(ctx, t)
+		reply, failure, err := a.askModel(ctx, t)
 		switch {
 		case err != nil:
 			return Reply{Usage: a.usage}, err
 		case failure == nil:
-			return Reply{Value: value, Model: t.Model, Usage: a.usage}, nil
+			return reply, nil
 		case failure.Kind == Refused || failure.Kind == Unusable:
 			return Reply{Usage: a.usage}, failure
 		case reported == nil || endsSooner(failure, reported):

@@ -36,20 +36,21 @@ type attempt struct {
 
 // extract finds the one answer in a model's text. prompt is the material that it was shown, in
 // which someone may have planted an answer for the model to repeat.
-func extract(text string, schema *jsonschema.Schema, prompt []string) (json.RawMessage, error) {
+func extract(text string, schema *jsonschema.Schema, prompt []string) (attempt, error) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
 	if text == "" {
-		return nil, errEmpty
+		return attempt{}, errEmpty
 	}
 	if text[0] == '{' && json.Valid([]byte(text)) {
-		return conform([]byte(text), schema)
+		value, err := conform([]byte(text), schema)
+		return attempt{text: text, value: value}, err
 	}
 	drafts, answers, final, err := scan(text, schema)
 	if err != nil {
-		return nil, err
+		return attempt{}, err
 	}
 	if len(answers) == 0 {
-		return nil, errNoObject
+		return attempt{}, errNoObject
 	}
 	material := squeeze(strings.Join(prompt, ""))
 	if strings.Contains(strings.ToLower(material), "/think") {
@@ -59,17 +60,17 @@ func extract(text string, schema *jsonschema.Schema, prompt []string) (json.RawM
 	for _, answer := range answers {
 		// A broken answer beside a valid one may be the model's own beside a planted one.
 		if answer.err != nil {
-			return nil, answer.err
+			return attempt{}, answer.err
 		}
 		if !bytes.Equal(answer.value, answers[0].value) {
-			return nil, errAmbiguous
+			return attempt{}, errAmbiguous
 		}
 	}
 	prose := fence.ReplaceAllString(strings.ReplaceAll(final, answers[0].text, ""), "")
 	if strings.ContainsFunc(prose, unicode.IsLetter) && strings.Contains(material, squeeze(answers[0].text)) {
-		return nil, errEchoed
+		return attempt{}, errEchoed
 	}
-	return answers[0].value, nil
+	return answers[0], nil
 }
 
 // scan sorts a reply's attempts into drafts, made while reasoning, and answers. final is the text

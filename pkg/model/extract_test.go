@@ -56,8 +56,8 @@ func TestExtract(t *testing.T) {
 	for _, c := range replyTexts {
 		t.Run(c.name, func(t *testing.T) {
 			got, err := extract(c.text, rulingSchema(), []string{c.material})
-			if string(got) != c.want || (err == nil) != (c.problem == "") || (err != nil && !strings.Contains(err.Error(), c.problem)) {
-				t.Errorf("got %s, %v; want %s, %q", got, err, c.want, c.problem)
+			if string(got.value) != c.want || (err == nil) != (c.problem == "") || (err != nil && !strings.Contains(err.Error(), c.problem)) {
+				t.Errorf("got %s, %v; want %s, %q", got.value, err, c.want, c.problem)
 			}
 		})
 	}
@@ -119,10 +119,11 @@ func FuzzReply(f *testing.F) {
 			t.Fatalf("impossible counts %+v", n)
 		}
 		for _, text := range []string{data, got.answer()} {
-			value, err := extract(text, schema, nil)
+			answer, err := extract(text, schema, nil)
 			if err != nil {
 				continue
 			}
+			value := answer.value
 			var decoded map[string]any
 			if err := json.Unmarshal(value, &decoded); err != nil {
 				t.Fatal(err)
@@ -133,8 +134,8 @@ func FuzzReply(f *testing.F) {
 			if err := resolved.Validate(decoded); err != nil {
 				t.Fatalf("accepted %s: %v", value, err)
 			}
-			if again, err := extract(string(value), schema, nil); err != nil || !bytes.Equal(again, value) {
-				t.Fatalf("%s read again is %s, %v", value, again, err)
+			if again, err := extract(string(value), schema, nil); err != nil || !bytes.Equal(again.value, value) {
+				t.Fatalf("%s read again is %s, %v", value, again.value, err)
 			}
 		}
 	})

@@ -61,6 +61,8 @@ type profile struct {
 	noTemperature bool
 	// thinks says that hidden reasoning shares the token cap with the answer.
 	thinks bool
+	// odds says that token log-probabilities may be asked for.
+	odds bool
 	// window is the context size, or 0 if unknown.
 	window int
 }
@@ -94,10 +96,10 @@ var profiles = map[string]profile{
 		hosts: regexp.MustCompile(`(^|\.)openrouter\.ai$`),
 		host:  "openrouter.ai", path: "/api/v1",
 	},
-	"vllm":     {grammar: true},
-	"llamacpp": {grammar: true, stopsAtWindow: true},
-	"ollama":   {grammar: true, stopsAtWindow: true},
-	"generic":  {},
+	"vllm":     {grammar: true, odds: true},
+	"llamacpp": {grammar: true, odds: true, stopsAtWindow: true},
+	"ollama":   {grammar: true, odds: true, stopsAtWindow: true},
+	"generic":  {odds: true},
 }
 
 func (p profile) hosted() bool { return p.hosts != nil }
@@ -144,15 +146,17 @@ func (p *profile) fitFamily(model string) {
 	gpt, claude := version(gptVersion, name), version(claudeVersion, name)
 	switch {
 	case gpt >= 500 || oSeries.MatchString(name):
-		p.noTemperature, p.thinks = true, true
+		p.noTemperature, p.thinks, p.odds = true, true, false
 		p.completionCap = p.provider != "openrouter"
 		if gpt >= 506 && p.hosted() {
 			p.cache = cacheBreakpoint
 		}
 	case claude > 0:
-		p.noTemperature = claude > 406
+		p.noTemperature, p.odds = claude > 406, false
 	case strings.HasPrefix(name, "gemini-"):
-		p.noTemperature, p.thinks = true, true
+		p.noTemperature, p.thinks, p.odds = true, true, false
+	case gpt >= 400 && (p.provider == "openai" || p.provider == "azure"):
+		p.odds = true
 	case p.provider == "azure" && gpt == 0, p.provider == "anthropic":
 		// The name hides the model, and leaving the temperature out works with all of them.
 		p.noTemperature = true

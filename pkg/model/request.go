@@ -35,6 +35,9 @@ type Request struct {
 	Temperature float64
 	// MaxTokens caps the first reply (1,024 if zero). A re-ask after a cut-off reply may raise it.
 	MaxTokens int
+	// Odds asks for token log-probabilities, for [Reply.Odds], where the provider and model give
+	// them. A server that rejects the setting is asked again without it.
+	Odds bool
 	// Reminder ends every re-ask.
 	Reminder string
 	// Check, if set, sees each value that fits the schema. Its error's text goes into a re-ask.
@@ -60,4 +63,8 @@ type Reply struct {
 	Model string
 	// Usage covers every request that reached an endpoint. It is set on errors too.
 	Usage ledger.Usage
+
+	// object is Value as the model spelt it, and written the tokens of its whole completion.
+	object  string
+	written []writtenToken
 }

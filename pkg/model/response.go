@@ -11,7 +11,7 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 )
 
-// maxReplyBytes bounds a response body.
+// maxReplyBytes bounds a response body, apart from its log-probabilities.
 const maxReplyBytes = 1 << 20
 
 // completion is what a model wrote.
@@ -22,6 +22,7 @@ type completion struct {
 	// brokeGrammar says that the server could not parse what its own model wrote.
 	brokeGrammar bool
 	tokens       tokens
+	written      []writtenToken
 }
 
 // envelope holds the response of any of the three APIs, whose fields do not collide.
@@ -30,6 +31,9 @@ type envelope struct {
 		Message      message `json:"message"`
 		FinishReason string  `json:"finish_reason"`
 		Error        any     `json:"error"`
+		Logprobs     struct {
+			Content []writtenToken `json:"content"`
+		} `json:"logprobs"`
 	} `json:"choices"`
 	Usage reportedUsage `json:"usage"`
 	Error any           `json:"error"`
@@ -39,11 +43,12 @@ type envelope struct {
 	StopReason string  `json:"stop_reason"`
 
 	// Ollama
-	Message         message `json:"message"`
-	Done            bool    `json:"done"`
-	DoneReason      string  `json:"done_reason"`
-	PromptEvalCount count   `json:"prompt_eval_count"`
-	EvalCount       count   `json:"eval_count"`
+	Message         message        `json:"message"`
+	Done            bool           `json:"done"`
+	DoneReason      string         `json:"done_reason"`
+	PromptEvalCount count          `json:"prompt_eval_count"`
+	EvalCount       count          `json:"eval_count"`
+	Logprobs        []writtenToken `json:"logprobs"`
 }
 
 type message struct {
@@ -145,11 +150,11 @@ func readResponse(t target, status int, header http.Header, body []byte) (comple
 	var finish string
 	switch {
 	case len(e.Choices) > 0:
-		reply, finish = e.Choices[0].Message, e.Choices[0].FinishReason
+		reply, finish, c.written = e.Choices[0].Message, e.Choices[0].FinishReason, e.Choices[0].Logprobs.Content
 	case e.StopReason != "" || e.Content != "":
 		reply, finish = message{Content: e.Content}, e.StopReason
 	case e.Done:
-		reply, finish = e.Message, e.DoneReason
+		reply, finish, c.written = e.Message, e.DoneReason, e.Logprobs
 	case !readable && len(body) > 0:
 		return c, glitch("the response is not JSON: check that url is the API's base", string(body))
 	default:

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -33,6 +34,8 @@ type exchange struct {
 	// counted is the prompt's tokens as the server gave them, where tokens may hold an estimate.
 	counted     int
 	cap, window int
+	// oddsRefused says that asking for log-probabilities may have caused the fault.
+	oddsRefused bool
 }
 
 func (e exchange) isOutage() bool { return e.fault != nil && e.fault.kind == Unavailable }
@@ -49,7 +52,9 @@ func (a *asking) complete(ctx context.Context, t target, q prompt) (exchange, *E
 	}
 	suspect := false
 	for try := 1; ; try++ {
-		got, err := a.send(ctx, t, q)
+		// A server can fail on log-probabilities without saying so.
+		q.odds = q.odds && try < maxTries
+		got, err := a.sendForOdds(ctx, t, q)
 		if err != nil {
 			return got, nil, err
 		}
@@ -101,6 +106,22 @@ func (a *asking) giveUp(ctx context.Context, t target, last exchange, probe bool
 	return failure, err
 }
 
+// sendForOdds goes on without log-probabilities where a server rejects them, and remembers that it did.
+func (a *asking) sendForOdds(ctx context.Context, t target, q prompt) (exchange, error) {
+	if _, oddless := a.oddless.Load(t.route()); oddless {
+		q.odds = false
+	}
+	got, err := a.send(ctx, t, q)
+	if err != nil || !got.oddsRefused {
+		return got, err
+	}
+	q.odds = false
+	if got, err = a.send(ctx, t, q); err == nil && got.fault == nil {
+		a.oddless.Store(t.route(), true)
+	}
+	return got, err
+}
+
 // send makes one metered request. Its error is the Meter's, the context's or a request that
 // cannot be encoded; what the endpoint did wrong is in the exchange.
 func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error) {
@@ -113,6 +134,7 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 		input += likelyTokens(string(q.sentSchema(p)))
 	}
 	q.cap = cmp.Or(q.cap, firstCap(a.request.MaxTokens, p, input))
+	q.odds = q.odds && p.odds
 	address, body, err := completionRequest(t, p, q)
 	if err != nil {
 		return exchange{}, &Error{Kind: Rejected, Endpoint: t.Endpoint(), Cause: "the request cannot be encoded: " + err.Error()}
@@ -130,7 +152,8 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 			return exchange{}, err
 		}
 	}
-	got := a.post(ctx, t, p, address, body)
+	got := a.post(ctx, t, p, address, body, q.responseLimit())
+	got.oddsRefused = q.odds && got.fault != nil && (got.fault.kind == Rejected || strings.Contains(strings.ToLower(got.fault.detail), "logprob"))
 	got.cap, got.window, got.counted = q.cap, p.window, got.tokens.input
 	got.estimateMissing(input)
 	used := got.usage(t.Price)
@@ -144,7 +167,7 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	return got, nil
 }
 
-func (a *asking) post(ctx context.Context, t target, p profile, address url.URL, body []byte) exchange {
+func (a *asking) post(ctx context.Context, t target, p profile, address url.URL, body []byte, limit int) exchange {
 	// The deadline covers the body too, which a busy server pads to keep the connection alive.
 	timeout := p.timeout(t.Config)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -159,7 +182,7 @@ func (a *asking) post(ctx context.Context, t target, p profile, address url.URL,
 	got.reached = reached
 	var data []byte
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+		data, err = io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 		_ = response.Body.Close()
 	}
 	switch {
@@ -169,7 +192,7 @@ func (a *asking) post(ctx context.Context, t target, p profile, address url.URL,
 		got.fault.noRetry = true
 	case err != nil:
 		got.fault = transportFault(t, err, reached)
-	case len(data) > maxReplyBytes && response.StatusCode == http.StatusOK:
+	case len(data) > limit && response.StatusCode == http.StatusOK:
 		got.cutOff, got.oversized = true, true
 	default:
 		got.completion, got.fault = readResponse(t, response.StatusCode, response.Header, data)
@@ -194,7 +217,7 @@ func (e exchange) usage(price Price) ledger.Usage {
 		return ledger.Usage{}
 	}
 	used := e.tokens.usage(price)
-	if e.isOutage() {
+	if e.isOutage() || e.oddsRefused {
 		used.Unanswered = 1
 	}
 	return used
