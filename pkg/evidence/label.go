@@ -36,6 +36,8 @@ type line struct {
 	number string
 	// mark follows a listed number, and title follows that.
 	mark, title string
+	// labelRunes is the length of the number with its keyword and mark.
+	labelRunes int
 }
 
 var (
@@ -130,6 +132,7 @@ func (l *line) readLabel(content string) {
 		return
 	}
 	l.number, l.mark, l.title = number, mark, title
+	l.labelRunes = utf8.RuneCountInString(m[0]) - utf8.RuneCountInString(rest)
 }
 
 func plainSpace(r rune) rune {

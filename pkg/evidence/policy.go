@@ -3,6 +3,7 @@ package evidence
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,7 +16,8 @@ const headingRunes = 120
 // SplitPolicy cuts a Markdown or plain-text policy into clauses. A numbered
 // clause has an id such as policy:3.2. Text outside any has paragraph ids made
 // from the file's name, such as policy:returns-p1. Each source begins with the
-// headings above it, so that it can be read alone.
+// headings above it, so that it can be read alone. A paragraph has no number
+// to show where they end, so its headings are marked with #.
 //
 // It is an error for the text to be empty or not UTF-8, or to use a number twice.
 func SplitPolicy(fileName, text string) ([]Source, error) {
@@ -26,10 +28,14 @@ func SplitPolicy(fileName, text string) ([]Source, error) {
 	numbers := newNumbering(lines)
 	title := titleLine(lines)
 	doc := outline{stem: fileStem(fileName)}
+	starts := make([]bool, len(lines))
+	for i := range lines {
+		starts[i] = numbers.startsClause(i)
+	}
 	firstUse := map[string]int{}
 	for i, l := range lines {
 		switch {
-		case numbers.startsClause(i):
+		case starts[i]:
 			if first, used := firstUse[l.number]; used {
 				return nil, fmt.Errorf("%s:%d: clause %s is already on line %d: give each clause its own number", fileName, l.n, l.number, first)
 			}
@@ -37,6 +43,9 @@ func SplitPolicy(fileName, text string) ([]Source, error) {
 			doc.startClause(l)
 		case l.n == title:
 			doc.title = l.text
+			if !slices.Contains(starts, true) {
+				doc.root = []string{l.text}
+			}
 		case l.level > 0 && utf8.RuneCountInString(l.text) <= headingRunes:
 			doc.addHeading(l, lines[i+1:])
 		default:
@@ -82,11 +91,15 @@ type outline struct {
 	headings   []heading
 	// title waits to join the first source: alone, it could be cited and say nothing.
 	title string
+	// root is the title of a policy without numbers, where a rule may name it like any heading.
+	root []string
 
 	// The source being gathered. Its id is empty for a paragraph.
 	id    string
 	level int
 	body  []string
+	// above counts the lines of body that are its title and headings.
+	above int
 }
 
 type heading struct {
@@ -147,7 +160,7 @@ func (o *outline) begin(text string) {
 		o.body = append(o.body, o.headings[i].text)
 		o.headings[i].kept = true
 	}
-	if text != "" {
+	if o.above = len(o.body); text != "" {
 		o.body = append(o.body, strings.TrimSpace(text))
 	}
 }
@@ -169,10 +182,30 @@ func (o *outline) finish() {
 	if o.id != "" {
 		o.sources = append(o.sources, Source{ID: o.id, Text: text})
 	} else if text != "" {
-		for _, passage := range cutPassages(text, passageTokens) {
-			o.paragraphs++
-			o.sources = append(o.sources, Source{ID: fmt.Sprintf("%s%sp%d", policyKind, o.stem, o.paragraphs), Text: strings.TrimSpace(passage)})
-		}
+		o.addParagraph()
 	}
 	o.id, o.level, o.body = "", 0, nil
+}
+
+// addParagraph adds a source for each passage of the paragraph, each under the paragraph's headings.
+func (o *outline) addParagraph() {
+	var marked strings.Builder
+	if o.root == nil && o.above > len(o.headings) {
+		marked.WriteString(o.body[0] + "\n")
+	}
+	path := slices.Clone(o.root)
+	for _, h := range o.headings {
+		path = append(path, h.text)
+	}
+	for depth, text := range path {
+		marked.WriteString(strings.Repeat("#", depth+1) + " " + strings.TrimSpace(text) + "\n")
+	}
+	skip := len(strings.Join(o.body[:o.above], "\n"))
+	for _, passage := range cutPassages(strings.Join(o.body, "\n"), passageTokens) {
+		own := passage[min(skip, len(passage)):]
+		skip -= len(passage) - len(own)
+		o.paragraphs++
+		id := fmt.Sprintf("%s%sp%d", policyKind, o.stem, o.paragraphs)
+		o.sources = append(o.sources, Source{ID: id, Text: strings.TrimSpace(marked.String() + strings.TrimSpace(own))})
+	}
 }

@@ -78,26 +78,26 @@ func Shorten(text string, runes int) string {
 }
 
 func (p place) holds(quote reading) bool {
-	if p.reading().holds(quote) {
-		return true
-	}
-	path, isFact := strings.CutPrefix(p.source().ID, factKind)
+	values := factValues(p.source().ID, quote.text, func(name string) string { return read(name).text })
+	return p.reading().holds(quote) || slices.ContainsFunc(values, func(value string) bool { return p.reading().holds(reading{text: value}) })
+}
+
+// factValues returns what follows the fact's name in a quote such as "name: value" or "name = value".
+// The quote has been through fold.
+func factValues(id, quote string, fold func(string) string) []string {
+	path, isFact := strings.CutPrefix(id, factKind)
 	if !isFact {
-		return false
+		return nil
 	}
-	// A fact may be quoted as "name: value" or "name = value".
+	var values []string
 	leaf := path[strings.LastIndex(path, ".")+1:]
-	for _, name := range []string{factKind + path, path, leaf, strings.ReplaceAll(leaf, "_", " ")} {
-		rest, named := strings.CutPrefix(strings.TrimLeft(quote.text, "'["), read(name).text)
-		if rest = strings.TrimLeft(rest, "']"); !named || rest == "" || rest[0] != ':' && rest[0] != '=' {
-			continue
-		}
-		value := reading{text: strings.Trim(rest[1:], "'")}
-		if strings.ContainsFunc(value.text, wordCharacter) && p.reading().holds(value) {
-			return true
+	for _, name := range []string{id, path, leaf, strings.ReplaceAll(leaf, "_", " ")} {
+		rest, named := strings.CutPrefix(strings.TrimLeft(quote, "'["), fold(name))
+		if rest = strings.TrimLeft(rest, "']"); named && hasWords(rest) && (rest[0] == ':' || rest[0] == '=') {
+			values = append(values, strings.Trim(rest[1:], "'"))
 		}
 	}
-	return false
+	return values
 }
 
 func (s *Set) idProblem(id string, candidates []place) string {

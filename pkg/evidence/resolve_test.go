@@ -150,6 +150,9 @@ func FuzzResolve(f *testing.F) {
 		if got.Verified == (got.Problem != "") {
 			t.Fatalf("verified and problem disagree: %+v", got)
 		}
+		if got.Verified && !set.Contains(got.Source, got.Quote) {
+			t.Errorf("verified and not contained: %+v", got)
+		}
 		source, _ := set.Find(got.Source)
 		if got.Verified && !strings.HasPrefix(got.Source, factKind) && !strings.Contains(squeezed(source.Text), squeezed(got.Quote)) {
 			t.Errorf("verified words that the source lacks: %+v", got)

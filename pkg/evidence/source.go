@@ -39,6 +39,7 @@ type Corpus struct {
 	names    func() names
 	index    func() *index
 	tokens   func() []int
+	layouts  func() []layout
 	readings []lazyReading
 }
 
@@ -47,6 +48,7 @@ func NewCorpus(clauses []Source) *Corpus {
 	c := &Corpus{sources: slices.Clone(clauses), readings: make([]lazyReading, len(clauses))}
 	c.names = sync.OnceValue(func() names { return newNames(c.sources) })
 	c.index = sync.OnceValue(func() *index { return newIndex(c.sources) })
+	c.layouts = sync.OnceValue(func() []layout { return layOut(c.sources) })
 	c.tokens = sync.OnceValue(func() []int {
 		tokens := make([]int, len(c.sources))
 		for i, source := range c.sources {
