@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -43,10 +42,8 @@ type asking struct {
 func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *Error, err error) {
 	r := a.request
 	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
-	// A word takes two bytes with its space, so most prompts are too short to need counting.
-	most, fewest := q.sum(func(text string) int { return len(text)/2 + 1 }), sync.OnceValue(func() int { return q.sum(fewestTokens) })
-	if t.ContextTokens > 0 && most > t.ContextTokens && fewest() > t.ContextTokens {
-		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", fewest(), t.ContextTokens)
+	if t.ContextTokens > 0 && q.exceeds(t.ContextTokens) {
+		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", q.sum(fewestTokens), t.ContextTokens)
 		return Reply{}, tooLarge(summary, "").asError(t), nil
 	}
 	var problem error
@@ -55,18 +52,24 @@ func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *
 		if failure != nil || err != nil {
 			return Reply{}, failure, err
 		}
-		if wasTruncated(got.counted, most) && wasTruncated(got.counted, fewest()) {
-			summary := fmt.Sprintf("the server read only %d tokens of a prompt of over %d, so its context size is too small", got.counted, fewest())
-			return Reply{}, tooLarge(summary, "").asError(t), nil
+		if failure, err := a.checkReadWhole(ctx, t, q, got); failure != nil || err != nil {
+			return Reply{}, failure, err
 		}
 		switch {
+		case got.looped:
+			problem = errLooping
 		case got.brokeGrammar:
 			q.plainSchema, problem = true, errMalformed
 		case got.cutOff:
 			q.cap, problem = got.nextCap()
 		default:
 			var answer attempt
-			if answer, problem = a.accept(got.answer()); problem == nil {
+			if answer, problem = extract(got.answer(), r.Schema, r.Blocks); problem != nil {
+				q.misshapen = true
+			} else if r.Check != nil {
+				problem = r.Check(answer.value, a.asks >= MaxAsks)
+			}
+			if problem == nil {
 				return Reply{Value: answer.value, Model: t.Model, Usage: a.usage, object: answer.text, written: got.written}, nil, nil
 			}
 		}
@@ -78,14 +81,6 @@ func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *
 	}
 	cause := fmt.Sprintf("no usable reply from %s in %d tries: %s", t.name(), MaxAsks, t.quote(problem.Error(), maxNote))
 	return Reply{}, &Error{Kind: Unusable, Endpoint: t.Endpoint(), Cause: cause}, nil
-}
-
-func (a *asking) accept(text string) (attempt, error) {
-	answer, err := extract(text, a.request.Schema, a.request.Blocks)
-	if err != nil || a.request.Check == nil {
-		return answer, err
-	}
-	return answer, a.request.Check(answer.value, a.asks >= MaxAsks)
 }
 
 // firstCap is the cap to send until a cut-off reply shows better.

@@ -3,7 +3,6 @@ package model
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +27,12 @@ type prompt struct {
 	cap         int
 	// plainSchema withholds the bounds and per-case enums that may have broken a grammar.
 	plainSchema bool
-	odds        bool
+	// misshapen says that a reply did not fit the schema, which must then be enforced.
+	misshapen bool
+	odds      bool
+	// dropped are the extras that the server rejects.
+	dropped extras
+	cache   cachePlan
 }
 
 // responseLimit is the most bytes of a response that are read.
@@ -78,7 +82,7 @@ func textPart(text string, marker cacheMarker) part {
 
 // parts is the user content. With more stable blocks than markers, the first ones, which most
 // prompts share, and the last, which is the longest prefix, get them.
-func (q prompt) parts(marker cacheMarker) []part {
+func (q prompt) parts() []part {
 	var texts []string
 	stable := 0
 	for i, block := range append(slices.Clip(q.blocks), q.note) {
@@ -89,7 +93,7 @@ func (q prompt) parts(marker cacheMarker) []part {
 			block = "\n\n" + block
 		}
 		texts = append(texts, block)
-		if i < len(q.blocks)-1 {
+		if i < q.cache.blocks {
 			stable++
 		}
 	}
@@ -97,17 +101,17 @@ func (q prompt) parts(marker cacheMarker) []part {
 	for i, text := range texts {
 		parts[i] = textPart(text, automaticCache)
 		if i == stable-1 || i < min(stable, maxBlockMarkers-1) {
-			parts[i] = textPart(text, marker)
+			parts[i] = textPart(text, q.cache.marker)
 		}
 	}
 	return parts
 }
 
 // messages uses plain strings where there is no marker to carry, since every server reads those.
-func (q prompt) messages(marker cacheMarker) []fields {
+func (q prompt) messages() []fields {
 	var system, user any = q.system, q.user()
-	if marker != automaticCache {
-		system, user = []part{textPart(q.system, marker)}, q.parts(marker)
+	if marker := q.cache.marker; marker != automaticCache {
+		system, user = []part{textPart(q.system, marker)}, q.parts()
 	}
 	if q.system == "" {
 		return []fields{{"role": "user", "content": user}}
@@ -140,7 +144,7 @@ func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
 }
 
 func chatBody(t target, p profile, q prompt) fields {
-	body := fields{"messages": q.messages(p.cache)}
+	body := fields{"messages": q.messages()}
 	if p.completionCap {
 		body["max_completion_tokens"] = q.cap
 	} else {
@@ -159,7 +163,11 @@ func chatBody(t target, p profile, q prompt) fields {
 		body["response_format"] = fields{"type": outputObject}
 	}
 	if p.cache == cacheBreakpoint {
+		// Otherwise the whole prompt is written to the cache, at a surcharge.
 		body["prompt_cache_options"] = fields{"mode": "explicit"}
+	}
+	if q.cache.key != "" {
+		body["prompt_cache_key"] = q.cache.key
 	}
 	if p.provider == "openrouter" {
 		// Otherwise the router may pick a host that ignores the response format.
@@ -169,41 +177,10 @@ func chatBody(t target, p profile, q prompt) fields {
 	return body
 }
 
-// vLLM rejects template arguments for Mistral's tokenizers.
-var mistralFamily = regexp.MustCompile(`(?i)[sx]tral`)
-
-func setThinking(body fields, t target, p profile) {
-	effort := t.ReasoningEffort
-	switch p.provider {
-	case "deepseek":
-		body["thinking"] = fields{"type": "disabled"}
-		if p.thinks {
-			body["thinking"], body["reasoning_effort"] = fields{"type": "enabled"}, effort
-		}
-	case "qwen":
-		body["enable_thinking"] = p.thinks
-	case "vllm", "llamacpp":
-		if !mistralFamily.MatchString(t.Model) {
-			body["chat_template_kwargs"] = fields{"enable_thinking": p.thinks}
-		}
-		if p.thinks {
-			body["reasoning_effort"] = effort
-		}
-	case "openrouter":
-		if effort != "" {
-			body["reasoning"] = fields{"effort": effort}
-		}
-	default:
-		if effort != "" {
-			body["reasoning_effort"] = effort
-		}
-	}
-}
-
 func messagesBody(t target, p profile, q prompt) fields {
-	body := fields{"max_tokens": q.cap, "messages": []fields{{"role": "user", "content": q.parts(p.cache)}}}
+	body := fields{"max_tokens": q.cap, "messages": []fields{{"role": "user", "content": q.parts()}}}
 	if q.system != "" {
-		body["system"] = []part{textPart(q.system, p.cache)}
+		body["system"] = []part{textPart(q.system, q.cache.marker)}
 	}
 	if !p.noTemperature {
 		body["temperature"] = min(q.temperature, 1)
@@ -212,8 +189,12 @@ func messagesBody(t target, p profile, q prompt) fields {
 	if p.output == outputSchema && isStrict(q.schema) {
 		output["format"] = fields{"type": outputSchema, "schema": q.sentSchema(p)}
 	}
-	if p.thinks {
-		output["effort"] = strings.Replace(t.ReasoningEffort, "minimal", "low", 1)
+	thinking, effort := claudeThinking(t.family(), p, q.cap)
+	if thinking != nil {
+		body["thinking"] = thinking
+	}
+	if effort != "" {
+		output["effort"] = effort
 	}
 	if len(output) > 0 {
 		body["output_config"] = output
@@ -231,8 +212,11 @@ func ollamaBody(t target, p profile, q prompt) fields {
 		options["num_ctx"] = t.ContextTokens
 	}
 	body := fields{
-		"messages": q.messages(automaticCache), "options": options,
+		"messages": q.messages(), "options": options,
 		"stream": false, "truncate": false, "shift": false, "think": p.thinks,
+	}
+	if p.thinkLevel {
+		body["think"] = p.effort
 	}
 	switch p.output {
 	case outputSchema:

@@ -18,7 +18,7 @@ func TestRequestsByProvider(t *testing.T) {
 		{Config{Provider: "openai", Model: "o3-mini"}, []string{`"max_completion_tokens":4596`}, []string{temperature, breakpoint}},
 		{Config{Provider: "openai", Model: "gpt-5.6", ReasoningEffort: "none"}, []string{breakpoint, `"prompt_cache_options"`, `"reasoning_effort":"none"`, `"max_completion_tokens":500`}, []string{temperature}},
 		{Config{Provider: "azure", Model: "judge"}, []string{"/openai/v1/chat/completions", "Api-Key:sk-test"}, []string{"Bearer", temperature}},
-		{Config{Provider: "azure", Model: "gpt-35-turbo"}, []string{`"max_completion_tokens":500`}, []string{breakpoint}},
+		{Config{Provider: "azure", Model: "gpt-35-turbo"}, []string{`"max_completion_tokens":500`}, nil},
 		{Config{Provider: "anthropic", Model: "claude-sonnet-4-20250514"}, []string{"/v1/messages", "X-Api-Key:sk-test", "Anthropic-Version:2023-06-01", `"output_config":{"format"`, `"system":[`, marker, temperature}, []string{"response_format", "maxLength", "Bearer"}},
 		{Config{Provider: "anthropic", Model: "claude-opus-4-7", ReasoningEffort: "low"}, []string{`"effort":"low"`}, []string{temperature}},
 		{Config{Provider: "deepseek", Model: "m"}, []string{`{"type":"json_object"}`, `"thinking":{"type":"disabled"}`}, []string{"json_schema"}},
@@ -90,7 +90,8 @@ func TestCacheMarkers(t *testing.T) {
 		"a*b*cd*e": {blocks: []string{"a", "b", "c", "d", "e"}},
 	} {
 		got := ""
-		for _, part := range q.parts(cacheControl) {
+		q.cache = cachePlan{marker: cacheControl, blocks: len(q.blocks) - 1}
+		for _, part := range q.parts() {
 			if got += strings.TrimSpace(part.Text); part.CacheControl != nil {
 				got += "*"
 			}
@@ -98,5 +99,15 @@ func TestCacheMarkers(t *testing.T) {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAnEnumWithAQuoteIsCheckedAndNotSent(t *testing.T) {
+	m := newMock(t, says(`{"size":"17"}`), says(`{"size":"15\" screen"}`))
+	request := question(Config{Provider: "openai", URL: m.URL, Model: "m"})
+	request.Schema = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"size": {Type: "string", Enum: []any{`15" screen`}}}}
+	reply := mustAsk(t, quickClient(), request)
+	if sent := m.seen()[0].body; strings.Contains(sent, `"enum"`) || !strings.Contains(sent, "screen") || string(reply.Value) != `{"size":"15\" screen"}` {
+		t.Errorf("sent %s and got %s", sent, reply.Value)
 	}
 }

@@ -34,8 +34,9 @@ type Client struct {
 	backoff   time.Duration
 	health    *health
 	directory *directory
-	// oddless holds each route that rejected a request for log-probabilities.
-	oddless sync.Map
+	yield     cacheYield
+	// rejected holds, by route, the extras that its server does not take.
+	rejected sync.Map
 }
 
 // NewClient returns a client. It makes no request.
@@ -62,14 +63,14 @@ func NewClient(options Options) *Client {
 		backoff:   options.Backoff,
 		health:    newHealth(options.Backoff, options.OnState),
 		directory: &directory{http: &client},
+		yield:     cacheYield{unread: map[route]int{}},
 	}
 }
 
 // Ask returns the first reply that fits the request's schema and passes its check.
 //
-// It moves to the next model after [Unavailable], [TooLarge] or [Rejected], but not after
-// [Refused]: a refusal is an answer. If no model serves, the primary's kind of failure is
-// returned. The error is an [*Error], the Meter's error or the context's.
+// It moves to the next model after any failure but [Unusable], which has used up the asks. If no
+// model serves, the primary's kind of failure is returned. The error is an [*Error], the Meter's error or the context's.
 func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	targets, err := request.targets()
 	if err != nil {
@@ -84,7 +85,7 @@ func (c *Client) Ask(ctx context.Context, request Request) (Reply, error) {
 			return Reply{Usage: a.usage}, err
 		case failure == nil:
 			return reply, nil
-		case failure.Kind == Refused || failure.Kind == Unusable:
+		case failure.Kind == Unusable:
 			return Reply{Usage: a.usage}, failure
 		case reported == nil || endsSooner(failure, reported):
 			reported = failure

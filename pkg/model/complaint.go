@@ -25,9 +25,12 @@ var (
 	overflowWords = regexp.MustCompile(`maximum context length|maximum model length|prompt is too long|range of input length|` +
 		`exceeds? (the )?(available |model's )?context (window|size|length|limit)|longer than the context length|input token count.*exceeds`)
 	creditCodes = regexp.MustCompile(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|arrearage|freetieronly|billing_`)
-	creditWords = regexp.MustCompile(`credit balance is too low|specified (workspace )?api usage limits|free (allocated )?quota`)
-	keyWords    = regexp.MustCompile(`api[ _]key (not valid|expired)|valid api key`)
-	modelWords  = regexp.MustCompile(`model not exist|not a valid model|model \S+ (not found|does not exist)`)
+	creditWords = regexp.MustCompile(`credit balance is too low|(specified (workspace )?|reached your )api usage limits|free (allocated )?quota`)
+	// llama.cpp and Ollama report a bad reply as their own failure.
+	grammarWords = regexp.MustCompile(`^Failed to parse input|^error parsing tool call|produced output that does not match the expected`)
+	loopWords    = regexp.MustCompile(`token repeat limit reached`)
+	keyWords     = regexp.MustCompile(`api[ _]key (not valid|expired)|valid api key`)
+	modelWords   = regexp.MustCompile(`model not exist|not a valid model|model \S+ (not found|does not exist)`)
 )
 
 // complaint is a provider's error, in whichever shape it came.
@@ -48,7 +51,7 @@ func readComplaint(body []byte, e envelope) (complaint, bool) {
 	if len(e.Choices) > 0 && isBlank(inner) {
 		inner = e.Choices[0].Error
 	}
-	if isBlank(inner) && (len(e.Choices) > 0 || e.StopReason != "" || e.Done) {
+	if isBlank(inner) && (len(e.Choices) > 0 || e.StopReason != "" || e.Done != nil) {
 		return complaint{}, false
 	}
 	var whole any
@@ -99,8 +102,6 @@ func describe(e any) complaint {
 	return c
 }
 
-func (c complaint) brokeGrammar() bool { return strings.HasPrefix(c.message, "Failed to parse input") }
-
 func (c complaint) classify(t target, status int, header http.Header) *fault {
 	if status/100 == 2 && c.status >= 400 && c.status < 600 {
 		status = c.status
@@ -125,10 +126,10 @@ func (c complaint) aboutPrompt(status int) *fault {
 		return nil
 	case c.moderated || filterCodes.MatchString(c.codes) || (status != 500 && filterWords.MatchString(words)):
 		return &fault{kind: Refused, summary: "the provider's content filter refused the prompt"}
+	case strings.HasPrefix(words, "request too large") && (status == http.StatusTooManyRequests || strings.Contains(c.codes, "rate_limit")):
+		return &fault{kind: Rejected, summary: "the request alone exceeds the account's tokens per minute: raise that limit or shorten the case"}
 	case status == http.StatusRequestEntityTooLarge || overflowCodes.MatchString(c.codes) || overflowWords.MatchString(words):
 		return tooLarge("the prompt exceeds the model's context size", "")
-	case status == http.StatusTooManyRequests && strings.HasPrefix(words, "request too large"):
-		return &fault{kind: Rejected, summary: "the request alone exceeds the account's tokens per minute: raise that limit or shorten the case"}
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ type Config struct {
 	Small bool `json:"small,omitempty"`
 }
 
-// Price is the cost of a million tokens. CachedInput and CacheWrite default to Input.
+// Price is the cost of a million tokens. CachedInput defaults to Input, and CacheWrite to 1.25 times Input.
 type Price struct {
 	Input       float64 `json:"input,omitempty"`
 	CachedInput float64 `json:"cached_input,omitempty"`
@@ -110,15 +110,26 @@ func (c Config) Cost(input, cached, output int) float64 {
 	return c.Price.of(tokens{input: input, cached: cached, output: output})
 }
 
+// Dearest is the most that a million tokens of any kind cost.
+func (p Price) Dearest() float64 { return max(p.Input, p.CachedInput, p.write(), p.Output) }
+
+func (p Price) write() float64 { return cmp.Or(p.CacheWrite, cacheWriteFactor*p.Input) }
+
 func (p Price) of(t tokens) float64 {
 	fresh := max(t.input-t.cached-t.written, 0)
 	return (float64(fresh)*p.Input +
 		float64(t.cached)*cmp.Or(p.CachedInput, p.Input) +
-		float64(t.written)*cmp.Or(p.CacheWrite, p.Input) +
+		float64(t.written)*p.write() +
 		float64(t.output)*p.Output) / 1e6
 }
 
 func (c Config) name() string { return strings.TrimSpace(c.Model) }
+
+// family is the model's name as its maker spells it, without a gateway's prefix.
+func (c Config) family() string {
+	name := strings.ToLower(c.name())
+	return name[strings.LastIndex(name, "/")+1:]
+}
 
 // provider is the one configured or implied by the host name, and otherwise auto.
 func (c Config) provider() string {

@@ -48,3 +48,14 @@ func TestValidateNamesTheFixAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestDashScopeHosts(t *testing.T) {
+	for host, want := range map[string]string{
+		"dashscope": "qwen", "dashscope-us": "qwen", "cn-hongkong.dashscope": "qwen", "coding-intl.dashscope": "qwen",
+		"trial.ap-southeast-1.maas": "qwen", "oss-cn-beijing": auto,
+	} {
+		if got := (Config{URL: "https://" + host + ".aliyuncs.com"}).provider(); got != want {
+			t.Errorf("%s: got %s, want %s", host, got, want)
+		}
+	}
+}

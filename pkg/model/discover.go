@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -106,11 +107,14 @@ func (d *directory) discover(ctx context.Context, t target) (server, error) {
 	}
 	owners := map[string]string{"llamacpp": "llamacpp", "vllm": "vllm", "library": "ollama", "ollama": "ollama"}
 	found := server{windows: map[string]int{}}
+	// Ollama gives a model's namespace as its owner, which can be anything, but it always gives a tag.
+	tagged := len(list.Data) > 0
 	for _, model := range list.Data {
+		tagged = tagged && strings.Contains(model.ID, ":")
 		found.provider = cmp.Or(found.provider, owners[model.OwnedBy])
 		found.windows[model.ID] = max(model.MaxModelLen, model.Meta.Context, 0)
 	}
-	if found.provider != "ollama" && t.provider() != "ollama" {
+	if found.provider != "ollama" && t.provider() != "ollama" && (found.provider != "" || !tagged) {
 		return found, nil
 	}
 	var loaded struct {
@@ -120,7 +124,13 @@ func (d *directory) discover(ctx context.Context, t target) (server, error) {
 		} `json:"models"`
 	}
 	err := d.get(ctx, t, t.atRoot("/api/ps"), &loaded)
-	found.ollamaAPI = loaded.Models != nil
+	if errors.Is(err, errKeyRefused) {
+		// The key was good for the list, so this is a proxy that passes only /v1.
+		err = nil
+	}
+	if found.ollamaAPI = loaded.Models != nil; found.ollamaAPI {
+		found.provider = "ollama"
+	}
 	for _, model := range loaded.Models {
 		found.windows[model.Name] = max(model.Context, 0)
 	}
@@ -128,8 +138,9 @@ func (d *directory) discover(ctx context.Context, t target) (server, error) {
 }
 
 var (
-	errNotReady = errors.New("the server is not ready to describe itself")
-	errSlowList = errors.New("the server was too slow to describe itself")
+	errNotReady   = errors.New("the server is not ready to describe itself")
+	errKeyRefused = errors.New("the server wants another key")
+	errSlowList   = errors.New("the server was too slow to describe itself")
 )
 
 // get fills in what it can. It fails only if asking again later might tell more.
@@ -146,8 +157,9 @@ func (d *directory) get(ctx context.Context, t target, address url.URL, into any
 	case status == http.StatusOK:
 		// A list in some other shape only means a generic server.
 		_ = json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(into)
-	case status == http.StatusUnauthorized, status == http.StatusTooManyRequests,
-		status >= 500 && status != http.StatusNotImplemented:
+	case status == http.StatusUnauthorized:
+		return errKeyRefused
+	case status == http.StatusTooManyRequests, status >= 500 && status != http.StatusNotImplemented:
 		return errNotReady
 	}
 	return nil

@@ -61,3 +61,16 @@ func TestOllamaIsForbiddenToTruncate(t *testing.T) {
 		t.Errorf("sent %s %s; usage %+v", sent.path, sent.body, usage)
 	}
 }
+
+func TestOllamaIsKnownWhoeverOwnsItsModels(t *testing.T) {
+	for status, want := range map[int]string{200: "/api/chat", 404: "/v1/chat/completions", 401: "/v1/chat/completions"} {
+		m, client := newMock(t, says(ruling)), quickClient()
+		m.page("/v1/models", responds(200, `{"data":[{"id":"hf.co/team/small:Q4_K_M","owned_by":"team"}]}`))
+		m.page("/api/ps", responds(status, `{"models":[]}`))
+		mustAsk(t, client, question(m.config()))
+		mustAsk(t, client, question(m.config()))
+		if path := m.seen()[0].path; path != want || m.gets != 2 {
+			t.Errorf("HTTP %d: asked %s after %d look-ups", status, path, m.gets)
+		}
+	}
+}

@@ -23,7 +23,7 @@ var (
 	errThinking  = errors.New("the reasoning never ended in an answer")
 
 	thinkTag    = regexp.MustCompile(`(?i)^(?:<(/?)think(?:ing)?>|\[(/?)think\])`)
-	objectStart = regexp.MustCompile(`^\{\s*(?:["'}]|(\w+)\s*:)`)
+	objectStart = regexp.MustCompile(`^\{\s*(?:["'}“”„‘’]|(\w+)\s*:)`)
 	fence       = regexp.MustCompile("(?i)```(?:json)?")
 )
 

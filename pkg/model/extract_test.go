@@ -20,6 +20,9 @@ var replyTexts = []struct{ name, text, material, want, problem string }{
 	{name: "lone closing tag", text: planted + " no.</think>" + ruling, want: ruling},
 	{name: "bracket tags", text: "[THINK]" + planted + "[/THINK]" + ruling, want: ruling},
 	{name: "order, case and extras", text: `{"score":5.0,"mood":1,"outcome":" REPLACE","reason":"No fall was found."}`, want: ruling},
+	{name: "curly keys", text: `{“reason”: "No fall was found.", "outcome”: "replace", ”score": 5}`, want: ruling},
+	{name: "curly throughout", text: `{“reason”: “It's "a" “b”, c”, “outcome”: “deny”, “score”: 1}`, want: `{"reason":"It's \"a\" “b”, c","outcome":"deny","score":1}`},
+	{name: "curly quotes in a string", text: `So: {"reason":"a, “score”: 2","outcome":"deny","score":1}`, want: `{"reason":"a, “score”: 2","outcome":"deny","score":1}`},
 	{name: "python", text: `{'reason': 'No fall was found.', outcome: 'replace', 'score': 5, 'sure': True, }`, want: ruling},
 	{
 		name: "tags and line breaks in a string",
@@ -33,6 +36,7 @@ var replyTexts = []struct{ name, text, material, want, problem string }{
 	{name: "endless thought", text: "<think>" + ruling, problem: "never ended"},
 	{name: "unclosed", text: `{"outcome":"deny","score":1,"reason":"It was not`, problem: "not valid JSON"},
 	{name: "stray quotes", text: `{"outcome":"deny","score":1,"reason":"a "b", c"}`, problem: "not valid JSON"},
+	{name: "stray curly quote", text: `{“outcome”:“deny”,“score”:1,“reason”:“a 5” nail”}`, problem: "not valid JSON"},
 	{name: "key twice", text: `{"reason":"","outcome":"replace","score":5,"outcome":"deny"}`, problem: "twice"},
 	{name: "unknown outcome", text: `{"reason":"","outcome":"not deny","score":5}`, problem: `outcome must be one of ["replace","deny"]`},
 	{name: "score missing", text: `{"reason":"","outcome":"deny"}`, problem: "score is missing"},
@@ -89,7 +93,7 @@ func TestConformChecksOnlyWhatTheCallerCannot(t *testing.T) {
 }
 
 func TestRunawayRepliesAreRefusedQuickly(t *testing.T) {
-	for _, unit := range []string{"{", `{"`, `{"score":`, "{a:", "{ ", "[", "<think>", `{"x":1}`, `{"score":[`} {
+	for _, unit := range []string{"{", `{"`, `{"score":`, "{a:", "{ ", "[", "<think>", `{"x":1}`, `{"score":[`, `{“`, `{"score":“`} {
 		start := time.Now()
 		if _, err := extract(strings.Repeat(unit, maxReplyBytes/16/len(unit)), rulingSchema(), nil); err == nil {
 			t.Errorf("%q repeated was accepted", unit)

@@ -52,6 +52,11 @@ type profile struct {
 	api    api
 	output string
 	cache  cacheMarker
+	// schemaFirst says that the reply's schema precedes the messages in the cached prefix, and
+	// schemaWanted that the configuration asks for it all the same.
+	schemaFirst, schemaWanted bool
+	// leastCached is the shortest prefix, in tokens, that may be cached.
+	leastCached int
 	// grammar says that the server turns the schema into a grammar, which can hold bounds.
 	grammar bool
 	// stopsAtWindow says that a cap beyond the window is harmless, where others reject it.
@@ -61,6 +66,10 @@ type profile struct {
 	noTemperature bool
 	// thinks says that hidden reasoning shares the token cap with the answer.
 	thinks bool
+	// effort is the reasoning effort to send, if any. thinkLevel sends it as Ollama's think.
+	effort     string
+	thinkLevel bool
+	claude     bool
 	// odds says that token log-probabilities may be asked for.
 	odds bool
 	// window is the context size, or 0 if unknown.
@@ -70,22 +79,22 @@ type profile struct {
 var profiles = map[string]profile{
 	"openai": {
 		hosts: regexp.MustCompile(`(^|\.)api\.openai\.com$`),
-		host:  "api.openai.com", completionCap: true,
+		host:  "api.openai.com", completionCap: true, schemaFirst: true,
 	},
 	"azure": {
 		hosts: regexp.MustCompile(`\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$`),
-		path:  "/openai/v1", completionCap: true,
+		path:  "/openai/v1", completionCap: true, schemaFirst: true,
 	},
 	"anthropic": {
 		hosts: regexp.MustCompile(`^api\.anthropic\.com$`),
-		host:  "api.anthropic.com", api: messagesAPI, cache: cacheControl,
+		host:  "api.anthropic.com", api: messagesAPI, cache: cacheControl, schemaFirst: true,
 	},
 	"deepseek": {
 		hosts: regexp.MustCompile(`^api\.deepseek\.com$`),
 		host:  "api.deepseek.com", output: outputObject,
 	},
 	"qwen": {
-		hosts: regexp.MustCompile(`(^dashscope[a-z-]*|\.maas)\.aliyuncs\.com$`),
+		hosts: regexp.MustCompile(`(^|[.-])(dashscope[a-z-]*|maas)\.aliyuncs\.com$`),
 		host:  "dashscope-intl.aliyuncs.com", path: "/compatible-mode/v1", output: outputObject, cache: cacheControl,
 	},
 	"gemini": {
@@ -123,46 +132,53 @@ func profileFor(cfg Config, found server) profile {
 		p.api = ollamaAPI
 	}
 	if !p.grammar {
-		p.fitFamily(strings.ToLower(cfg.name()))
+		p.fitFamily(cfg)
 	}
 	p.window = cmp.Or(cfg.ContextTokens, found.window(cfg.name()))
 	p.output = cmp.Or(cfg.Output, p.output, outputSchema)
-	if cfg.ReasoningEffort != "" {
-		p.thinks = cfg.ReasoningEffort != "none"
-	}
-	p.noTemperature = p.noTemperature || cfg.NoTemperature || (p.thinks && p.api == messagesAPI)
+	p.schemaWanted = cfg.Output == outputSchema || cfg.Small
+	p.fitThinking(cfg.family(), cfg.ReasoningEffort)
+	p.noTemperature = p.noTemperature || cfg.NoTemperature || (p.thinks && p.claude)
 	return p
 }
 
 var (
 	oSeries       = regexp.MustCompile(`^o\d(-|$)`)
 	gptVersion    = regexp.MustCompile(`^gpt-(\d)(?:\.(\d+))?(?:\D|$)`)
-	claudeVersion = regexp.MustCompile(`^claude-(?:[a-z]+-)?(\d)(?:[-.](\d))?(?:\D|$)`)
+	claudeVersion = regexp.MustCompile(`(?:^|\.)claude-(?:[a-z]+-)?(\d)(?:[-.](\d))?(?:\D|$)`)
 )
 
 // fitFamily applies what a model's name tells, which holds behind a gateway too.
-func (p *profile) fitFamily(model string) {
-	name := model[strings.LastIndex(model, "/")+1:]
+func (p *profile) fitFamily(cfg Config) {
+	name := cfg.family()
 	gpt, claude := version(gptVersion, name), version(claudeVersion, name)
 	switch {
 	case gpt >= 500 || oSeries.MatchString(name):
 		p.noTemperature, p.thinks, p.odds = true, true, false
 		p.completionCap = p.provider != "openrouter"
-		if gpt >= 506 && p.hosted() {
+		if gpt >= 506 {
 			p.cache = cacheBreakpoint
 		}
-	case claude > 0:
-		p.noTemperature, p.odds = claude > 406, false
+	case strings.Contains(name, "claude-"), p.provider == "anthropic":
+		// A name without a version is taken for a recent model.
+		p.claude, p.odds = true, false
+		p.noTemperature, p.thinks = claude == 0 || claude > 406, claude == 0 || claude >= 500
 	case strings.HasPrefix(name, "gemini-"):
 		p.noTemperature, p.thinks, p.odds = true, true, false
 	case gpt >= 400 && (p.provider == "openai" || p.provider == "azure"):
 		p.odds = true
-	case p.provider == "azure" && gpt == 0, p.provider == "anthropic":
-		// The name hides the model, and leaving the temperature out works with all of them.
-		p.noTemperature = true
+	case p.provider == "azure" && gpt == 0:
+		// The name hides the model. All of them work without a temperature, and those that take
+		// no breakpoints say so.
+		p.noTemperature, p.cache = true, cacheBreakpoint
 	}
-	if p.provider == "openrouter" && (strings.HasPrefix(model, "anthropic/") || strings.HasPrefix(model, "qwen/")) {
+	maker, _, _ := strings.Cut(strings.ToLower(cfg.name()), "/")
+	if p.provider == "openrouter" && (maker == "anthropic" || maker == "qwen") {
 		p.cache = cacheControl
+	}
+	p.schemaFirst = p.schemaFirst || p.cache == cacheBreakpoint || (p.provider == "openrouter" && (maker == "anthropic" || maker == "openai"))
+	if p.leastCached = 1024; claude >= 505 {
+		p.leastCached = 512
 	}
 }
 

@@ -21,8 +21,10 @@ type completion struct {
 	cutOff bool
 	// brokeGrammar says that the server could not parse what its own model wrote.
 	brokeGrammar bool
-	tokens       tokens
-	written      []writtenToken
+	// looped says that the server stopped a model that kept writing one token.
+	looped  bool
+	tokens  tokens
+	written []writtenToken
 }
 
 // envelope holds the response of any of the three APIs, whose fields do not collide.
@@ -39,16 +41,21 @@ type envelope struct {
 	Error any           `json:"error"`
 
 	// Anthropic
-	Content    content `json:"content"`
-	StopReason string  `json:"stop_reason"`
+	Content     content `json:"content"`
+	StopReason  string  `json:"stop_reason"`
+	StopDetails struct {
+		Category    string `json:"category"`
+		Explanation string `json:"explanation"`
+	} `json:"stop_details"`
 
 	// Ollama
-	Message         message        `json:"message"`
-	Done            bool           `json:"done"`
-	DoneReason      string         `json:"done_reason"`
-	PromptEvalCount count          `json:"prompt_eval_count"`
-	EvalCount       count          `json:"eval_count"`
-	Logprobs        []writtenToken `json:"logprobs"`
+	Message          message        `json:"message"`
+	Done             *bool          `json:"done"`
+	DoneReason       string         `json:"done_reason"`
+	PromptEvalCached count          `json:"prompt_eval_cached_count"`
+	PromptEvalCount  count          `json:"prompt_eval_count"`
+	EvalCount        count          `json:"eval_count"`
+	Logprobs         []writtenToken `json:"logprobs"`
 }
 
 type message struct {
@@ -114,7 +121,7 @@ func (e envelope) tokens() tokens {
 	u := e.Usage
 	t := tokens{
 		input:   int(cmp.Or(u.Prompt, u.Input+u.CacheRead+u.CacheCreated, e.PromptEvalCount)),
-		cached:  int(cmp.Or(u.Details.Cached, u.CacheHit, u.CacheRead)),
+		cached:  int(cmp.Or(u.Details.Cached, u.CacheHit, u.CacheRead, e.PromptEvalCached)),
 		written: int(cmp.Or(u.Details.Written, u.Details.Created, u.CacheCreated)),
 		output:  int(cmp.Or(u.Completion, u.Output, e.EvalCount)),
 	}
@@ -140,8 +147,8 @@ func readResponse(t target, status int, header http.Header, body []byte) (comple
 	c := completion{tokens: e.tokens()}
 
 	if said, found := readComplaint(body, e); found || status/100 != 2 {
-		if said.brokeGrammar() {
-			return completion{brokeGrammar: true}, nil
+		if bad := (completion{brokeGrammar: grammarWords.MatchString(said.message), looped: loopWords.MatchString(said.message)}); bad.brokeGrammar || bad.looped {
+			return bad, nil
 		}
 		return c, said.classify(t, status, header)
 	}
@@ -153,7 +160,9 @@ func readResponse(t target, status int, header http.Header, body []byte) (comple
 		reply, finish, c.written = e.Choices[0].Message, e.Choices[0].FinishReason, e.Choices[0].Logprobs.Content
 	case e.StopReason != "" || e.Content != "":
 		reply, finish = message{Content: e.Content}, e.StopReason
-	case e.Done:
+	case e.Done != nil:
+		// Older releases of Ollama end a loop without an error, and without being done.
+		c.looped = !*e.Done
 		reply, finish, c.written = e.Message, e.DoneReason, e.Logprobs
 	case !readable && len(body) > 0:
 		return c, glitch("the response is not JSON: check that url is the API's base", string(body))
@@ -164,7 +173,8 @@ func readResponse(t target, status int, header http.Header, body []byte) (comple
 
 	switch finish = strings.ToLower(finish); {
 	case reply.Refusal != "" || finish == "refusal":
-		return c, &fault{kind: Refused, summary: "the model refused to answer", detail: reply.Refusal}
+		reason := strings.Trim(e.StopDetails.Category+": "+e.StopDetails.Explanation, ": ")
+		return c, &fault{kind: Refused, summary: "the model refused to answer", detail: cmp.Or(reply.Refusal, reason, c.text)}
 	case strings.HasPrefix(finish, "content_filter"):
 		return c, &fault{kind: Refused, summary: "the provider's content filter refused the reply", detail: finish}
 	case finish == "model_context_window_exceeded":

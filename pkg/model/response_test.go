@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"strings"
@@ -32,6 +33,9 @@ var responses = []struct {
 	{name: "cut off", status: 200, body: chatReply(ruling[:30], "length", "null"), want: reasked},
 	{name: "Anthropic cut off", status: 200, body: `{"content":[],"stop_reason":"max_tokens"}`, want: reasked},
 	{name: "broken grammar", status: 500, body: `{"error":{"code":500,"message":"Failed to parse input at pos 0: prompt is too long"}}`, want: reasked},
+	{name: "unparsed by llama.cpp", status: 500, body: `{"error":{"code":500,"message":"The model produced output that does not match the expected peg-native format"}}`, want: reasked},
+	{name: "Ollama's repeat limit", status: 500, body: `{"error":"prediction aborted, token repeat limit reached"}`, want: reasked},
+	{name: "Ollama not done", status: 200, body: `{"message":{"content":"{ "},"done":false}`, want: reasked},
 
 	{name: "padding only", status: 200, body: "\n\n", want: retried},
 	{name: "no choices", status: 200, body: `{"choices":[]}`, want: retried},
@@ -52,6 +56,7 @@ var responses = []struct {
 	{name: "no credit in a 200", status: 200, body: `{"error":{"code":402}}`, want: permanent, cause: "top it up"},
 	{name: "free quota", status: 429, body: `{"error":{"code":"insufficient_quota","message":"Free allocated quota exceeded, see #token-limit"}}`, want: permanent, cause: "top it up"},
 	{name: "spend limit", status: 429, body: `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, want: permanent, cause: "limit"},
+	{name: "a tier's cap", status: 429, body: `{"error":{"message":"You have reached your API usage limits: see your tier"}}`, want: permanent, cause: "limit"},
 	{name: "arrears", status: 400, body: `{"code":"Arrearage","message":"Denied."}`, want: permanent, cause: "top it up"},
 	{name: "daily quota", status: 429, body: `[{"error":{"details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}]`, want: permanent, cause: "daily"},
 	{name: "a day's wait", status: 429, headers: []string{"Retry-After", "86400"}, want: permanent, cause: "24h"},
@@ -61,6 +66,7 @@ var responses = []struct {
 	{name: "temperature", status: 400, body: `{"error":{"message":"temperature must be 1"}}`, want: Rejected, cause: "no_temperature"},
 	{name: "upstream cause", status: 400, body: `{"error":{"message":"Failed","metadata":{"raw":"{\"error\":{\"message\":\"odd field\"}}"}}}`, want: Rejected, cause: "odd field"},
 	{name: "over the rate by itself", status: 429, body: `{"error":{"message":"Request too large for small"}}`, want: Rejected, cause: "tokens per minute"},
+	{name: "over a tier's rate", status: 413, body: `{"error":{"message":"Request too large for model small","code":"rate_limit_exceeded"}}`, want: Rejected, cause: "tokens per minute"},
 
 	{name: "overflow by code", status: 400, body: `{"error":{"code":"context_length_exceeded"}}`, want: TooLarge, cause: "context size"},
 	{name: "overflow in vLLM", status: 400, body: `{"object":"error","message":"This model's maximum context length is 4096"}`, want: TooLarge, cause: "4096"},
@@ -68,6 +74,7 @@ var responses = []struct {
 	{name: "overflow as a stop", status: 200, body: `{"content":[],"stop_reason":"model_context_window_exceeded"}`, want: TooLarge, cause: "context size"},
 
 	{name: "refusal", status: 200, body: `{"choices":[{"message":{"refusal":"Not this."}}]}`, want: Refused, cause: "Not this."},
+	{name: "Anthropic refusal", status: 200, body: `{"content":[],"stop_reason":"refusal","stop_details":{"category":"cyber","explanation":"Not this."}}`, want: Refused, cause: "cyber: Not this."},
 	{name: "filtered reply", status: 200, body: `{"choices":[{"finish_reason":"content_filter: OTHER"}]}`, want: Refused, cause: "filter"},
 	{name: "filtered prompt", status: 400, body: `{"error":{"code":"data_inspection_failed"}}`, want: Refused, cause: "filter"},
 	{name: "moderation", status: 403, body: `{"error":{"code":403,"metadata":{"reasons":["violence"]}}}`, want: Refused, cause: "filter"},
@@ -163,7 +170,8 @@ func TestSilentTruncation(t *testing.T) {
 		"no usage":            {english, `null`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			request := question(newMock(t, responds(200, chatReply(ruling, "stop", c.usage))).config())
+			padded := responds(200, chatReply(ruling, "stop", `{"prompt_tokens":99999}`))
+			request := question(newMock(t, responds(200, chatReply(ruling, "stop", c.usage)), padded).config())
 			request.Blocks = []string{c.text}
 			reply, err := quickClient().Ask(t.Context(), request)
 			if reply.Usage.InputTokens < 2000 || reply.Usage.OutputTokens == 0 {
@@ -176,5 +184,22 @@ func TestSilentTruncation(t *testing.T) {
 				t.Errorf("got %s, %v", reply.Value, err)
 			}
 		})
+	}
+}
+
+func TestASmallCutIsFoundByPadding(t *testing.T) {
+	for padded, cut := range map[int]bool{2050: true, 2250: false} {
+		counts := func(tokens int) http.HandlerFunc {
+			return responds(200, chatReply(ruling, "stop", fmt.Sprintf(`{"prompt_tokens":%d}`, tokens)))
+		}
+		m := newMock(t, counts(2050), counts(padded))
+		request := question(m.config())
+		request.Blocks = []string{strings.Repeat("The kettle stopped heating on the twentieth day. ", 250)}
+		_, err := quickClient().Ask(t.Context(), request)
+		if cut {
+			failure(t, err, TooLarge)
+		} else if err != nil || m.seen()[1].field("max_tokens") != 1.0 {
+			t.Errorf("a whole prompt gave %v", err)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -22,6 +23,10 @@ func (u subset) of(full *jsonschema.Schema) *jsonschema.Schema {
 	sent := &jsonschema.Schema{Type: full.Type, Types: full.Types, Description: full.Description}
 	if values := enum(full); len(values) > 0 && (u.perCase || full.Comment != PerCase) {
 		sent.Enum = values
+		if !u.bounds && slices.ContainsFunc(values, needsEscape) {
+			// OpenAI's strict mode rejects such a literal. Replies are still checked against the list.
+			sent.Enum, sent.Description = nil, strings.TrimSpace(full.Description+" One of "+string(encode(values)))
+		}
 	}
 	if full.Items != nil {
 		sent.Items = u.of(full.Items)
@@ -50,6 +55,11 @@ func (u subset) of(full *jsonschema.Schema) *jsonschema.Schema {
 		}
 	}
 	return sent
+}
+
+func needsEscape(value any) bool {
+	text, _ := value.(string)
+	return strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
 }
 
 func repeats(count *int) *int {

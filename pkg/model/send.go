@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -34,8 +33,10 @@ type exchange struct {
 	// counted is the prompt's tokens as the server gave them, where tokens may hold an estimate.
 	counted     int
 	cap, window int
-	// oddsRefused says that asking for log-probabilities may have caused the fault.
-	oddsRefused bool
+	// blamed are the extras that may have caused the fault.
+	blamed extras
+	// mayCut says that the server is not known to reject a prompt that is too long.
+	mayCut bool
 }
 
 func (e exchange) isOutage() bool { return e.fault != nil && e.fault.kind == Unavailable }
@@ -54,7 +55,7 @@ func (a *asking) complete(ctx context.Context, t target, q prompt) (exchange, *E
 	for try := 1; ; try++ {
 		// A server can fail on log-probabilities without saying so.
 		q.odds = q.odds && try < maxTries
-		got, err := a.sendForOdds(ctx, t, q)
+		got, err := a.sendWithExtras(ctx, t, q)
 		if err != nil {
 			return got, nil, err
 		}
@@ -106,29 +107,14 @@ func (a *asking) giveUp(ctx context.Context, t target, last exchange, probe bool
 	return failure, err
 }
 
-// sendForOdds goes on without log-probabilities where a server rejects them, and remembers that it did.
-func (a *asking) sendForOdds(ctx context.Context, t target, q prompt) (exchange, error) {
-	if _, oddless := a.oddless.Load(t.route()); oddless {
-		q.odds = false
-	}
-	got, err := a.send(ctx, t, q)
-	if err != nil || !got.oddsRefused {
-		return got, err
-	}
-	q.odds = false
-	if got, err = a.send(ctx, t, q); err == nil && got.fault == nil {
-		a.oddless.Store(t.route(), true)
-	}
-	return got, err
-}
-
 // send makes one metered request. Its error is the Meter's, the context's or a request that
 // cannot be encoded; what the endpoint did wrong is in the exchange.
 func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error) {
 	if f := t.keyFault(); f != nil {
 		return exchange{fault: f, sent: time.Now()}, nil
 	}
-	p := a.directory.profile(ctx, t)
+	p := a.directory.profile(ctx, t).without(q.dropped)
+	p.output, q.cache = q.shareCache(p, a.yield.readsBack(t.route()))
 	input := q.sum(likelyTokens) + likelyTokens(q.note)
 	if p.hosted() && p.output == outputSchema {
 		input += likelyTokens(string(q.sentSchema(p)))
@@ -145,15 +131,18 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	var settle func(ledger.Usage)
 	if meter := a.request.Meter; meter != nil {
 		worst := tokens{input: input, output: q.cap}
-		if p.cache != automaticCache && t.Price.CacheWrite > t.Price.Input {
-			worst.written = input
+		if q.cache.marker != automaticCache && t.Price.write() > t.Price.Input {
+			worst.written = q.prefix(q.cache.blocks).sum(likelyTokens)
 		}
 		if settle, err = meter.Admit(ctx, t.Config, worst.usage(t.Price)); err != nil {
 			return exchange{}, err
 		}
 	}
 	got := a.post(ctx, t, p, address, body, q.responseLimit())
-	got.oddsRefused = q.odds && got.fault != nil && (got.fault.kind == Rejected || strings.Contains(strings.ToLower(got.fault.detail), "logprob"))
+	got.blamed, got.mayCut = q.extras(p).blame(got.fault), p.api == chatAPI && (p.provider == "ollama" || p.provider == "generic")
+	if q.cache.marker != automaticCache && q.cache.blocks == len(q.blocks)-1 {
+		a.yield.record(t.route(), got.tokens)
+	}
 	got.cap, got.window, got.counted = q.cap, p.window, got.tokens.input
 	got.estimateMissing(input)
 	used := got.usage(t.Price)
@@ -217,7 +206,7 @@ func (e exchange) usage(price Price) ledger.Usage {
 		return ledger.Usage{}
 	}
 	used := e.tokens.usage(price)
-	if e.isOutage() || e.oddsRefused {
+	if e.isOutage() || e.blamed != 0 {
 		used.Unanswered = 1
 	}
 	return used

@@ -61,12 +61,6 @@ func isUnspaced(r rune) bool {
 	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
-// wasTruncated reports a prompt count that no tokenizer explains. Zero means that none was given.
-func wasTruncated(counted, fewest int) bool {
-	const leastLoss = 1500
-	return counted > 0 && counted*10 < fewest*6 && fewest-counted > leastLoss
-}
-
 // isLooping reports a text that ends in white space or in one passage over and over. A higher
 // cap would only buy more of it.
 func isLooping(text string) bool {
