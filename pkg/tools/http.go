@@ -36,7 +36,7 @@ func (b *Box) get(ctx context.Context, h HTTP, c call) (string, error) {
 
 	switch code := response.StatusCode; {
 	case code == http.StatusNotFound:
-		return "not found", nil
+		return h.readAbsence(response)
 	case code/100 == 3:
 		return "", fmt.Errorf("the server answered %d, and redirects are not followed", code)
 	case code/100 != 2:
@@ -67,6 +67,14 @@ func (h HTTP) address(c call) (string, error) {
 		base = strings.TrimRight(base, "/")
 	}
 	return strings.TrimSuffix(base+path+"?"+query, "?"), nil
+}
+
+// readAbsence tells a missing record, which is evidence, from a wrong path, which says nothing.
+func (h HTTP) readAbsence(response *http.Response) (string, error) {
+	if body, err := readText(response); err == nil && strings.TrimSpace(h.NotFound) != "" && strings.Contains(body, h.NotFound) {
+		return "not found", nil
+	}
+	return "", errors.New("the server answered 404, which a wrong path gives too: set not_found to the words that mean a missing record")
 }
 
 func readText(response *http.Response) (string, error) {

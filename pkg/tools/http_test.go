@@ -70,7 +70,11 @@ func TestAnswersBecomeCompactText(t *testing.T) {
 	wantText(t, box, answering(t, 200, "application/hal+json; charset=utf-8", "[ ]"), nil, "[]")
 	wantText(t, box, answering(t, 200, "text/csv", "a,b\n1,2\n"), nil, "a,b\n1,2")
 	wantText(t, box, answering(t, 204, "", ""), nil, "no content")
-	wantText(t, box, answering(t, 404, "text/html", "<h1>Oops</h1>"), nil, "not found")
+	missing, astray := answering(t, 404, "application/json", `{"error": "no such parcel"}`), answering(t, 404, "text/html", "<h1>Not Found</h1>")
+	wantError(t, box, missing, nil, "set not_found")
+	missing.HTTP.NotFound, astray.HTTP.NotFound = "no such parcel", "no such parcel"
+	wantText(t, box, missing, nil, "not found")
+	wantError(t, box, astray, nil, "404")
 
 	wantError(t, box, answering(t, 200, "image/png", "PNG"), nil, "neither text nor JSON")
 	wantError(t, box, answering(t, 200, "application/json", `{"a":`), nil, "not valid JSON")

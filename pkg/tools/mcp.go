@@ -87,12 +87,15 @@ func checkReadOnly(ctx context.Context, session *mcp.ClientSession, m MCP) error
 }
 
 func resultText(result *mcp.CallToolResult) (string, error) {
-	var parts []string
+	var parts, links []string
 	for _, content := range result.Content {
 		if text, ok := content.(*mcp.TextContent); ok {
 			parts = append(parts, text.Text)
 		} else if file, ok := content.(*mcp.EmbeddedResource); ok && file.Resource != nil && len(file.Resource.Blob) == 0 {
 			parts = append(parts, file.Resource.Text)
+		} else if link, ok := content.(*mcp.ResourceLink); ok {
+			// Its address is left out, since it may be signed.
+			links = append(links, "linked, not read: "+cell(strings.TrimSuffix(link.Name+": "+link.Description, ": ")))
 		} else {
 			return "", errors.New("the result holds something other than text")
 		}
@@ -109,7 +112,7 @@ func resultText(result *mcp.CallToolResult) (string, error) {
 			parts[i] = compact
 		}
 	}
-	return strings.Join(parts, "\n"), nil
+	return strings.Join(append(parts, links...), "\n"), nil
 }
 
 func mcpError(err error) error {

@@ -76,6 +76,13 @@ func shopServer() *mcp.Server {
 	raw("picture", func(json.RawMessage) (*mcp.CallToolResult, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.ImageContent{MIMEType: "image/png", Data: []byte{1}}}}, nil
 	})
+	raw("linked", func(json.RawMessage) (*mcp.CallToolResult, error) {
+		link := &mcp.ResourceLink{URI: "https://files.example/a?signature=1", Name: "invoice.pdf", Description: "The invoice"}
+		return &mcp.CallToolResult{Content: []mcp.Content{link, &mcp.TextContent{Text: "paid"}}}, nil
+	})
+	raw("long", func(json.RawMessage) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{StructuredContent: json.RawMessage(`{"ids":[9007199254740993]}`)}, nil
+	})
 	raw("reject", func(json.RawMessage) (*mcp.CallToolResult, error) { return nil, errors.New("no such order") })
 	return server
 }
@@ -151,6 +158,8 @@ func testMCP(t *testing.T, box *Box, server MCP, restart func()) {
 		wantError(t, box, toolOf(server, "fail"), nil, "the tool failed: key [secret] refused at [URL] aaa")
 		wantError(t, box, toolOf(server, "reject"), nil, "the tool failed: no such order")
 		wantError(t, box, toolOf(server, "absent"), nil, "has no tool absent")
+		wantText(t, box, toolOf(server, "linked"), nil, "paid\nlinked, not read: invoice.pdf: The invoice")
+		wantText(t, box, toolOf(server, "long"), nil, `{"ids":[9007199254740993]}`)
 		wantError(t, box, toolOf(server, "picture"), nil, "other than text")
 		wantError(t, box, toolOf(server, "fill", "size"), values{"size": "big"}, "the tool failed")
 		wantText(t, box, toolOf(server, "instance"), nil, instance)

@@ -22,7 +22,10 @@ const (
 	shortestSecretInError  = 4
 )
 
-var anyURL = regexp.MustCompile(`\w+://\S+|\?\S+=\S*`)
+var (
+	anyURL         = regexp.MustCompile(`\w+://\S+|\?\S+=\S*`)
+	credentialName = regexp.MustCompile(`(?i)key|token|secret|pass|auth`)
+)
 
 // environment holds the variables of one tool. Any of them may be a secret.
 type environment map[string]string
@@ -37,17 +40,24 @@ func readEnv(spec Spec) (environment, error) {
 	return env, nil
 }
 
-// blank removes the values that a server has echoed.
+// blank removes the values that a server has echoed. One shorter than shortest goes only if it is
+// a credential, and then only where it stands as a word.
 func (env environment) blank(text string, shortest int) string {
-	var secrets []string
-	for _, value := range env {
+	var secrets, credentials []string
+	for name, value := range env {
 		// The last word is the token of "Bearer TOKEN".
-		secrets = append(secrets, value, value[strings.LastIndexByte(value, ' ')+1:])
+		token := value[strings.LastIndexByte(value, ' ')+1:]
+		secrets = append(secrets, value, token, url.QueryEscape(token))
+		if strings.HasPrefix(value, "Bearer ") || credentialName.MatchString(name) {
+			credentials = append(credentials, token)
+		}
 		if u, err := url.Parse(value); err == nil && u.Host != "" {
 			password, _ := u.User.Password()
-			secrets = append(secrets, password, u.RawQuery)
-			for _, values := range u.Query() {
-				secrets = append(secrets, values...)
+			secrets, credentials = append(secrets, password, u.RawQuery), append(credentials, password)
+			for key, values := range u.Query() {
+				if secrets = append(secrets, values...); credentialName.MatchString(key) {
+					credentials = append(credentials, values...)
+				}
 			}
 		}
 	}
@@ -55,6 +65,17 @@ func (env environment) blank(text string, shortest int) string {
 	for _, secret := range secrets {
 		if len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+	}
+	for _, credential := range credentials {
+		if credential != "" && len(credential) < shortest && isText(credential) {
+			word := regexp.MustCompile(`\w*` + regexp.QuoteMeta(credential) + `\w*`)
+			text = word.ReplaceAllStringFunc(text, func(found string) string {
+				if found == credential {
+					return "[secret]"
+				}
+				return found
+			})
 		}
 	}
 	return text

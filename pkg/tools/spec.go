@@ -51,6 +51,8 @@ type HTTP struct {
 	URLEnv string `json:"url_env,omitempty"`
 	// HeadersEnv maps a header to the variable that holds its whole value.
 	HeadersEnv map[string]string `json:"headers_env,omitempty"`
+	// NotFound is text that a 404 holds only when the record does not exist. Any other 404 is an error.
+	NotFound string `json:"not_found,omitempty"`
 }
 
 // SQL is one read-only statement.
