@@ -80,8 +80,12 @@ func (t *traces) step(ctx context.Context, r worker.Report) {
 	))
 	if r.Usage.Calls > 0 {
 		span.SetAttributes(
+			// A step may make several calls, so it is an agent's turn and not one chat.
+			attribute.String("gen_ai.operation.name", "invoke_agent"),
+			attribute.String("gen_ai.agent.name", string(r.Task.Role)),
 			attribute.String("gen_ai.request.model", printable(r.Model)),
 			attribute.Int("gen_ai.usage.input_tokens", r.Usage.InputTokens),
+			attribute.Int("gen_ai.usage.cache_read.input_tokens", r.Usage.CachedTokens),
 			attribute.Int("gen_ai.usage.output_tokens", r.Usage.OutputTokens),
 			attribute.Int("gavel.calls", r.Usage.Calls),
 			attribute.Float64("gavel.cost", r.Usage.Cost),

@@ -138,6 +138,9 @@ func TestStepsOfDifferentProcessesShareTheCasesTrace(t *testing.T) {
 		var got, want []string
 		for _, child := range children {
 			got = append(got, child.service+": "+child.Name)
+			if child.text("gen_ai.request.model") != "" && (child.text("gen_ai.operation.name") != "invoke_agent" || child.text("gen_ai.agent.name") != child.service) {
+				t.Errorf("%q has the attributes %v", child.Name, child.Attributes)
+			}
 			if child.StartTimeUnixNano < root.StartTimeUnixNano || child.StartTimeUnixNano > root.EndTimeUnixNano {
 				t.Errorf("%q starts outside the case's span", child.Name)
 			}
