@@ -24,9 +24,9 @@ const refunds = "examples/refunds"
 
 // spoken is one call, in tokens.
 type spoken struct {
-	role           string
-	prompt         []int
-	schema, answer int
+	role, step, reply string
+	prompt            []int
+	schema, answer    int
 }
 
 // measureTokens debates the refund examples, first as the simulator does and then with a red that is never content.
@@ -50,7 +50,7 @@ func measureTokens(ctx context.Context, r *rig) error {
 		growth = max(growth, float64(len(red[2].prompt))/float64(len(red[0].prompt)))
 	}
 	r.row("Red's third prompt", "at most %.2f times its first", growth)
-	return nil
+	return measureCache(ctx, r, usual)
 }
 
 // objections share no words, or the later ones would be dropped as repeats.
@@ -70,10 +70,14 @@ func persist(call *sim.Call) {
 	fillOut(call)
 }
 
+func newTokenizer() (*tiktoken.Tiktoken, error) {
+	tiktoken.SetBpeLoader(vocabularies.NewOfflineLoader())
+	return tiktoken.GetEncoding(tiktoken.MODEL_O200K_BASE)
+}
+
 // hearRefunds returns the calls of each case that passes the gate.
 func (r *rig) hearRefunds(ctx context.Context, script func(*sim.Call)) (map[string][]spoken, error) {
-	tiktoken.SetBpeLoader(vocabularies.NewOfflineLoader())
-	tokenizer, err := tiktoken.GetEncoding(tiktoken.MODEL_O200K_BASE)
+	tokenizer, err := newTokenizer()
 	if err != nil {
 		return nil, err
 	}
@@ -87,28 +91,35 @@ func (r *rig) hearRefunds(ctx context.Context, script func(*sim.Call)) (map[stri
 		script(call)
 		mu.Lock()
 		defer mu.Unlock()
+		reply, _ := json.Marshal(call.Answer) // JSON values only.
 		key, _, _ := strings.Cut(call.Step, "-")
-		cases[key] = append(cases[key], spoken{call.Role, tokenizer.EncodeOrdinary(call.Prompt), size(call.Schema), size(call.Answer)})
+		cases[key] = append(cases[key], spoken{call.Role, call.Step, string(reply), tokenizer.EncodeOrdinary(call.Prompt), size(call.Schema), size(call.Answer)})
 	}})
 	defer model.Close()
 
+	return cases, r.decideRefunds(ctx, "--model-url", model.URL+"/v1", "--model", "sim")
+}
+
+// decideRefunds debates every refund example that passes the gate.
+func (r *rig) decideRefunds(ctx context.Context, modelFlags ...string) error {
 	dir, err := os.MkdirTemp(r.dir, "refunds-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	playbook := filepath.Join(dir, "playbook.yaml")
 	copied := os.CopyFS(dir, os.DirFS(refunds))
 	text, unread := os.ReadFile(playbook)
 	unfiltered := strings.Replace(string(text), "prefilter:\n  enabled: true", "prefilter:\n  enabled: false", 1)
 	if err := errors.Join(copied, unread, os.WriteFile(playbook, []byte(unfiltered), 0o600)); err != nil { //nolint:gosec // the rig's own directory
-		return nil, err
+		return err
 	}
-	decide := prepare(ctx, r.gavel, "decide", filepath.Join(dir, "cases.jsonl"), "--playbook", playbook,
-		"--data", filepath.Join(dir, "data"), "--model-url", model.URL+"/v1", "--model", "sim")
+	decide := prepare(ctx, r.gavel, append([]string{
+		"decide", filepath.Join(dir, "cases.jsonl"), "--playbook", playbook, "--data", filepath.Join(dir, "data"),
+	}, modelFlags...)...)
 	if err := decide.Run(); err != nil {
-		return nil, fmt.Errorf("%w: %s", err, &decide.stderr)
+		return fmt.Errorf("%w: %s", err, &decide.stderr)
 	}
-	return cases, nil
+	return nil
 }
 
 func describeTokens(cases map[string][]spoken) string {
