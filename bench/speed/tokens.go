@@ -106,7 +106,7 @@ func (r *rig) decideRefunds(ctx context.Context, modelFlags ...string) error {
 	if err != nil {
 		return err
 	}
-	playbook := filepath.Join(dir, "playbook.yaml")
+	playbook := filepath.Join(dir, "debate.yaml")
 	copied := os.CopyFS(dir, os.DirFS(refunds))
 	text, unread := os.ReadFile(playbook)
 	unfiltered := strings.Replace(string(text), "prefilter:\n  enabled: true", "prefilter:\n  enabled: false", 1)
