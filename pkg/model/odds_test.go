@@ -68,7 +68,7 @@ func TestOdds(t *testing.T) {
 		n        int
 		want     rivals
 	}{
-		"a letter alone":      {`{"|pick|":| "|^A|"}`, []rivals{{"A": 0.5, " A": 0.05, "a": 0.05, "B": 0.3, "Apple": 0.1}}, 0, usual},
+		"a letter alone":      {`{"|pick|":| "|^A|"}`, []rivals{{"A": 0.5, "▁A": 0.05, "a": 0.05, "B": 0.3, "Apple": 0.1}}, 0, usual},
 		"glued to its quotes": {`{"pick":|^ "A"|}`, []rivals{{` "A"`: 0.5, `"A`: 0.1, ` "B`: 0.3, `B`: 0.05, ` "`: 0.05}}, 0, usual},
 		"only a rival glued":  {`{"pick":|^"|^A|"}`, []rivals{{`"`: 0.6, `"B`: 0.4}, {"A": 0.9, "B": 0.1}}, 0, rivals{"A": 0.54, "B": 0.46}},
 		"an unlisted choice":  {`{"pick":"|^A|"}`, []rivals{{"A": 1, "C": 1e-12}}, 0, rivals{"A": 1, "B": 0}},

@@ -45,7 +45,7 @@ func (a *asking) checkReadWhole(ctx context.Context, t target, q prompt, got exc
 // looksCutTo reports a count that is under the prompt's words, or is low and lies at a usual window size.
 func (q prompt) looksCutTo(counted int) bool {
 	const slack = 4
-	nearest := 1 << (bits.Len(uint(counted+slack)) - 1) //nolint:gosec // A count is positive.
+	nearest := 1 << (bits.Len(uint(counted+slack)) - 1)
 	if nearest < smallestWindow {
 		return false
 	}
