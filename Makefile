@@ -39,7 +39,7 @@ check-subscribers: build ## Lint the Go, Python and TypeScript examples, run the
 check-console: build ## Lint the console's scripts, and test it in Chromium
 	scripts/check-console.sh
 
-lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff and mypy on the benchmark's peer
+lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff and mypy on the benchmarks' and the reader's scripts
 	$(STATIC) go vet ./...
 	$(STATIC) $(GOLANGCI_LINT) run
 	$(STATIC) bench/peers/run.sh lint $(if $(findstring /,$(GOLANGCI_LINT)),$(abspath $(GOLANGCI_LINT)),$(GOLANGCI_LINT))

@@ -27,6 +27,11 @@ install)
 lint)
 	install_python
 	(cd langgraph && "$VENV/bin/ruff" check --no-cache && "$VENV/bin/ruff" format --no-cache --check && "$VENV/bin/mypy" --cache-dir "$CACHE/mypy" main.py)
+	# The reader's scripts borrow these tools. PyTorch is too large to install for its types alone.
+	scripts=(../reader/peer.py ../../pkg/reader/*/*.py) config=langgraph/pyproject.toml
+	"$VENV/bin/ruff" check --no-cache --config "$config" "${scripts[@]}"
+	"$VENV/bin/ruff" format --no-cache --check --config "$config" "${scripts[@]}"
+	"$VENV/bin/mypy" --cache-dir "$CACHE/mypy" --config-file "$config" --ignore-missing-imports "${scripts[@]}"
 	(cd temporal && go vet . && "$2" run)
 	;;
 langgraph-server)

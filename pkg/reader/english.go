@@ -2,6 +2,7 @@ package reader
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -25,19 +26,19 @@ const (
 	englishWord  = -3
 	shortEnglish = -1 // Many languages have "in" or "was".
 	sharedWord   = 1
-	unknownName  = 1
+	name         = 1
 	unknownWord  = 3
 	foreignWord  = 4
 
 	// foreignRun is the weight at which neighbouring words are a foreign clause,
-	// and foreignSentence that at which a whole sentence is foreign.
+	// and foreignSentence that at which a whole sentence is foreign. Half will do if a word is plainly so.
 	foreignRun      = 9
 	foreignSentence = 4
 )
 
-var lexicon = sync.OnceValue(func() map[string]int8 {
-	weights := map[string]int8{}
-	for words, weight := range map[string]int8{englishWords: englishWord, sharedWords: sharedWord, foreignWords: foreignWord} {
+var lexicon = sync.OnceValue(func() map[string]int {
+	weights := map[string]int{}
+	for weight, words := range map[int]string{englishWord: englishWords, sharedWord: sharedWords, foreignWord: foreignWords} {
 		for word := range strings.FieldsSeq(words) {
 			weights[word] = weight
 		}
@@ -46,30 +47,46 @@ var lexicon = sync.OnceValue(func() map[string]int8 {
 })
 
 // IsEnglish reports whether a model that knows only English can read all of text. It is false if the text
-// has a word in another script, or a sentence or clause in another language. Names, codes, numbers and
-// the odd rare word do not count against it, so it is true for text with no words.
+// has a word in another script, a sentence or clause in another language, or only unfamiliar words.
+// Codes and numbers do not count against it, nor do names and the odd rare word among English ones.
 func IsEnglish(text string) bool {
 	text = norm.NFKC.String(text)
 	if hasOtherScript(text) {
 		return false
 	}
+	all := sentences(text)
+	return !slices.ContainsFunc(all, isForeign) && !nothingFamiliar(slices.Concat(all...))
+}
+
+// sentences returns the words of each sentence and line.
+func sentences(text string) (all [][]string) {
 	for line := range strings.Lines(text) {
-		var sentence []string
+		var words []string
 		for field := range strings.FieldsSeq(line) {
-			sentence = append(sentence, wordsIn(field)...)
+			words = append(words, wordsIn(field)...)
 			if strings.ContainsAny(field[len(field)-1:], ".!?") {
-				if isForeign(sentence) {
-					return false
-				}
-				sentence = sentence[:0]
+				all, words = append(all, words), nil
 			}
 		}
-		if isForeign(sentence) {
+		all = append(all, words)
+	}
+	return all
+}
+
+// nothingFamiliar catches a text such as "Wasserschaden", which could pass for a name. Abbreviations do not count.
+func nothingFamiliar(words []string) bool {
+	strange := false
+	for _, word := range words {
+		weight := weigh(strings.ToLower(word), false)
+		if weight == englishWord {
 			return false
 		}
+		strange = strange || (weight >= unknownWord && !isUpper(word))
 	}
-	return true
+	return strange
 }
+
+func isUpper(word string) bool { return word == strings.ToUpper(word) }
 
 // hasOtherScript lets a lone Greek letter pass, as in "5 μm".
 func hasOtherScript(text string) bool {
@@ -98,27 +115,36 @@ func wordsIn(field string) (words []string) {
 }
 
 func isForeign(sentence []string) bool {
-	run, total := 0, 0
+	hasLowerCase := slices.ContainsFunc(sentence, func(word string) bool { return word == strings.ToLower(word) })
+	shouted := len(sentence) > 2 && !slices.ContainsFunc(sentence, func(word string) bool { return !isUpper(word) })
+	run, total, needed := 0, 0, foreignSentence
 	for i, word := range sentence {
-		weight := weigh(word, i == 0)
+		lower := strings.ToLower(word)
+		// A capital marks a name, unless it only opens the sentence or every letter is one.
+		opens := i == 0 && hasLowerCase && !isUpper(word)
+		weight := weigh(lower, word != lower && !opens && !shouted)
 		run, total = max(0, run+weight), total+weight
 		if run >= foreignRun {
 			return true
 		}
+		if weight == foreignWord {
+			needed = foreignSentence / 2
+		}
 	}
-	return total >= foreignSentence
+	return total >= needed
 }
 
-func weigh(word string, first bool) int {
-	lower := strings.ToLower(word)
-	weight, known := lexicon()[lower]
+func weigh(word string, isName bool) int {
+	weight, known := lexicon()[word]
 	switch {
-	case weight == englishWord && len(word) <= 3 && lower != "the" && lower != "and":
+	case weight == englishWord && len(word) <= 3 && word != "the" && word != "and":
 		return shortEnglish
-	case known && (weight != foreignWord || word == lower || first):
-		return int(weight)
-	case word != lower:
-		return unknownName
+	case known && weight != foreignWord:
+		return weight
+	case isName:
+		return name
+	case known || len(word) > utf8.RuneCountInString(word): // It has accents.
+		return foreignWord
 	}
 	return unknownWord
 }

@@ -23,7 +23,7 @@ import (
 // The files of a model's folder.
 const (
 	configFile    = "config.json"
-	tokenizerFile = "tokenizer.json"
+	tokenizerFile = "tokenizer.json" //nolint:gosec // No credential.
 	weightsFile   = "model.safetensors"
 )
 

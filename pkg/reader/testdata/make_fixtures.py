@@ -57,7 +57,9 @@ def write_scores(name: str, folder: Path, long_repeats: int) -> None:
 
 def tiny_tokenizer() -> Tokenizer:
     # The real table of replacements takes 240 KB. This one has rules of each kind.
-    rules = {c: unicodedata.normalize("NFKC", c) for c in [*"ＦＵＬＡｗｉｄｔｈ１２３，ﬁ½…\u00a0\u2003\u3000", "a\u0308"]}
+    rules = {
+        c: unicodedata.normalize("NFKC", c) for c in [*"ＦＵＬＡｗｉｄｔｈ１２３，ﬁ½…\u00a0\u2003\u3000", "a\u0308"]
+    }
     rules |= dict.fromkeys("\t\r\n\u200b\ufeff", " ") | {"\x07": ""}
     trained = io.BytesIO()
     with tempfile.NamedTemporaryFile("w") as table:
@@ -76,7 +78,9 @@ def tiny_tokenizer() -> Tokenizer:
     tokenizer = Tokenizer(models.Unigram(pieces, unk_id=3))
     tokenizer.add_special_tokens(SPECIAL)
     charsmap = normalizers.Precompiled(proto.normalizer_spec.precompiled_charsmap)
-    tokenizer.normalizer = normalizers.Sequence([normalizers.Strip(), charsmap, normalizers.Replace(Regex(" {2,}"), " ")])
+    tokenizer.normalizer = normalizers.Sequence(
+        [normalizers.Strip(), charsmap, normalizers.Replace(Regex(" {2,}"), " ")]
+    )
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
     tokenizer.post_processor = processors.TemplateProcessing(
         single="[CLS] $A [SEP]", pair="[CLS] $A [SEP] $B [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)]

@@ -77,7 +77,7 @@ func (f tensorFile) find(name string, shape ...int) (tensor, error) {
 var halves = sync.OnceValue(func() *[1 << 16]float32 {
 	var table [1 << 16]float32
 	for bits := range table {
-		table[bits] = float16.Frombits(uint16(bits)).Float32() //nolint:gosec // The table has 1<<16 entries.
+		table[bits] = float16.Frombits(uint16(bits)).Float32()
 	}
 	return &table
 })
