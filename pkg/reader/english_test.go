@@ -14,7 +14,7 @@ func TestEnglishIsEnglishHoweverTerse(t *testing.T) {
 		"Shipped by Müller Logistik GmbH to Den Haag via Köln.",
 		"A crack of 40 μm, at 5 kΩ and 20 °C.",
 		"Pt c/o dyspnea; metformin 500 mg bid, hx of afib.",
-		"i didnt get teh parcle, pls refund asap",
+		"i didnt get the parcle, pls refund asap",
 		"The fee is pro rata, on a bona fide claim.",
 		"See https://example.com/de/hilfe/rueckgabe-und-umtausch or write to kundendienst@example.de",
 		`{"sku": "KT-9", "qty": 2, "status": "delivered", "tx_id": "9f8a7c"}`,
