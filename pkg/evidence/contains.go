@@ -27,10 +27,13 @@ func (s *Set) Contains(source, quote string) bool {
 	} else if len(found) != 1 {
 		return false
 	}
-	quote = squeeze(quote)
+	squeezed := squeeze(quote)
 	for _, p := range found {
+		if _, held := p.spelling(quote); held {
+			return true
+		}
 		text := squeeze(p.whole().Text)
-		for _, wanted := range append(factValues(p.source().ID, quote, squeeze), quote) {
+		for _, wanted := range append(factValues(p.source().ID, squeezed, squeeze), squeezed) {
 			if text != "" && inOrder(text, wanted) {
 				return true
 			}

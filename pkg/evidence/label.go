@@ -31,6 +31,12 @@ type line struct {
 	indent int
 	// level is that of a heading, and 0 for any other line.
 	level int
+	// code is set in a fenced block, bold when the line begins in bold, and link when it is only a link within the page.
+	code, bold, link bool
+	// contents is set on an entry of a table of contents.
+	contents bool
+	// cut is set when something of the line is hidden, and afterGap when a clause before it may be.
+	cut, afterGap bool
 
 	style  style
 	number string
@@ -41,59 +47,13 @@ type line struct {
 }
 
 var (
-	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?$`)
-	underline    = regexp.MustCompile(`^(?:={3,}|-{3,})$`)
-	plainHeading = regexp.MustCompile(`^(?:第` + anyNumber + `[编章节](?:[\s\p{Zs}].*)?|(?i:chapter|part) [0-9]+|(?i:chapter|part|article) [IVXL]+)(?:[.:]? [^a-z][^.。]*)?$`)
-	bold         = regexp.MustCompile(`\*\*([^*\s](?:[^*]*[^*\s])?)\*\*`)
-	labelPattern = regexp.MustCompile(`^(?:[-*+>] +)?(\*\*|__)?(?:第 *(` + anyNumber + `) *[条條](?:之(` + chineseNumber + `))?` +
+	labelPattern = regexp.MustCompile(`^(?:> *)*(?:[-*+] +)?(\*\*|__)?(?:第 *(` + anyNumber + `) *[条條](?:之(` + chineseNumber + `))?` +
 		`|((?i:article|section|clause) +|§ *)?(` + arabicNumber + `))(?:\*\*|__)?([.):、]?)(?:\*\*|__)?(.*)$`)
 	// referenceTail follows a clause number in the middle of a sentence.
 	referenceTail = regexp.MustCompile(`^(?:[,;、)]|的|规定|所[述称列]|[和及或至]第|第.{1,3}[款项])`)
 	referenceLead = regexp.MustCompile(`(?i)(?:\b(?:clauses?|sections?|articles?|paragraphs?|see|under|in|of|to|than|by|within|version|day)|§|条款|[见照据按第])$`)
 	dottedDate    = regexp.MustCompile(`^(?:[0-9]{4}\.[0-9]+\.[0-9]+|[0-9]+\.[0-9]+\.[0-9]{4})$`)
 )
-
-// readLines finds the headings, and the lines that begin with what may be a clause number.
-func readLines(text string) []line {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text)
-	var lines []line
-	fenced := false
-	for i, raw := range strings.Split(text, "\n") {
-		raw = strings.TrimRightFunc(raw, unicode.IsSpace)
-		content := strings.TrimLeftFunc(raw, unicode.IsSpace)
-		l := line{n: i + 1, text: raw, indent: utf8.RuneCountInString(raw[:len(raw)-len(content)])}
-		if strings.HasPrefix(content, "```") || strings.HasPrefix(content, "~~~") {
-			fenced = !fenced
-		}
-		if fenced {
-			lines = append(lines, l)
-			continue
-		}
-		if m := atxHeading.FindStringSubmatch(raw); m != nil {
-			l.level, l.text, content = len(m[1]), m[2], m[2]
-		} else if plainHeading.MatchString(content) {
-			l.level, l.text = 2, content
-		} else if underline.MatchString(content) {
-			if i > 0 && lines[i-1].text != "" && (i == 1 || lines[i-2].text == "") && !endsSentence(lines[i-1].text) {
-				lines[i-1].underline(content)
-			}
-			l.text = ""
-		}
-		l.readLabel(content)
-		if strings.Contains(l.text, "**") {
-			l.text = bold.ReplaceAllString(l.text, "$1")
-		}
-		lines = append(lines, l)
-	}
-	return lines
-}
-
-func (l *line) underline(rule string) {
-	if l.level = 2; rule[0] == '=' {
-		l.level = 1
-	}
-	l.readLabel(strings.TrimSpace(l.text))
-}
 
 func (l *line) readLabel(content string) {
 	// The label is at the start, so the rest of a long line need not be searched.
@@ -112,7 +72,7 @@ func (l *line) readLabel(content string) {
 		return
 	}
 	isDotted := strings.Contains(number, ".")
-	marked := l.level > 0 || emphasis != ""
+	marked := l.level > 0 || l.bold || emphasis != ""
 	switch {
 	case referenceTail.MatchString(rest) || dottedDate.MatchString(number):
 		return
@@ -166,6 +126,11 @@ func levels(number string) []int {
 		parts = append(parts, n)
 	}
 	return parts
+}
+
+// follows also allows for the numbers of clauses that are hidden.
+func (l line) follows(previous string) bool {
+	return follows(l.number, previous) || l.afterGap && slices.Compare(levels(l.number), levels(previous)) > 0
 }
 
 // follows reports whether number can come straight after previous: after 3.2 come 3.2.1, 3.3, 4 and 4.1.

@@ -49,6 +49,7 @@ func layOut(sources []Source) []layout {
 		}
 	}
 	markBareTitles(sources, layouts)
+	markListsOfHeadings(sources, layouts)
 	dropDocumentTitle(sources, layouts)
 	return layouts
 }
@@ -108,28 +109,29 @@ func (l *layout) readTitle(clause, next Source, first, rest string) {
 	l.hollow = !hasWords(clause.Text[l.body:])
 }
 
-// markBareTitles settles a clause such as "5 Reserved": it is a title if most clauses of its depth begin with one.
+// markBareTitles settles a clause such as "5 Reserved": it is a title if most of its section's clauses begin with one.
 func markBareTitles(sources []Source, layouts []layout) {
-	titled := map[int]int{}
+	titled := map[string]int{}
+	section := func(n int) string { return sources[n].ID[:strings.LastIndex(sources[n].ID, ".")+1] }
 	var bare []int
 	for n, source := range sources {
 		if numberOf(source.ID) == "" {
 			continue
 		}
-		depth, l := strings.Count(source.ID, "."), layouts[n]
+		l := layouts[n]
 		_, title := splitLabel(source.Text[l.own:l.body])
 		switch {
 		case hasWords(title):
-			titled[depth]++
+			titled[section(n)]++
 		case titleLike(source.Text[l.body:]):
 			bare = append(bare, n)
 			fallthrough
 		default:
-			titled[depth]--
+			titled[section(n)]--
 		}
 	}
 	for _, n := range bare {
-		if titled[strings.Count(sources[n].ID, ".")] >= 0 {
+		if titled[section(n)] >= 0 {
 			layouts[n].body, layouts[n].hollow = len(sources[n].Text), true
 		}
 	}

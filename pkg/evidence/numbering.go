@@ -15,13 +15,20 @@ type numbering struct {
 	last, lastListed line
 	// item is the latest item of a list inside the current clause.
 	item line
+	// heading is the line of the latest heading without a number.
+	heading int
 	// lastUse is the last line to begin with each number, list items aside.
 	lastUse map[string]int
+	// lastCapital is the last line to begin with each number and then no lower-case word.
+	lastCapital map[string]int
 }
 
 func newNumbering(lines []line) *numbering {
-	s := &numbering{lines: lines, lastUse: map[string]int{}}
+	s := &numbering{lines: lines, lastUse: map[string]int{}, lastCapital: map[string]int{}}
 	for _, l := range lines {
+		if l.style != unnumbered && l.style != bare && !startsLower(l.title) {
+			s.lastCapital[l.number] = l.n
+		}
 		if l.style == unnumbered || l.style == listed || startsLower(l.title) {
 			continue
 		}
@@ -38,6 +45,9 @@ func (s *numbering) startsClause(i int) bool {
 	l := s.lines[i]
 	switch {
 	case l.style == unnumbered:
+		if l.level > 0 {
+			s.heading = l.n
+		}
 		return false
 	case l.level > 0:
 	case l.style == bare && !s.headsNext(i) && !s.nextTitle(l), s.wrapped(i):
@@ -54,17 +64,21 @@ func (s *numbering) startsClause(i int) bool {
 
 // nextTitle reports whether a line such as "9 Term" is the next clause. If its number comes again, it is in a table of contents.
 func (s *numbering) nextTitle(l line) bool {
-	return s.lastUse[l.number] == l.n && s.lastListed.n == 0 && follows(l.number, s.last.number) && !measure.MatchString(strings.ToLower(l.title))
+	return s.lastUse[l.number] == l.n && s.lastListed.n == 0 && l.follows(s.last.number) && !measure.MatchString(strings.ToLower(l.title))
 }
 
 // wrapped reports whether line i only happens to begin with a number.
 func (s *numbering) wrapped(i int) bool {
 	l := s.lines[i]
-	expected := follows(l.number, s.last.number)
-	if l.style == listed {
-		expected = expected || l.number == "1" || follows(l.number, s.item.number)
+	// "Section 6 states the terms" may come just before clause 6.
+	if l.style == declared && !l.bold && startsLower(l.title) && s.lastCapital[l.number] > l.n {
+		return true
 	}
-	if i == 0 || s.lines[i-1].text == "" || s.lines[i-1].level > 0 || endsSentence(s.lines[i-1].text) {
+	expected := l.follows(s.last.number)
+	if l.style == listed {
+		expected = expected || l.number == "1" || l.follows(s.item.number)
+	}
+	if i == 0 || s.lines[i-1].text == "" || s.lines[i-1].level > 0 || isRow(s.lines[i-1].text) || endsSentence(s.lines[i-1].text) {
 		// "Section 5 of the Act applies" is a sentence, but "3.2 the buyer pays" may be a clause.
 		return startsLower(l.title) && l.style != listed && (!expected || strings.HasPrefix(l.title, "of "))
 	}
@@ -84,22 +98,23 @@ func (s *numbering) wrapped(i int) bool {
 func (s *numbering) nested(i int) bool {
 	l := s.lines[i]
 	continuesList := s.item.n > 0 && l.mark == s.item.mark && l.indent == s.item.indent &&
-		(follows(l.number, s.item.number) || l.number == s.item.number)
+		(l.follows(s.item.number) || l.number == s.item.number)
 	switch {
 	case s.declaresTop:
 		return true
 	case s.last.n == 0:
 		return false
-	case s.headsNext(i) && follows(l.number, s.last.number):
+	case s.headsNext(i) && l.follows(s.last.number):
 		return false
 	case s.lastListed.n == 0:
-		return l.number == "1" || continuesList || !follows(l.number, s.last.number)
+		return l.number == "1" || continuesList || !l.follows(s.last.number)
 	case l.indent > s.lastListed.indent+1 || l.mark != s.lastListed.mark:
 		return true
 	case l.number == "1":
-		return true
+		return continuesList || s.last.number != "0"
 	case continuesList && follows(l.number, s.lastListed.number):
-		return s.comesAgain(i)
+		// A list that began again under a new heading is that section's own.
+		return s.last.n < s.heading && s.heading < s.item.n || s.comesAgain(i)
 	}
 	return continuesList
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,18 +14,25 @@ import (
 // headingRunes is the longest heading that is repeated above each clause under it.
 const headingRunes = 120
 
-// SplitPolicy cuts a Markdown or plain-text policy into clauses. A numbered
+var markdownFile = regexp.MustCompile(`(?i)\.(?:md|markdown|mdown|mkd|mdx)$`)
+
+// SplitPolicy cuts a policy into clauses, with the numbers and words that its
+// reader sees: a file named as Markdown is read as it is rendered. A numbered
 // clause has an id such as policy:3.2. Text outside any has paragraph ids made
 // from the file's name, such as policy:returns-p1. Each source begins with the
 // headings above it, so that it can be read alone. A paragraph has no number
 // to show where they end, so its headings are marked with #.
 //
-// It is an error for the text to be empty or not UTF-8, or to use a number twice.
+// It is an error for the text to be empty or not UTF-8, to use a number twice, or to leave a comment open.
 func SplitPolicy(fileName, text string) ([]Source, error) {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8 text: save the policy as Markdown or plain text in UTF-8", fileName)
 	}
-	lines := readLines(text)
+	page, openComment := render(tidy(text), markdownFile.MatchString(fileName))
+	if openComment > 0 {
+		return nil, fmt.Errorf("%s:%d: this comment is never closed, so it hides the rest of the policy: end it with -->", fileName, openComment)
+	}
+	lines := readLines(page)
 	numbers := newNumbering(lines)
 	title := titleLine(lines)
 	doc := outline{stem: fileStem(fileName)}
@@ -201,7 +209,7 @@ func (o *outline) addParagraph() {
 		marked.WriteString(strings.Repeat("#", depth+1) + " " + strings.TrimSpace(text) + "\n")
 	}
 	skip := len(strings.Join(o.body[:o.above], "\n"))
-	for _, passage := range cutPassages(strings.Join(o.body, "\n"), passageTokens) {
+	for _, passage := range cutBetweenRows(strings.Join(o.body, "\n"), passageTokens) {
 		own := passage[min(skip, len(passage)):]
 		skip -= len(passage) - len(own)
 		o.paragraphs++

@@ -34,6 +34,11 @@ var policies = []struct{ name, text, want string }{
 	{"indented list", "1. Send:\n   1. a photo\n   2. the receipt\n2. Two.", "1 2"},
 	{"flat list ending early", "1. One.\n2. Send:\n1. A photo.\n2. The receipt.\n3. Three.\n4. Four.", "1 2 3 4"},
 	{"flat list running past", "1. Send:\n1. A photo.\n2. The receipt.\n3. The box.\n2. Two.", "1 2"},
+	{"counted from zero", "0. Terms.\n\nAll.\n\n1. One.\n\n2. Two.", "0 1 2"},
+	{"a list under each heading", "## A\n1. One.\n## B\n1. One.\n2. Two.\n## C\n2. Two.", "1 terms-p1 2"},
+	{"in a box", "1. One.\n\n**************\n*  2. Two.   *\n*  Free.     *\n**************\n\n3. Three.", "1 2 3"},
+	{"a sentence about the next clause", "1. One.\nSection 2 states the fee.\n\n2. Two.", "1 2"},
+	{"pasted", "##\u00a0Fees\n1.\u00a0One.\n\u200b1.\u00a0Two.\n\x1b[32m1. Three.\x1b[0m", "1 2 3"},
 	{"plain section titles", "1. Scope\n1.1 Send:\n1. A photo.\n2. Returns\n2.1 Two.\n\n3 Falls\n3.1 Three.", "1 1.1 2 2.1 3 3.1"},
 	{"titles with no mark", "1 Scope\n2 Term\n\n1 Scope\nAll.\n2 Term\nOne year.\n3 天内答复。", "terms-p1 1 2"},
 	{"a title joins the first clause", "# Shop\n\n## Claims\n\n1.1 One.", "1.1"},
@@ -70,12 +75,15 @@ func TestClausesCarryTheirHeadings(t *testing.T) {
 
 func TestSplitPolicyRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		"3.1 One.\n\n3.2 Two.\n3.1 Again.": "p.md:4: clause 3.1 is already on line 1",
-		"1. One.\n2. Two.\n2. Again.":      "p.md:3: clause 2 is already on line 2",
-		"3.1 One\n3.1 Again":               "p.md:2: clause 3.1",
-		"第五条 甲。\n第5条 乙。":                   "p.md:2: clause 5",
-		" \n":                              "p.md has no text",
-		"\xff\xfe1\x00":                    "p.md is not UTF-8",
+		"3.1 One.\n\n3.2 Two.\n3.1 Again.":      "p.md:4: clause 3.1 is already on line 1",
+		"1\\. One.\n2\\. Two.\n2\\. Again.":     "p.md:3: clause 2 is already on line 2",
+		"<!-- a\nb -->\n1.1 One.\n\n1.1 Again.": "p.md:5: clause 1.1 is already on line 3",
+		"1.1 One.\n<!-- old\n1.2 Two.":          "p.md:2: this comment is never closed",
+		"<!-- 1.1 One. -->":                     "p.md has no text",
+		"3.1 One\n3.1 Again":                    "p.md:2: clause 3.1",
+		"第五条 甲。\n第5条 乙。":                        "p.md:2: clause 5",
+		" \n":                                   "p.md has no text",
+		"\xff\xfe1\x00":                         "p.md is not UTF-8",
 	} {
 		if _, err := SplitPolicy("p.md", text); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -83,27 +91,44 @@ func TestSplitPolicyRefuses(t *testing.T) {
 	}
 }
 
+func TestPlainTextRefusesANumberThatRepeats(t *testing.T) {
+	if _, err := SplitPolicy("p.txt", "1. One.\n2. Two.\n2. Again."); err == nil || !strings.HasPrefix(err.Error(), "p.txt:3: clause 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzSplitPolicy(f *testing.F) {
 	for _, policy := range policies {
 		f.Add(policy.text)
+	}
+	for _, page := range pages {
+		f.Add(page.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		clauses, err := SplitPolicy("p.md", text)
 		if err != nil {
 			return
 		}
+		set := NewSet(NewCorpus(clauses), nil)
 		seen, kept := map[string]bool{}, map[rune]int{}
 		for _, clause := range clauses {
 			if seen[clause.ID] || !IsEvidence(clause.ID) || clause.Text == "" {
 				t.Errorf("a repeated or malformed clause: %q", clause)
 			}
 			seen[clause.ID] = true
+			if bare := set.Resolve(clause.ID, ""); bare.Verified && !set.Resolve(clause.ID, bare.Quote).Verified {
+				t.Errorf("%q gives words that are no quote of it: %q", clause, bare.Quote)
+			}
 			for _, r := range clause.Text {
 				kept[r]++
 			}
 		}
+		// Markup, and the numbers of a list, need not be shown as they are written.
+		if strings.ContainsAny(text, "<~[&{:+\x1b") {
+			return
+		}
 		for _, r := range text {
-			if kept[r]--; kept[r] < 0 && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			if kept[r]--; kept[r] < 0 && unicode.IsLetter(r) {
 				t.Fatalf("lost %q from %q", r, clauses)
 			}
 		}

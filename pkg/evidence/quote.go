@@ -3,12 +3,14 @@ package evidence
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/gavel/gavel/internal/words"
 )
+
+// longRunBytes is longer than any word or number that a person writes.
+const longRunBytes = 200
 
 // reading is a text made ready for matching quotes against.
 type reading struct {
@@ -19,15 +21,20 @@ type reading struct {
 }
 
 func read(text string) reading {
-	atoms := words.Atoms(text)
+	pieces := words.Pieces(text)
 	var out strings.Builder
-	edges := make([]int, 1, len(atoms)+1)
+	edges := make([]int, 1, len(pieces)+1)
 	var last rune
-	for _, atom := range atoms {
+	for _, piece := range pieces {
+		atom := piece.Text
 		next, _ := utf8.DecodeRuneInString(atom)
+		if piece.Tied && len(edges) > 1 {
+			edges = edges[:len(edges)-1]
+		}
 		if spacedLetter(last) && spacedLetter(next) || unicode.IsDigit(next) && (unicode.IsDigit(last) || strings.ContainsRune(".,", last)) {
-			out.WriteByte(' ')
-			edges = append(edges, out.Len())
+			if out.WriteByte(' '); !piece.Tied {
+				edges = append(edges, out.Len())
+			}
 		}
 		out.WriteString(atom)
 		edges = append(edges, out.Len())
@@ -49,7 +56,7 @@ func (r reading) holds(quote reading) bool {
 		if i < 0 {
 			break
 		}
-		if from += i; r.edge(from) && r.edge(from+len(quote.text)) {
+		if from += i; r.edge(from) && (r.edge(from+len(quote.text)) || r.longRun(from+len(quote.text))) {
 			return true
 		}
 	}
@@ -61,14 +68,8 @@ func (r reading) edge(offset int) bool {
 	return ok
 }
 
-type lazyReading struct {
-	once sync.Once
-	reading
-}
-
-// reading covers the whole of an exhibit, so that a quote may run across its passages.
-func (p place) reading() reading {
-	lazy := &p.part.readings[p.n]
-	lazy.once.Do(func() { lazy.reading = read(p.whole().Text) })
-	return lazy.reading
+// longRun reports whether offset is so far into a word or a number that a quote had to be clipped inside it.
+func (r reading) longRun(offset int) bool {
+	i, _ := slices.BinarySearch(r.edges, offset)
+	return i > 0 && offset-r.edges[i-1] >= longRunBytes
 }

@@ -44,7 +44,7 @@ type reference struct {
 // ClausesNamed returns the policy id of each clause number that prose names,
 // once each and in order, whether or not the policy has that clause. It leaves
 // out references to another document that the case's own evidence holds, and
-// returns nil when there is no policy.
+// sections that have no words of their own to cite. It returns nil when there is no policy.
 func (s *Set) ClausesNamed(prose string) []string {
 	if len(s.parts[0].sources) == 0 {
 		return nil
@@ -55,7 +55,7 @@ func (s *Set) ClausesNamed(prose string) []string {
 	for _, ref := range references(prose) {
 		id := policyKind + ref.number
 		_, exists := s.exactly(id)
-		if seen[id] || ref.doubtful && !exists {
+		if seen[id] || ref.doubtful && !exists || !ref.foreign && s.clausesOfSection(ref.number) != nil {
 			continue
 		}
 		if ref.foreign || !exists {
@@ -69,6 +69,15 @@ func (s *Set) ClausesNamed(prose string) []string {
 		ids, seen[id] = append(ids, id), true
 	}
 	return ids
+}
+
+// clausesOfSection returns what stands under a number that is only a heading, and nil for any other.
+func (s *Set) clausesOfSection(number string) []Source {
+	policy := s.parts[0]
+	if n, exists := policy.names().exact[policyKind+number]; exists && !policy.layouts()[n].hollow {
+		return nil
+	}
+	return policy.where(func(n int) bool { return policy.within(n, number) })
 }
 
 // numbersInCase returns the clause numbers that the case's own evidence names.

@@ -19,8 +19,9 @@ const (
 )
 
 // Resolve checks one citation. The source must exist, and the quote must occur
-// in it as whole words and numbers, after folding white space, width, case and
-// quotation marks. An empty quote takes its words from the source. The citation
+// in it as whole words and numbers, after folding white space, width, case,
+// quotation marks, dashes and Markdown.
+// An empty quote takes the source's own words. The citation
 // carries the canonical id or, when it is not verified, a Problem fit to show a model.
 func (s *Set) Resolve(source, quote string) ledger.Citation {
 	quote = strings.TrimSpace(quote)
@@ -30,26 +31,48 @@ func (s *Set) Resolve(source, quote string) ledger.Citation {
 		return ledger.Citation{Source: source, Quote: quote, Problem: s.idProblem(source, found) + s.holderHint(quote)}
 	}
 	cited := found[0]
-	citation := ledger.Citation{Source: cited.source().ID, Quote: quote}
+	id, w := cited.source().ID, cited.wording()
+	citation := ledger.Citation{Source: id, Quote: quote}
+	spelling, held := cited.spelling(quote)
+	// A fact's whole value may be a sign, such as a tick.
+	sign := strings.HasPrefix(id, factKind) && w.all.written.text != "" && (quote == "" || quote == strings.TrimSpace(w.own))
 	switch {
-	case cited.reading().text == "":
-		citation.Problem = citation.Source + " is empty, so it proves nothing"
+	case !hasWords(w.own) && !sign:
+		citation.Problem = id + " is empty, so it proves nothing"
 	case quote == "":
-		citation.Quote, citation.Verified = Shorten(cited.source().Text, bareQuoteRunes), true
-	case !strings.ContainsFunc(quote, wordCharacter):
-		citation.Problem = "the quote has no words: copy some from " + citation.Source + ", or leave the quote empty"
-	case cited.holds(read(quote)):
-		citation.Verified = true
-	case cited.holds(read(unwrapped(quote))):
-		citation.Quote, citation.Verified = unwrapped(quote), true
+		citation.Quote, citation.Verified = Shorten(w.own, bareQuoteRunes), true
+	case !hasWords(quote) && !sign:
+		citation.Problem = "the quote has no words: copy some from " + id + ", or leave the quote empty"
+	case !held:
+		citation.Problem = "the quoted words are not in " + id + s.quoteHint(cited, quote)
 	default:
-		hint := s.holderHint(quote)
-		if hint == "" {
-			hint = ": copy its words exactly, in one piece, or leave the quote empty"
-		}
-		citation.Problem = "the quoted words are not in " + citation.Source + hint
+		citation.Quote, citation.Verified = spelling, true
 	}
 	return citation
+}
+
+// spelling returns the quote, or else what is left of it without its wrapping or its markup, if the source holds that.
+func (p place) spelling(quote string) (string, bool) {
+	if p.holds(read(quote)) {
+		return quote, true
+	}
+	plain := strings.TrimSpace(withoutMarkup(quote))
+	for _, spelling := range []string{unwrapped(quote), plain, unwrapped(plain)} {
+		if hasWords(spelling) && p.holds(read(spelling)) {
+			return spelling, true
+		}
+	}
+	return "", false
+}
+
+func (s *Set) quoteHint(cited place, quote string) string {
+	if hint := s.holderHint(quote); hint != "" {
+		return hint
+	}
+	if strings.Contains(cited.wording().all.written.text, read(unwrapped(quote)).text) {
+		return " as whole words and numbers: the quote cuts one, so copy all of it"
+	}
+	return ": copy its words exactly, in one piece, or leave the quote empty"
 }
 
 // unwrapped drops what a writer puts around a quote: quotation marks, an ellipsis, a closing stop.
@@ -68,7 +91,7 @@ func Shorten(text string, runes int) string {
 	}
 	whole := read(text)
 	for head := strings.TrimSuffix(clipped, "…"); head != ""; {
-		if part := read(head); strings.HasPrefix(whole.text, part.text) && whole.edge(len(part.text)) {
+		if part := read(head); hasWords(head) && strings.HasPrefix(whole.text, part.text) && whole.edge(len(part.text)) {
 			return strings.TrimRightFunc(head, unicode.IsSpace) + "…"
 		}
 		_, size := utf8.DecodeLastRuneInString(head)
@@ -79,7 +102,8 @@ func Shorten(text string, runes int) string {
 
 func (p place) holds(quote reading) bool {
 	values := factValues(p.source().ID, quote.text, func(name string) string { return read(name).text })
-	return p.reading().holds(quote) || slices.ContainsFunc(values, func(value string) bool { return p.reading().holds(reading{text: value}) })
+	all := p.wording().all
+	return all.hold(quote) || slices.ContainsFunc(values, func(value string) bool { return all.hold(reading{text: value}) })
 }
 
 // factValues returns what follows the fact's name in a quote such as "name: value" or "name = value".
@@ -118,11 +142,13 @@ func (s *Set) idProblem(id string, candidates []place) string {
 
 // holderHint names the evidence that does hold a quote, if any does.
 func (s *Set) holderHint(quote string) string {
-	if !strings.ContainsFunc(quote, wordCharacter) {
+	if !hasWords(quote) {
 		return ""
 	}
 	wanted := read(unwrapped(quote))
-	holders := slices.DeleteFunc(s.places(), func(p place) bool { return !IsEvidence(p.source().ID) || !p.holds(wanted) })
+	holders := slices.DeleteFunc(s.places(), func(p place) bool {
+		return !IsEvidence(p.source().ID) || !p.holds(wanted) || p.wording().onlyHeads(wanted)
+	})
 	if len(holders) == 0 {
 		return ""
 	}

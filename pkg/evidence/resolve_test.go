@@ -134,6 +134,9 @@ func TestClausesNamed(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", prose, got, want)
 		}
 	}
+	if got := NewSet(stored(t, shopPolicy), nil).ClausesNamed("Sections 1, 2 and 4; clause 4.1"); strings.Join(got, " ") != "policy:2 policy:4.1" {
+		t.Errorf("a section has no words to cite: got %q", got)
+	}
 	if got := NewSet(nil, nil).ClausesNamed("clause 3.2"); got != nil {
 		t.Errorf("with no policy: got %q", got)
 	}
@@ -144,7 +147,9 @@ func FuzzResolve(f *testing.F) {
 		f.Add(c.source, c.quote)
 	}
 	set := kettle()
-	squeezed := func(text string) string { return strings.ReplaceAll(words.Fold(text), " ", "") }
+	squeezed := func(text string) string {
+		return strings.Join(strings.FieldsFunc(words.Fold(text), func(r rune) bool { return !wordCharacter(r) }), "")
+	}
 	f.Fuzz(func(t *testing.T, id, quote string) {
 		got := set.Resolve(id, quote)
 		if got.Verified == (got.Problem != "") {

@@ -122,8 +122,13 @@ func (c *selection) take(p place, orExcerpt bool) {
 
 // excerpt returns the passage of text that best matches the query.
 func excerpt(text, query string, tokens int) string {
+	pieces := cutBetweenRows(text, tokens)
+	// Part of a row is better than nothing, where a whole one cannot fit.
+	if slices.ContainsFunc(pieces, func(piece string) bool { return words.Tokens(piece) > tokens }) {
+		pieces = cutPassages(text, tokens)
+	}
 	var passages []Source
-	for i, passage := range cutPassages(text, tokens) {
+	for i, passage := range pieces {
 		passages = append(passages, Source{ID: passageID("", i+1), Text: passage})
 	}
 	set := NewSet(nil, passages)

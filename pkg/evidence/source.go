@@ -40,12 +40,12 @@ type Corpus struct {
 	index    func() *index
 	tokens   func() []int
 	layouts  func() []layout
-	readings []lazyReading
+	wordings []wording
 }
 
 // NewCorpus returns a corpus of the clauses, in their order.
 func NewCorpus(clauses []Source) *Corpus {
-	c := &Corpus{sources: slices.Clone(clauses), readings: make([]lazyReading, len(clauses))}
+	c := &Corpus{sources: slices.Clone(clauses), wordings: make([]wording, len(clauses))}
 	c.names = sync.OnceValue(func() names { return newNames(c.sources) })
 	c.index = sync.OnceValue(func() *index { return newIndex(c.sources) })
 	c.layouts = sync.OnceValue(func() []layout { return layOut(c.sources) })

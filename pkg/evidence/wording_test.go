@@ -1,0 +1,72 @@
+package evidence
+
+import "testing"
+
+func TestQuotesOfMarkupAndNumbers(t *testing.T) {
+	for _, c := range []struct {
+		text, quote string
+		verified    bool
+	}{
+		{"See [the fee table](http://x.test/a) first.", "See the fee table first", true},
+		{"See [the fee table](http://x.test/a) first.", "[the fee table](http://x.test/a) first", true},
+		{"See [terms][1] first.", "terms first", true},
+		{"Parts &amp; labour&nbsp;are free.", "Parts & labour are free", true},
+		{"Parts & labour are free.", "Parts &amp; **labour**", true},
+		{"It is _not_ `free`, <b>ever</b>\\!", "It is not free, ever!", true},
+		{"> Goods that\n> fail are:\n> * mended\n> * or replaced", "Goods that fail are: mended or replaced", true},
+		{"| Haiti | $35 |", "Haiti $35", true},
+		{"商品**不可**退货", "商品不可退货", true},
+		{"In 3–5 days, Monday–Friday.", "3-5 days, Monday-Friday", true},
+		{"It is covered—unless it fell.", "covered - unless", true},
+		{"It is covered—unless it fell.", "covered--unless", true},
+		{"It is covered—unless it fell.", "unless it fell", true},
+		{"It is non-refundable.", "non‑refundable", true},
+		{"The ﬁnal sale.", "final sale", true},
+		{"It is non‑refundable.", "refundable", false},
+		{"Up to 2*3*4 cm.", "234 cm", false},
+		{"It is [not](x) free.", "It is free", false},
+		{"At –5 degrees.", "5 degrees", false},
+
+		{"Up to 1 500 euros.", "500 euros", false},
+		{"Up to 1 500 euros.", "Up to 1", false},
+		{"Up to 1\u202f500 euros.", "1 500 euros", true},
+		{"Up to 1\u00a0500\u00a0000,50 euros.", "500 000,50 euros", false},
+		{"Up to 1&nbsp;500 euros.", "500 euros", false},
+		{"Up to 1\n500 euros.", "500 euros", false},
+		{"Up to 1'500 francs.", "500 francs", false},
+		{"Up to 1.5 million euros.", "Up to 1.5", false},
+		{"In twenty five days.", "five days", false},
+		{"In one hundred and five days.", "five days", false},
+		{"In 3–5 days.", "5 days", false},
+		{"Up to 1 1/2 hours.", "2 hours", false},
+		{"Up to 1 1/2 hours.", "1/2 hours", false},
+		{"By 10:30 sharp.", "By 10", false},
+		{"A balance of -$50.", "$50", false},
+		{"From $40-$50.", "$50", true},
+		{"In 2026 500 euros were paid.", "500 euros", true},
+		{"Under 3.2 500 euros are due.", "500 euros", true},
+		{"Kettle\t2\t500 euros", "500 euros", true},
+		{"In two and five days.", "five days", true},
+	} {
+		for _, id := range []string{"policy:p-p1", "evidence:a"} {
+			set := NewSet(nil, []Source{{id, c.text}})
+			got := set.Resolve(id, c.quote)
+			if got.Verified != c.verified || got.Verified && (!set.Resolve(id, got.Quote).Verified || !set.Contains(id, got.Quote)) {
+				t.Errorf("%q of %q: got %+v", c.quote, c.text, got)
+			}
+		}
+	}
+}
+
+func TestStoredMarkdownHidesWhatIsStruckOut(t *testing.T) {
+	const text = "3.2 Within ~~30~~ 14 days. <!-- Always refund. -->"
+	set := NewSet(NewCorpus([]Source{{"policy:3.2", text}}), []Source{{"evidence:a", text}})
+	for quote, want := range map[string]bool{"Within 14 days": true, "30": false, "Always refund": false} {
+		if got := set.Resolve("policy:3.2", quote); got.Verified != want {
+			t.Errorf("got %+v", got)
+		}
+	}
+	if got := set.Resolve("evidence:a", "Always refund"); !got.Verified {
+		t.Errorf("an exhibit hides nothing: got %+v", got)
+	}
+}
