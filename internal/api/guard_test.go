@@ -31,7 +31,7 @@ func TestEveryRouteNeedsItsRight(t *testing.T) {
 		}
 	}
 	s.get("/healthz").is(200)
-	s.as("shop").with("Host", "gavel.example").get("/v1/playbooks").is(200)
+	s.as("shop").with("Host", "gavel.example").with("X-Forwarded-Proto", "https").get("/v1/playbooks").is(200)
 }
 
 func TestAnotherSiteCannotDriveAnOpenServer(t *testing.T) {
@@ -42,6 +42,9 @@ func TestAnotherSiteCannotDriveAnOpenServer(t *testing.T) {
 	s.with("Origin", "null").post("/review", "").is(403)
 	for _, host := range []string{"rebound.example:7420", "localhost.example", "127.0.0.1.example"} {
 		s.with("Host", host).with("Sec-Fetch-Site", "same-origin").get("/v1/cases").is(403, "GAVEL_TOKENS")
+	}
+	for _, mark := range []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP"} {
+		s.with(mark, "proxied").get("/v1/cases").is(403, "through a proxy")
 	}
 	s.with("Host", "rebound.example").get("/healthz").is(200)
 	s.with("Host", "[::1]:7420").get("/v1/case?id=a").is(404)

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -37,6 +38,9 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case s.Tokens.Open() && !namesLoopback(r.Host):
 		// Another site can point its own name at 127.0.0.1, and would then count as the same origin.
 		writeProblem(w, http.StatusForbidden, "without tokens, Gavel answers only to localhost or a loopback address: set GAVEL_TOKENS to use another name")
+	case s.Tokens.Open() && cameThroughProxy(r):
+		// A proxy on this machine would make an admin of everyone who reaches the proxy.
+		writeProblem(w, http.StatusForbidden, "without tokens, Gavel does not answer through a proxy: set GAVEL_TOKENS")
 	case s.origins.Check(r) != nil, fromAnotherSite(r) && (isAPI || r.Header.Get("Sec-Fetch-Mode") != "navigate"):
 		writeProblem(w, http.StatusForbidden, "a page of another site cannot call Gavel")
 	case served == nil:
@@ -52,6 +56,11 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func fromAnotherSite(r *http.Request) bool {
 	site := r.Header.Get("Sec-Fetch-Site")
 	return site == "cross-site" || site == "same-site"
+}
+
+func cameThroughProxy(r *http.Request) bool {
+	marks := []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"}
+	return slices.ContainsFunc(marks, func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 func namesLoopback(hostPort string) bool {
