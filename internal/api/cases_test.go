@@ -161,12 +161,15 @@ func TestReviewIsCheckedAndRecordsTheTokensName(t *testing.T) {
 	ben.post("/v1/case/claim?id=a", "").is(409, "ana has claimed")
 	ben.post("/v1/case/release?id=a", "").is(409)
 	ben.post(review, `{"action": "uphold", "reason": "Fine."}`).is(409, "ana has claimed")
+	ben.post("/v1/case/cancel?id=a", "").is(409, "ana has claimed")
+	ben.post("/v1/case/retry?id=a", "").is(409, "ana has claimed")
 	ben.post("/v1/case/claim?id=a", `{"take_over": true}`).is(200, `"by":"ben"`)
 	ben.post("/v1/case/release?id=a", "").is(200)
 
 	ana.post(review, `{"by": "ben", "action": "override", "outcome": "replace", "outputs": {"amount": 59.90}, "citations": [{"source": "policy:3.2"}], "reason": "No fall."}`).
 		is(200, `"outcome":"replace"`, `"by":"ana"`, `"amount":59.9`)
-	ben.post(review, `{"action": "uphold", "reason": "Fine."}`).is(409, "ana has already reviewed")
+	ben.post(review, `{"action": "uphold", "reason": "Fine."}`).is(409, "ana has already reviewed", "overrode", "replace, amount 59.9")
+	ben.post("/v1/case/cancel?id=a", "").is(409, "ana has already reviewed")
 	ben.post("/v1/case/claim?id=a", "").is(409, "only a held case")
 	ben.get("/v1/cases?cites=3.2&outcome=replace").is(200, `"id":"a"`)
 	bed.Verify("a")

@@ -3,6 +3,7 @@ package clerk
 import (
 	"context"
 	"errors"
+	"net/http"
 	"regexp"
 
 	"github.com/gavel/gavel/internal/auth"
@@ -72,20 +73,24 @@ func (c *Clerk) Amend(ctx context.Context, ref ledger.Ref, amendment ledger.Amen
 	return located(c.client.In(ref.Namespace).Amend(ctx, ref.Playbook, ref.ID, amendment, act))
 }
 
-// Cancel ends a case that has no verdict.
+// Cancel ends a case that has no verdict, unless someone else has claimed it.
 func (c *Clerk) Cancel(ctx context.Context, ref ledger.Ref, act ledger.Act) (ledger.Result, error) {
 	if err := checkAct(act); err != nil {
 		return ledger.Result{}, err
 	}
-	return c.client.In(ref.Namespace).Cancel(ctx, ref.Playbook, ref.ID, act)
+	return c.asReviewer(ctx, ref, act.By, func() (ledger.Result, error) {
+		return c.client.In(ref.Namespace).Cancel(ctx, ref.Playbook, ref.ID, act)
+	})
 }
 
-// Retry takes a case on from the step that it could not finish.
+// Retry takes a case on from the step that it could not finish, unless someone else has claimed it.
 func (c *Clerk) Retry(ctx context.Context, ref ledger.Ref, act ledger.Act) (ledger.Result, error) {
 	if err := checkAct(act); err != nil {
 		return ledger.Result{}, err
 	}
-	return c.client.In(ref.Namespace).Retry(ctx, ref.Playbook, ref.ID, act)
+	return c.asReviewer(ctx, ref, act.By, func() (ledger.Result, error) {
+		return c.client.In(ref.Namespace).Retry(ctx, ref.Playbook, ref.ID, act)
+	})
 }
 
 // Review resolves a held case, unless someone else has claimed it.
@@ -93,16 +98,23 @@ func (c *Clerk) Review(ctx context.Context, ref ledger.Ref, resolution ledger.Re
 	if err := checkName(resolution.By); err != nil {
 		return ledger.Result{}, err
 	}
-	claim, err := c.ClaimOn(ctx, ref)
-	if err != nil {
+	return c.asReviewer(ctx, ref, resolution.By, func() (ledger.Result, error) {
+		return located(c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution))
+	})
+}
+
+// asReviewer runs an act that takes a case out of the review queue, and ends the claim on it.
+func (c *Clerk) asReviewer(ctx context.Context, ref ledger.Ref, by string, act func() (ledger.Result, error)) (ledger.Result, error) {
+	if err := c.bus.RespectClaims(ctx, ref, by); err != nil {
 		return ledger.Result{}, err
 	}
-	if claim.By != "" && claim.By != resolution.By {
-		return ledger.Result{}, claimedBy(claim)
-	}
-	result, err := located(c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution))
-	if err == nil && claim.By != "" {
-		_ = c.Release(ctx, ref, resolution.By) // Else it expires.
+	result, err := act()
+	if err == nil {
+		_ = c.Release(ctx, ref, by) // Else it expires.
+	} else if errors.Is(err, client.ErrWrongStatus) {
+		if head, unread := c.Head(ctx, ref); unread == nil && Account(head) != "" {
+			err = refuse(http.StatusConflict, "", "%s; it is %s", Account(head), head.Ledger.Status)
+		}
 	}
 	return result, err
 }

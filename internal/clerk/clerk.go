@@ -145,3 +145,13 @@ func (c *Clerk) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record, l
 	result.ID = ref.ID
 	return records, result, nil
 }
+
+// EndSession signs a console's session out, in every process.
+func (c *Clerk) EndSession(ctx context.Context, session string) error {
+	return c.bus.EndSession(ctx, session)
+}
+
+// SessionEnded reports whether a session was signed out.
+func (c *Clerk) SessionEnded(ctx context.Context, session string) (bool, error) {
+	return c.bus.SessionEnded(ctx, session)
+}

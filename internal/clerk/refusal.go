@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 )
 
@@ -39,6 +40,9 @@ func Invalid(field, message string) *Refusal {
 func (c *Clerk) Explain(err error) *Refusal {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return refusal
+	}
+	if claimed, ok := errors.AsType[bus.Claimed](err); ok {
+		return refuse(http.StatusConflict, "", "%s", claimed)
 	}
 	switch {
 	case errors.Is(err, client.ErrNotFound):

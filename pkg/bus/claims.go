@@ -6,14 +6,35 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
-const claimFormat = 1
+const (
+	claimFormat = 1
+	// mostRemembered bounds the list of one person's claims. Older ones still expire.
+	mostRemembered = 100
+)
 
 // Claim says who is reviewing a case. The zero value is no claim.
 type Claim struct {
 	By    string    `json:"by"`
 	Until time.Time `json:"until"`
+}
+
+// Claimed is the error of an act on a case that another person is reviewing.
+type Claimed struct {
+	Claim
+	// Child names the child case that has the claim, unless the case itself does.
+	Child string
+}
+
+func (c Claimed) Error() string {
+	what := "this case"
+	if c.Child != "" {
+		what = "its child case " + c.Child
+	}
+	return fmt.Sprintf("%s has claimed %s until %s: wait, or take the claim over", c.By, what, c.Until.UTC().Format("2006-01-02 15:04 UTC"))
 }
 
 // Claims share the meters' bucket, which every store has and which forgets old keys by itself.
@@ -23,6 +44,8 @@ type storedClaim struct {
 }
 
 func claimMeter(key string) string { return "claim\x00" + key }
+
+func claimantMeter(by string) string { return "claimant\x00" + by }
 
 func decodeClaim(data []byte) (Claim, error) {
 	var stored storedClaim
@@ -61,5 +84,50 @@ func (b *Bus) UpdateClaim(ctx context.Context, key string, change func(Claim) (C
 			return nil, err
 		}
 		return json.Marshal(storedClaim{claimFormat, claim})
+	})
+}
+
+// RespectClaims returns Claimed if anyone but by is reviewing the case, or a child case, which would end with it.
+// A claim counts only while its case is held.
+func (b *Bus) RespectClaims(ctx context.Context, ref ledger.Ref, by string) error {
+	head, err := b.Head(ctx, ref.Key())
+	if errors.Is(err, ErrNotFound) {
+		return nil // The act says so itself.
+	}
+	if err != nil {
+		return err
+	}
+	if head.Ledger.Status == ledger.NeedsReview {
+		claim, err := b.Claim(ctx, ref.Key())
+		if err != nil {
+			return err
+		}
+		if claim.By != "" && claim.By != by {
+			return Claimed{Claim: claim}
+		}
+	}
+	for _, child := range head.Ledger.Children {
+		if child.Namespace == "" || child.Status.Final() {
+			continue
+		}
+		err := b.RespectClaims(ctx, ref.In(child.Namespace), by)
+		if claimed, ok := errors.AsType[Claimed](err); ok {
+			return Claimed{claimed.Claim, child.Name}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// UpdateClaimant changes the keys of the cases that a person has claimed, the latest last.
+// Some of those claims may since have ended. change runs again if another process wrote in between.
+func (b *Bus) UpdateClaimant(ctx context.Context, by string, change func(keys []string) []string) error {
+	return b.UpdateMeter(ctx, claimantMeter(by), func(old []byte) ([]byte, error) {
+		var keys []string
+		_ = json.Unmarshal(old, &keys) // Without the list, claims still expire.
+		keys = change(keys)
+		return json.Marshal(keys[max(0, len(keys)-mostRemembered):])
 	})
 }

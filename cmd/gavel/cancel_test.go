@@ -1,0 +1,37 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/gavel/gavel/internal/sim"
+)
+
+func TestCancelRespectsAClaim(t *testing.T) {
+	d := newDesk(t)
+	d.setScript(func(call *sim.Call) {
+		if scores, ok := call.Answer["scores"].(map[string]any); ok {
+			scores["facts"] = map[string]any{"score": 1, "reason": "Unproven."}
+		}
+	})
+	server := d.serve()
+	base := server.says(`listening listen=(\S+)`)
+	server.natsURL()
+	for _, id := range []string{"a", "b"} {
+		for _, post := range [][2]string{{"/v1/cases?wait=60", kettle(id)}, {"/v1/case/claim?id=" + id, `{"by": "ana"}`}} {
+			response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, base+post[0], strings.NewReader(post[1]))))
+			if err != nil {
+				t.Fatal(err)
+			}
+			_ = response.Body.Close()
+			same(t, post[0], response.StatusCode, http.StatusOK)
+		}
+	}
+	d.gavel("cancel", "a").exits(1).says("ana has claimed", "--take-over")
+	d.gavel("cancel", "a", "--by", "ben", "--reason", "Withdrawn.").exits(1).says("ana has claimed")
+	d.gavel("cancel", "a", "--take-over", "--by", "ben").exits(2).says("needs --by NAME and --reason")
+	d.gavel("cancel", "a", "--take-over", "--by", "ben", "--reason", "Withdrawn.").exits(0)
+	d.gavel("show", "a").exits(0).prints("ben", "Withdrawn.")
+	d.gavel("cancel", "b", "--by", "ana").exits(0)
+}
