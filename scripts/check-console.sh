@@ -33,4 +33,4 @@ fi
 [[ -x $CHECKOUT/bin/gavel ]] || { echo "check-console: run make build first" >&2; exit 2; }
 node_modules/.bin/eslint .
 node_modules/.bin/tsc
-node --test --test-reporter=spec console.test.js
+node --test --test-reporter=spec ./*.test.js

@@ -11,7 +11,6 @@ import (
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
-	"github.com/gavel/gavel/pkg/ledger"
 )
 
 var factPath = regexp.MustCompile(`^\w+(\.\w+)*$`)
@@ -85,13 +84,4 @@ func (d *dossier) askedField(asked string, place int) field {
 	}
 	id := fmt.Sprintf("answer-%d-%d", d.Head.N, place+1)
 	return field{Name: evidencePrefix + id, Label: capital(asked), Help: "Goes on record as evidence:" + id + ".", Kind: "long"}
-}
-
-func (s *Console) amend(v *visit, ref ledger.Ref) error {
-	d, err := s.current(v, ref)
-	if err != nil {
-		return err
-	}
-	_, err = s.clerk.Amend(v.Context(), ref, v.entered(d.amendFields()), ledger.Act{By: v.Name})
-	return err
 }

@@ -27,6 +27,7 @@ type dossier struct {
 	Shelves  []shelf
 	Review   *reviewForm
 	Amend    []field
+	Unsent   []field
 }
 
 func (s *Console) locate(v *visit) (ledger.Ref, error) {
@@ -34,8 +35,8 @@ func (s *Console) locate(v *visit) (ledger.Ref, error) {
 }
 
 // tagOf changes whenever the page would, so that a poll costs two reads and no rendering.
-func tagOf(head ledger.Record, claim clerk.Claim) string {
-	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String()))[:16] + `"`
+func tagOf(head ledger.Record, claim clerk.Claim, reader string) string {
+	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String() + reader))[:16] + `"`
 }
 
 func (s *Console) showCase(v *visit) error {
@@ -48,7 +49,7 @@ func (s *Console) showCase(v *visit) error {
 		return err
 	}
 	if seen := v.Header.Get("If-None-Match"); seen != "" {
-		if head, err := s.clerk.Head(v.Context(), ref); err == nil && seen == tagOf(head, claim) {
+		if head, err := s.clerk.Head(v.Context(), ref); err == nil && seen == tagOf(head, claim, v.Name) {
 			v.w.WriteHeader(http.StatusNotModified)
 			return nil
 		}
@@ -57,7 +58,7 @@ func (s *Console) showCase(v *visit) error {
 	if err != nil {
 		return err
 	}
-	d.Claim, d.Tag = claim, tagOf(d.Head, claim)
+	d.Claim, d.Tag = claim, tagOf(d.Head, claim, v.Name)
 	if d.book != nil {
 		d.Shelves, d.Threads = shelvesOf(d.book, d.Turns), threadsOf(d.Turns)
 	}
@@ -67,6 +68,7 @@ func (s *Console) showCase(v *visit) error {
 	case ledger.NeedsInfo:
 		d.Amend = v.fill(d.amendFields())
 	}
+	d.Unsent = d.unsent(v)
 	return s.show(v, "case.html", d)
 }
 
@@ -113,44 +115,12 @@ func (d *dossier) RulingsDiffer() bool {
 	})
 }
 
-func (s *Console) actOnCase(v *visit) error {
-	ref, err := s.locate(v)
-	if err != nil {
-		return err
+// LastAct returns the latest turn in which a person acted on the case, or nil.
+func (d *dossier) LastAct() *turn {
+	for _, t := range slices.Backward(d.Turns) {
+		if t.Account() != "" {
+			return &t
+		}
 	}
-	do := v.PostForm.Get("do")
-	if v.Open && v.PostForm.Has("by") {
-		err = v.takeName()
-	} else if v.Name == "" && do == "claim" {
-		return v.askWhoClaims()
-	}
-	if err == nil {
-		err = s.act(v, ref, do)
-	}
-	if err != nil {
-		v.Refusal = s.clerk.Explain(err)
-		return s.showCase(v)
-	}
-	return v.goTo(v.URL.RequestURI())
-}
-
-func (s *Console) act(v *visit, ref ledger.Ref, do string) (err error) {
-	ctx, act := v.Context(), ledger.Act{By: v.Name, Reason: v.text("why")}
-	switch do {
-	case "claim", "take":
-		_, err = s.clerk.Claim(ctx, ref, v.Name, do == "take")
-	case "release":
-		err = s.clerk.Release(ctx, ref, v.Name)
-	case "cancel":
-		_, err = s.clerk.Cancel(ctx, ref, act)
-	case "retry":
-		_, err = s.clerk.Retry(ctx, ref, act)
-	case "review":
-		err = s.review(v, ref)
-	case "amend":
-		err = s.amend(v, ref)
-	default:
-		err = clerk.Invalid("", "there is no such action")
-	}
-	return err
+	return nil
 }

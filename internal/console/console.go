@@ -1,15 +1,17 @@
 // Package console serves the pages in which people review, amend and submit cases.
-// Every page works without scripts; the one script adds live updates and shortcuts.
+// Every page works without scripts; the scripts add live updates, drafts and shortcuts.
 package console
 
 import (
 	"bytes"
 	"embed"
+	"errors"
 	"html/template"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"path"
+	"time"
 
 	"github.com/gavel/gavel/internal/auth"
 	"github.com/gavel/gavel/internal/clerk"
@@ -82,8 +84,10 @@ type visit struct {
 func (s *Console) handle(pattern string, handle func(*visit) error) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Request: r, w: w, query: r.URL.Query(), Open: s.tokens.Open()}
-		s.identify(v)
-		err := v.readForm()
+		if v.URL.Path == "/sign-out" && v.Method == http.MethodPost {
+			v.setCookie(sessionCookie, "", -time.Second) // Even if the store does not answer.
+		}
+		err := errors.Join(s.identify(v), v.readForm())
 		if err == nil {
 			err = handle(v)
 		}

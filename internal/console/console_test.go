@@ -181,4 +181,15 @@ func TestOnlyAReviewersTokenSignsIn(t *testing.T) {
 		}
 	}
 	r.ask("/", "", 200, "<bdi>ana</bdi>")
+
+	if page := r.ask("/case?id=a", "as=ben&do=cancel&why=Private", 403, "another name").Body.String(); strings.Contains(page, "Private") {
+		t.Error("ana is shown what ben typed")
+	}
+	session := r.header.Get("Cookie")
+	r.ask("/sign-out", "a=1", 303)
+	r.header.Set("Cookie", session)
+	r.ask("/", "", 303)
+	r.ask("/case?id=a", "as=ana&do=review&reason=Typed+with+care", 403, "session has ended", "Typed with care", `action="/sign-in?next=%2Fcase`)
+	r.ask("/sign-in", "token="+reviewer, 303)
+	r.ask("/", "", 200)
 }

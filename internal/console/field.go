@@ -1,10 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/clerk"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -36,6 +38,13 @@ func (f *field) note(text string) {
 	f.Help = text
 }
 
+// need makes the field required, or says when it is.
+func (f *field) need(when string) {
+	if f.Required = when == ""; !f.Required {
+		f.note("Needed when " + gate.Words(when) + ".")
+	}
+}
+
 func fieldOf(prefix, path string, declared gate.Field) field {
 	f := field{Name: prefix + path, Label: label(path), Help: declared.Description, Kind: "text"}
 	switch declared.Type {
@@ -61,20 +70,22 @@ func exhibitField(id, help string) field {
 	return field{Name: evidencePrefix + id, Label: "Evidence: " + id, Help: help, Kind: "long"}
 }
 
-// factFields gives each member of an object a field of its own.
-func factFields(under string, declared map[string]gate.Field, hard bool) (fields []field) {
+// factFields gives each member of an object a field of its own. when holds the conditions of the objects around them.
+func factFields(under string, declared map[string]gate.Field, hard bool, when ...string) (fields []field) {
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
-		d := declared[name]
-		required := hard && d.When == "" && d.Default == nil
+		d, when := declared[name], when
+		if d.When != "" {
+			when = append(slices.Clone(when), "("+d.When+"\n)") // The line ends any comment.
+		}
 		if len(d.Fields) > 0 {
-			fields = append(fields, factFields(under+name+".", d.Fields, required)...)
+			fields = append(fields, factFields(under+name+".", d.Fields, hard && d.Default == nil, when...)...)
 			continue
 		}
 		f := fieldOf(factPrefix, under+name, d)
-		if f.Required = required; d.When != "" {
-			f.note("Needed when " + d.When)
-		} else if d.Default != nil {
+		if d.Default != nil {
 			f.note("Default: " + plain(d.Default))
+		} else if hard {
+			f.need(strings.Join(when, " && "))
 		}
 		fields = append(fields, f)
 	}
@@ -95,17 +106,15 @@ func (v *visit) lines(name string) (lines []string) {
 	return lines
 }
 
-// fill puts back what was typed in a form that was refused, with the fault beside its field.
+// fill puts back what was typed in a form that is shown again, with any fault beside its field.
 func (v *visit) fill(fields []field) []field {
-	if v.Refusal == nil {
-		return fields
-	}
+	refusal := cmp.Or(v.Refusal, &clerk.Refusal{})
 	for i := range fields {
 		f := &fields[i]
 		if v.PostForm.Has(f.Name) {
 			f.Value = v.PostForm.Get(f.Name)
 		}
-		for _, fault := range v.Refusal.Faults {
+		for _, fault := range refusal.Faults {
 			if fault.Field == f.Name {
 				f.Error = capital(fault.Message)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/clerk"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -77,6 +78,17 @@ func (t turn) Round() int {
 	}
 	return 0
 }
+
+// By names the person who acted in the turn, if one did and gave a name.
+func (t turn) By() string {
+	if t.Turn.Resolution != nil {
+		return t.Turn.Resolution.By
+	}
+	return cmp.Or(t.Turn.Act, &ledger.Act{}).By
+}
+
+// Account says who acted in the turn, and what they did. It is empty for a role's turn.
+func (t turn) Account() string { return clerk.Account(t.Record) }
 
 // Raised returns the issues that the turn put in the ledger.
 func (t turn) Raised() []ledger.Issue {

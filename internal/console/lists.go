@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -80,30 +79,19 @@ func (s *Console) queue(v *visit) error {
 	return s.list(v, "queue.html", heldIn(v.Query("playbook")), queueOrder(v))
 }
 
-// claimNext opens the first case in the queue that nobody has claimed.
+// claimNext opens the next case in the queue that nobody has claimed.
 func (s *Console) claimNext(v *visit) error {
 	if v.Name == "" {
 		return v.askWhoClaims()
 	}
-	for cursor := ""; ; {
-		page, err := s.clerk.Page(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), cursor)
-		if err != nil {
-			return err
-		}
-		for _, held := range page.Cases {
-			if held.Claim.By != "" {
-				continue
-			}
-			if _, err := s.clerk.Claim(v.Context(), held.Ref(), v.Name, false); err == nil {
-				return v.goTo(caseAddress(held.Ref()) + "&" + url.Values{"queue": {v.URL.RawQuery}}.Encode())
-			} else if s.clerk.Explain(err).Status != http.StatusConflict {
-				return err
-			}
-		}
-		if cursor = page.Next; cursor == "" {
-			return v.goTo(v.URL.RequestURI())
-		}
+	ref, err := s.clerk.ClaimNext(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), v.Name)
+	switch {
+	case err != nil:
+		return err
+	case ref.ID == "":
+		return v.goTo(v.URL.RequestURI())
 	}
+	return v.goTo(caseAddress(ref) + "&" + url.Values{"queue": {v.URL.RawQuery}}.Encode())
 }
 
 // Queue is the address of the queue that led to a case, so that the next one comes from there too.

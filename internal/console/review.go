@@ -2,12 +2,9 @@ package console
 
 import (
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/gavel/gavel/internal/clerk"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -26,7 +23,11 @@ type citable struct {
 
 func (d *dossier) reviewForm(v *visit) *reviewForm {
 	book := d.heardUnder()
-	form := &reviewForm{Action: v.PostForm.Get("action")}
+	form := &reviewForm{}
+	// An action that was picked under another leaning has to be picked again.
+	if v.seen() == d.Head.N {
+		form.Action = v.PostForm.Get("action")
+	}
 	if outcomes := book.OutcomesFor(d.body); len(outcomes) > 0 {
 		form.Override = append(form.Override, field{Name: "outcome", Label: "Outcome", Kind: "choice", Choices: outcomes})
 	}
@@ -50,19 +51,7 @@ func (d *dossier) reviewForm(v *visit) *reviewForm {
 	return form
 }
 
-// current returns the case if it is as the form's page showed it. A case can be held a second time, with another leaning.
-func (s *Console) current(v *visit, ref ledger.Ref) (*dossier, error) {
-	d, err := s.dossier(v, ref)
-	if err == nil && v.PostForm.Get("seen") != strconv.Itoa(d.Head.N) {
-		return nil, &clerk.Refusal{Status: http.StatusConflict, Message: "the case has moved on since you opened it, so nothing was stored"}
-	}
-	return d, err
-}
-
-func (s *Console) review(v *visit, ref ledger.Ref) error {
-	if _, err := s.current(v, ref); err != nil {
-		return err
-	}
+func (v *visit) resolution() ledger.Resolution {
 	// The fields of the other actions are only hidden, so they are sent too.
 	resolution := ledger.Resolution{Action: v.text("action"), By: v.Name, Reason: v.text("reason")}
 	switch resolution.Action {
@@ -79,6 +68,18 @@ func (s *Console) review(v *visit, ref ledger.Ref) error {
 			resolution.Citations = append(resolution.Citations, ledger.Citation{Source: id})
 		}
 	}
-	_, err := s.clerk.Review(v.Context(), ref, resolution)
-	return err
+	return resolution
+}
+
+// sameReview compares a stored review, which is in normal form, with one as it was typed.
+func (d *dossier) sameReview(stored, typed ledger.Resolution) bool {
+	for name, text := range typed.Outputs {
+		value, err := d.heardUnder().Outputs[name].Parse(text)
+		if err != nil || indented(value) != indented(stored.Outputs[name]) {
+			return false
+		}
+	}
+	return stored.Action == typed.Action && stored.Reason == typed.Reason && stored.Outcome == typed.Outcome &&
+		stored.Decision == typed.Decision && slices.Equal(stored.Missing, typed.Missing) &&
+		slices.EqualFunc(stored.Citations, typed.Citations, func(a, b ledger.Citation) bool { return a.Source == b.Source })
 }

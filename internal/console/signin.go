@@ -21,16 +21,24 @@ const (
 // ownPage keeps a sign-in link from leading to another site.
 var ownPage = regexp.MustCompile(`^/[a-z]*(\?[[:graph:]]*)?$`)
 
-func (s *Console) identify(v *visit) {
-	if !v.Open {
-		caller, known := s.tokens.Resume(v.cookie(sessionCookie), time.Now())
-		v.Name, v.Allowed = caller.Name, known && caller.Right >= auth.Reviewer
-		return
+func (s *Console) identify(v *visit) error {
+	if v.Open {
+		v.Allowed = true
+		if name := v.cookie(nameCookie); auth.CheckName(name) == nil {
+			v.Name = name
+		}
+		return nil
 	}
-	v.Allowed = true
-	if name := v.cookie(nameCookie); auth.CheckName(name) == nil {
-		v.Name = name
+	session := v.cookie(sessionCookie)
+	caller, known := s.tokens.Resume(session, time.Now())
+	if !known || caller.Right < auth.Reviewer {
+		return nil
 	}
+	ended, err := s.clerk.SessionEnded(v.Context(), session)
+	if err == nil && !ended {
+		v.Name, v.Allowed = caller.Name, true
+	}
+	return err
 }
 
 func (v *visit) cookie(name string) string {
@@ -43,28 +51,43 @@ func (v *visit) cookie(name string) string {
 }
 
 func (v *visit) setCookie(name, value string, life time.Duration) {
+	overTLS := v.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.Header.Get("Origin"), "https://")
 	http.SetCookie(v.w, &http.Cookie{ //nolint:gosec // Secure wherever there is TLS
 		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteLaxMode, Secure: v.Header.Get("X-Forwarded-Proto") == "https",
+		SameSite: http.SameSiteLaxMode, Secure: overTLS,
 	})
 }
 
 func (s *Console) signedIn(handle func(*visit) error) func(*visit) error {
 	return func(v *visit) error {
-		if !v.Allowed {
+		// A form names the person that it was shown to.
+		switch author := v.PostForm.Get("as"); {
+		case author != "" && v.Name == "":
+			v.Refusal = &clerk.Refusal{Status: http.StatusForbidden, Message: "your session has ended, so nothing was stored"}
+			return s.signInForm(v)
+		case author != "" && author != v.Name:
+			clear(v.PostForm) // Its text is not this person's to see.
+			return &clerk.Refusal{Status: http.StatusForbidden, Message: "this form was opened under another name, so nothing was stored"}
+		case !v.Allowed:
 			return v.askWho()
 		}
 		return handle(v)
 	}
 }
 
-func (v *visit) askWho() error {
-	return v.goTo("/sign-in?" + url.Values{"next": {v.URL.RequestURI()}}.Encode())
+// SignIn is the address of the sign-in form that leads back to this page.
+func (v *visit) SignIn() string {
+	if v.URL.Path == "/sign-in" {
+		return v.URL.RequestURI()
+	}
+	return "/sign-in?" + url.Values{"next": {v.URL.RequestURI()}}.Encode()
 }
+
+func (v *visit) askWho() error { return v.goTo(v.SignIn()) }
 
 // askWhoClaims asks for a name, and has the claim sent again once it is given.
 func (v *visit) askWhoClaims() error {
-	return v.goTo("/sign-in?" + url.Values{"next": {v.URL.RequestURI()}, "do": {"claim"}}.Encode())
+	return v.goTo(v.SignIn() + "&do=claim")
 }
 
 // takeName remembers the name that a form gives, on a server without tokens.
@@ -108,12 +131,25 @@ func (s *Console) admit(v *visit) error {
 	case caller.Right < auth.Reviewer:
 		return &clerk.Refusal{Status: http.StatusForbidden, Message: "this token can only submit: the console needs a reviewer's or an admin's"}
 	}
-	session, _ := s.tokens.Session(secret, time.Now().Add(sessionLife))
-	v.setCookie(sessionCookie, session, sessionLife)
-	return nil
+	// A session is told from another by its last second, which one that was just signed out of may share.
+	for until := time.Now().Add(sessionLife); ; until = until.Add(-time.Second) {
+		session, _ := s.tokens.Session(secret, until)
+		ended, err := s.clerk.SessionEnded(v.Context(), session)
+		if err != nil {
+			return err
+		}
+		if !ended {
+			v.setCookie(sessionCookie, session, sessionLife)
+			return nil
+		}
+	}
 }
 
 func (s *Console) signOut(v *visit) error {
-	v.setCookie(sessionCookie, "", -time.Second)
+	if v.Allowed && !v.Open {
+		if err := s.clerk.EndSession(v.Context(), v.cookie(sessionCookie)); err != nil {
+			return err
+		}
+	}
 	return v.goTo("/sign-in")
 }

@@ -52,7 +52,7 @@ func (s *Console) submission(v *visit) (page submission, err error) {
 	page.Facts = append(page.Facts, field{Name: "more-facts", Label: "Other facts", Kind: "long", Help: "One a line, as name: value."})
 	for _, need := range book.Gate.Evidence {
 		exhibit := exhibitField(need.ID, need.Description)
-		exhibit.Required = need.When == ""
+		exhibit.need(need.When)
 		page.Evidence = append(page.Evidence, exhibit)
 	}
 	return page, nil

@@ -68,7 +68,7 @@ export function serve(playbooks = [], env = {}) {
   const { port } = /** @type {import("node:net").AddressInfo} */ (model.address());
   return gavel([
     "serve", "--data", join(dir, "data"), "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--model-url", `http://127.0.0.1:${port}/v1`, "--model", "scripted",
-    ...[join(checkout, "examples/refunds/playbook.yaml"), ...files].flatMap((file) => ["--playbook", file]),
+    ...[join(checkout, "examples/refunds/debate.yaml"), ...files].flatMap((file) => ["--playbook", file]),
   ], /listening listen=(\S+)[^]*serving/, env);
 }
 

@@ -2,35 +2,12 @@ import assert from "node:assert/strict";
 import { on } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { after, afterEach, test } from "node:test";
-import { browser, holdJudge, serve, stop, stopGavel } from "./bench.js";
+import { test } from "node:test";
+import { holdJudge, serve, stopGavel } from "./bench.js";
+import { leaveBy, look, narrow, shows, typeAcross, visit, wide } from "./reader.js";
 import { cookerCase, kettleCase, markup } from "./stories.js";
 
-/** @typedef {import("playwright-core").Page} Page */
-
-after(stop);
 const base = await serve(["name: board\nquestion: Open the second shop?\noutcomes: [open, wait]\nprotocol: committee\n"]);
-const wide = { viewport: { width: 1360, height: 900 } };
-const narrow = { viewport: { width: 360, height: 740 } };
-
-/** Script errors, breaches of the content security policy, and requests to other hosts. @type {string[]} */
-const faults = [];
-afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
-  assert.deepEqual(faults.splice(0), []);
-});
-
-/** Opens a page in a browser of its own. @param {string} address @param {import("playwright-core").BrowserContextOptions} options */
-async function visit(address, options = {}) {
-  const context = await browser.newContext({ baseURL: base, ...wide, ...options });
-  context.setDefaultTimeout(20_000);
-  const page = await context.newPage();
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
-  page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && !request.url().startsWith("data:") && faults.push(request.url()));
-  await page.goto(address);
-  return page;
-}
 
 /** @param {string} path @param {unknown} [body] */
 async function api(path, body) {
@@ -42,34 +19,11 @@ async function api(path, body) {
 /** @param {string} id */
 const named = (id) => `?${new URLSearchParams({ id })}`;
 
-/** @param {Page} page @param {string} selector @param {string} text */
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-
-/** Presses a key that leads to another page. @param {Page} page @param {string} key */
-const leaveBy = (page, key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
-
-/** Types into one control after another, with Tab between them. @param {Page} page @param {string[]} texts */
-async function typeAcross(page, texts) {
-  for (const [i, text] of texts.entries()) {
-    if (i > 0) await page.keyboard.press("Tab");
-    await page.keyboard.type(text);
-  }
-}
-
-/** Checks that a page needs no sideways scrolling and names its controls. @param {Page} page @param {string} name */
-async function look(page, name, fullPage = true) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage });
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth), 0, `${name} overflows`);
-  const unnamed = await page.locator("input:not([type=hidden]), select, textarea").evaluateAll((inputs) =>
-    inputs.filter((input) => !(/** @type {HTMLInputElement} */ (input).labels?.length)).map((input) => input.outerHTML));
-  assert.deepEqual(unnamed, []);
-}
-
 // The tests share one server and run in order, as one working day does.
 test("a case page follows the debate, and each citation is lit in its source", async () => {
   const release = holdJudge();
   await api("/v1/cases", kettleCase);
-  const page = await visit("/case?id=r-1001");
+  const page = await visit(`${base}/case?id=r-1001`);
   await shows(page, "#standing", "Waiting for: Judge");
   await page.getByText("The whole case").click();
   release();
@@ -93,7 +47,7 @@ test("a case page follows the debate, and each citation is lit in its source", a
 
 test("Chinese text and markup stay text, on a narrow screen", async () => {
   await api("/v1/cases?wait=60", cookerCase);
-  const page = await visit("/review", narrow);
+  const page = await visit(`${base}/review`, narrow);
   await look(page, "queue-narrow");
   await page.getByRole("link", { name: "订单-7" }).click();
   await shows(page, "#sources", markup);
@@ -111,10 +65,10 @@ test("Chinese text and markup stay text, on a narrow screen", async () => {
 });
 
 test("a reviewer claims and overrides by keyboard alone, while another sees the claim", async () => {
-  const page = await visit("/");
+  const page = await visit(`${base}/`);
   await page.keyboard.press("g");
   await leaveBy(page, "r");
-  const other = await visit("/case?id=r-1001");
+  const other = await visit(`${base}/case?id=r-1001`);
   await other.getByLabel("Reason *").fill("Half a thought");
   await leaveBy(page, "n");
   await page.getByLabel("Name").pressSequentially("ana");
@@ -125,11 +79,12 @@ test("a reviewer claims and overrides by keyboard alone, while another sees the 
 
   await page.clock.setFixedTime(Date.now() + 5 * 60_000);
   const [renewal] = await Promise.all([page.waitForRequest((request) => request.method() === "POST"), page.keyboard.press("j")]);
-  assert.equal(renewal.postData(), "do=claim");
+  assert.equal(renewal.postData(), "do=renew");
   assert.equal(await page.locator("mark.current").count(), 1);
   await page.keyboard.press("o");
   await typeAcross(page, ["rep", "plenty", "", "", "No fall is proved."]);
-  await leaveBy(page, "Control+Enter");
+  await page.keyboard.press("Control+Enter");
+  await shows(page, "[role=alert]", "amount");
   assert.equal(await page.getByLabel("Amount", { exact: true }).getAttribute("aria-invalid"), "true");
   await page.getByText("Sources that it rests on").press("Enter");
   await page.getByRole("checkbox", { name: "policy:4.4" }).press("Space");
@@ -154,8 +109,9 @@ test("a reviewer claims and overrides by keyboard alone, while another sees the 
 });
 
 test("a spreadsheet is uploaded, and its blocked case filled in", async () => {
-  const page = await visit("/submit?playbook=refunds");
+  const page = await visit(`${base}/submit?playbook=refunds`);
   await look(page, "submit");
+  await shows(page, "small", "Needed when reason is not “not_delivered”.");
   await page.getByLabel("File").setInputFiles({ name: "claims.csv", mimeType: "text/csv", buffer: Buffer.from(
     "\uFEFFID;Order ID;Item;Amount;Reason;Purchase Date;Delivery Date;Claim Date\r\n" +
     "..;A-1;lamp;20;;2026/3/9;2026/3/4;2026/3/20\r\n;A-2;fan;5;fault;2026/3/1;2026/3/4;2026/3/20\r\n") });
@@ -167,15 +123,17 @@ test("a spreadsheet is uploaded, and its blocked case filled in", async () => {
   await look(page, "blocked");
   assert.equal(await page.getByLabel("Purchase date").inputValue(), "2026-03-09");
   await page.getByLabel("Reason").selectOption("fault");
-  await page.getByLabel("Purchase date").fill("2026-03-01");
   await page.getByLabel("Evidence: receipt").fill("Order A-1: 1 x lamp.");
+  await page.getByLabel("Purchase date").fill("2026-03-01");
+  await page.keyboard.press("Enter");
+  await page.reload();
   await page.getByRole("button", { name: "Send back to the gate" }).click();
   await shows(page, "#standing", "Verdict");
   assert.equal((await api(`/v1/case${named("..")}`)).status, "decided");
 });
 
 test("one case is submitted by form, and a refusal keeps what was typed", async () => {
-  const page = await visit("/submit?playbook=board", narrow);
+  const page = await visit(`${base}/submit?playbook=board`, narrow);
   await api("/v1/cases", { id: "taken", playbook: "board" });
   await page.getByLabel("Id *").fill("taken");
   await page.getByLabel("Other facts").fill("rent: 12345678901234567890\n城市：杭州");
@@ -199,12 +157,12 @@ test("the overview and the list count and find the cases", async () => {
   await fetch(`${base}/v1/batch?playbook=refunds&wait=60`, {
     method: "POST", body: readFileSync(`${process.env.CHECKOUT}/examples/refunds/demo.jsonl`, "utf8").replaceAll("r-100", "d-"),
   });
-  const page = await visit("/?playbook=refunds");
+  const page = await visit(`${base}/?playbook=refunds`);
   assert.deepEqual(await page.locator(".tile b").allTextContents(), ["1", "1", "0", "0"]);
   await shows(page, ".figure", "40% held, 2 of 5");
   assert.equal(await page.locator(".chart").first().locator("rect").count(), 3);
   await look(page, "overview");
-  await look(await visit("/", narrow), "overview-narrow");
+  await look(await visit(`${base}/`, narrow), "overview-narrow");
   await page.goto("/cases");
   await look(page, "cases");
   await page.keyboard.press("/");
@@ -214,8 +172,10 @@ test("the overview and the list count and find the cases", async () => {
   await leaveBy(page, "Enter");
   await shows(page, "h1", "d-3");
   await page.getByText("Cancel this case").click();
+  await page.getByLabel("Why", { exact: true }).fill("Withdrawn.");
+  await page.getByLabel("Who cancels it").fill("ben");
   await page.getByRole("button", { name: "Cancel it for good" }).click();
-  await shows(page, "h1", "Cancelled");
+  await shows(page, "#standing", "Cancelled by ben");
   await api("/v1/erase", { id: "d-3" });
   await shows(page, "#standing", "Erased");
   assert.doesNotMatch(await page.content(), /toaster|T-21/);
@@ -234,6 +194,12 @@ test("with tokens the console needs a sign-in, and works without scripts", async
   await leaveBy(page, "Enter");
   await page.getByRole("radio", { name: "Uphold" }).check();
   await page.getByLabel("Reason *").fill("The seller has proved nothing.");
+  await page.getByRole("radio", { name: "Override" }).check();
+  await page.getByLabel("Amount", { exact: true }).press("Enter");
+  await page.getByRole("radio", { name: "Uphold" }).check();
+  assert.equal(await page.locator("[role=alert], [value=release]").count(), 0, "Enter neither sends nor claims");
+  await page.getByRole("button", { name: "Claim" }).click();
+  await shows(page, "#claim", "Yours until");
   await page.getByRole("button", { name: "Store the review" }).click();
   await shows(page, "#standing", "Uphold, by ben");
   await page.getByRole("button", { name: "Sign out" }).click();
@@ -242,7 +208,7 @@ test("with tokens the console needs a sign-in, and works without scripts", async
 });
 
 test("when Gavel stops, a page says so and a stream that had no event yet keeps its place", async (t) => {
-  const page = await visit("/case?id=r-1001");
+  const page = await visit(`${base}/case?id=r-1001`);
   await page.evaluate(() => new Promise((resolve) => new EventSource("/v1/events?type=failed").addEventListener("open", () => resolve(true))));
   await stopGavel("SIGTERM");
   // A stand-in on the same port hears what the browser sends when it reconnects.

@@ -6,12 +6,7 @@ export function watchClaim() {
     if (!until || Date.now() - renewed < Math.max(1000, (until - renewed) / 10)) return;
     renewed = Date.now();
     // If it fails, the page's next update shows who has the case.
-    fetch(location.href, { method: "POST", body: new URLSearchParams({ do: "claim" }), redirect: "manual" }).catch(() => undefined);
+    fetch(location.href, { method: "POST", body: new URLSearchParams({ do: "renew" }), redirect: "manual" }).catch(() => undefined);
   };
-  for (const activity of ["input", "wheel", "touchmove", "focusin"]) {
-    document.addEventListener(activity, (event) => {
-      // A renewal must not race the button that releases the claim or stores the review.
-      if (!(event.target instanceof HTMLButtonElement)) renew();
-    }, { passive: true });
-  }
+  for (const activity of ["input", "wheel", "touchmove", "focusin"]) document.addEventListener(activity, renew, { passive: true });
 }

@@ -1,13 +1,13 @@
-/** @param {Event} event */
-function addExhibit({ target }) {
-  const row = target instanceof Element ? target.closest("[data-add-exhibit]")?.parentElement : null;
+/** Adds an empty pair of fields for further evidence, and returns it. @param {Element} form */
+export function addExhibit(form) {
+  const row = form.querySelector("[data-add-exhibit]")?.parentElement;
   const exhibit = row?.previousElementSibling?.cloneNode(true);
-  if (!row || !(exhibit instanceof Element)) return;
+  if (!row || !(exhibit instanceof Element)) return null;
   for (const input of exhibit.querySelectorAll("input, textarea")) {
     /** @type {HTMLInputElement} */ (input).value = "";
   }
   row.before(exhibit);
-  exhibit.querySelector("input")?.focus();
+  return exhibit;
 }
 
 /** A browser reports a refusal in mid-upload as a broken connection, so it is made here first. @param {Event} event */
@@ -19,6 +19,9 @@ function checkFileSize({ target }) {
 }
 
 export function helpForms() {
-  document.addEventListener("click", addExhibit);
+  document.addEventListener("click", ({ target }) => {
+    const form = target instanceof Element ? target.closest("[data-add-exhibit]")?.closest("form") : null;
+    if (form) addExhibit(form)?.querySelector("input")?.focus();
+  });
   document.addEventListener("change", checkFileSize);
 }

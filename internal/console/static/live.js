@@ -1,5 +1,7 @@
 // A page is kept up to date by fetching it again. A stream would take one of
 // the six connections that a browser allows a host, for every open tab.
+import { keepingDrafts } from "./drafts.js";
+import { say } from "./say.js";
 
 /**
  * What the server last sent for each part, before the reader opened or typed anything in it.
@@ -45,29 +47,46 @@ function reconcile(list, fresh) {
   });
 }
 
-/** @param {string} id @param {string} text */
-function say(id, text) {
-  const line = document.getElementById(id);
-  if (line && line.textContent !== text) line.textContent = text;
-}
+/** Counts the fetches, so that a slow answer never replaces a later one. */
+let latest = 0;
+let held = false;
 
 /** Returns what keeps the page from being current, if anything. @param {HTMLElement} main */
 async function refresh(main) {
+  const turn = ++latest;
   const headers = main.dataset.tag ? { "If-None-Match": main.dataset.tag } : undefined;
   const response = await fetch(location.href, { headers, redirect: "manual", signal: AbortSignal.timeout(30_000) });
-  if (response.type === "opaqueredirect") return "Your session has ended. Sign in again in another tab, and what you typed here is kept.";
+  if (response.type === "opaqueredirect") return "Your session has ended. Reload to sign in again: what you typed is kept.";
   if (response.status === 304) return "";
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const list of main.querySelectorAll("[data-live]")) {
-    const fresh = page.getElementById(list.id);
-    if (fresh) reconcile(list, fresh);
-  }
+  if (turn !== latest || held) return "";
   const state = page.querySelector("main")?.dataset;
   if (state?.news && state.news !== main.dataset.news) say("news", state.news);
-  Object.assign(main.dataset, state);
+  keepingDrafts(() => {
+    for (const list of main.querySelectorAll("[data-live]")) {
+      const fresh = page.getElementById(list.id);
+      if (fresh) reconcile(list, fresh);
+    }
+    // An erased case takes away the account of who did what.
+    delete main.dataset.account;
+    Object.assign(main.dataset, state);
+  });
   document.title = page.title;
   return "";
+}
+
+/** Keeps the page as it is while a form is on its way. */
+export function holdUpdates() {
+  held = true;
+}
+
+/** Brings a live page up to date. @param {boolean} resume Ends holdUpdates. */
+export async function update(resume = false) {
+  held &&= !resume;
+  const main = document.querySelector("main");
+  if (!main?.dataset.poll) return;
+  say("connection", await refresh(main).catch(() => "Gavel does not answer, so this page may be out of date. Trying again."));
 }
 
 export function keepLive() {
@@ -81,7 +100,7 @@ export function keepLive() {
       document.addEventListener("visibilitychange", () => void poll(), { once: true });
       return;
     }
-    say("connection", await refresh(main).catch(() => "Gavel does not answer, so this page may be out of date. Trying again."));
+    await update();
     later();
   };
   later();
