@@ -197,6 +197,7 @@ test("with tokens the console needs a sign-in, and works without scripts", async
   await page.getByRole("radio", { name: "Override" }).check();
   await page.getByLabel("Amount", { exact: true }).press("Enter");
   await page.getByRole("radio", { name: "Uphold" }).check();
+  await page.keyboard.press("Enter");
   assert.equal(await page.locator("[role=alert], [value=release]").count(), 0, "Enter neither sends nor claims");
   await page.getByRole("button", { name: "Claim" }).click();
   await shows(page, "#claim", "Yours until");

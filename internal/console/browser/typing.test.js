@@ -129,7 +129,7 @@ test("a review outlasts Enter, claims, a refusal, a reload, and a lost network, 
   await look(ana, "picker-narrow", false);
   await reason(ana).fill("No fall is proved.");
   await ana.getByLabel("Amount", { exact: true }).fill("59.90");
-  await ana.keyboard.press("Enter");
+  for (const control of ["[name='outputs.amount']", "[name=cite]:checked", "[name=action]:checked"]) await ana.locator(control).press("Enter");
   await ana.getByRole("button", { name: "Claim" }).click();
   await shows(ana, "#claim", "Yours until");
   await ben("/v1/case/claim?id=kept", { take_over: true });

@@ -54,7 +54,7 @@ function press(key) {
 /** @param {KeyboardEvent} event @param {HTMLFormElement | null} form */
 function send(event, form) {
   event.preventDefault();
-  if (!event.repeat) form?.requestSubmit(form.querySelector(/** @type {"button"} */ ("button:not([type=button], [disabled])")));
+  if (!event.repeat) form?.requestSubmit(form.querySelector(/** @type {"button"} */ ("button:not([type=button], [hidden])")));
 }
 
 /** @param {KeyboardEvent} event */

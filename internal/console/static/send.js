@@ -55,7 +55,8 @@ export function sendForms() {
     if (!button?.formNoValidate) stopTyping();
     if (!form.matches("[method=post]:not([enctype], #sign-in, #sign-out)")) return;
     event.preventDefault();
-    if (busy) return;
+    // Enter in a field works the hidden button.
+    if (busy || button?.hidden) return;
     busy = true;
     warn("");
     holdUpdates();
