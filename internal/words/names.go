@@ -3,6 +3,8 @@ package words
 import (
 	"strings"
 	"unicode"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // NameKey is equal for two spellings of one name, such as already_refunded, alreadyRefunded and Already Refunded.
@@ -30,3 +32,15 @@ func NameKey(name string) string {
 
 // SameName reports whether two names are spellings of one.
 func SameName(a, b string) bool { return a == b || NameKey(a) == NameKey(b) }
+
+// Nearest returns the known name that is fewest edits away, and their number.
+func Nearest(name string, known []string) (string, int) {
+	name = strings.ToLower(name)
+	best, fewest := "", 0
+	for _, candidate := range known {
+		if edits := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); best == "" || edits < fewest {
+			best, fewest = candidate, edits
+		}
+	}
+	return best, fewest
+}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -40,6 +41,7 @@ type expression struct {
 	result  *cel.Type
 	// reads lists the facts that it depends on, through derived values too.
 	reads []string
+	tree  *ast.AST
 }
 
 // isVariable reports whether a path can be written bare. Any other is read through facts.
@@ -104,7 +106,7 @@ func (g *Gate) compile(text string) (*expression, error) {
 		return nil, fmt.Errorf(`%s is not an expression: %s (use ==, &&, || and !, and facts["NAME"] for a name that is not a plain ASCII word)`,
 			quote(text), issues.Errors()[0].Message)
 	}
-	e := &expression{text: strings.Join(strings.Fields(text), " ")}
+	e := &expression{text: strings.Join(strings.Fields(text), " "), tree: parsed.NativeRep()}
 	for _, path := range references(parsed.NativeRep()) {
 		reads, err := g.resolve(path)
 		if err != nil {
@@ -133,11 +135,11 @@ func (g *Gate) explain(message string) error {
 	if m == nil {
 		return errors.New(strings.ReplaceAll(message, "double", "number"))
 	}
-	known := slices.Concat(g.Declared(), builtIns)
+	known := slices.Concat(g.Declared(), builtIns, g.tables)
 	for _, d := range g.derived {
 		known = append(known, d.name)
 	}
-	return fmt.Errorf("%s is not a declared fact, a derived value or a function%s", m[1], suggest(m[1], known))
+	return fmt.Errorf("%s is not a declared fact, %s or a function%s", m[1], cmp.Or(g.others, "a derived value"), suggest(m[1], known))
 }
 
 // suggest returns the end of a message that names the nearest known name, if one is near.
@@ -277,7 +279,7 @@ func (g *Gate) normaliseLiterals(tree *ast.AST) error {
 				text, _ := textLiteral(literal)
 				value, err := g.locale.scalar(field, text, text)
 				if err != nil {
-					return fmt.Errorf("%s is compared with %s, which %w", path, quote(text), err)
+					return fmt.Errorf("%s is compared with %s, which %w%s", path, quote(text), err, suggest(text, field.Values))
 				}
 				literal.SetKindCase(ast.NewExprFactory().NewLiteral(literal.ID(), types.String(fmt.Sprint(value))))
 			}

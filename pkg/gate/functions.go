@@ -20,23 +20,26 @@ func functions() []cel.EnvOption {
 	number, text := cel.DoubleType, cel.StringType
 	of := func(args ...*cel.Type) []*cel.Type { return args }
 	pick := func(name string, choose func(a, b float64) float64) cel.EnvOption {
-		return cel.Function(name, cel.Overload(name, of(number, number), number,
+		return cel.Function(name, cel.Overload(name+"_of_two", of(number, number), number,
 			cel.BinaryBinding(func(a, b ref.Val) ref.Val { return types.Double(choose(floatOf(a), floatOf(b))) })))
 	}
-	return append(arithmetic(),
+	unary := func(name string, apply func(float64) float64) cel.EnvOption {
+		return cel.Function(name, cel.Overload(name, of(number), number,
+			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Double(apply(floatOf(v))) })))
+	}
+	return append(append(arithmetic(), lists()...),
 		// CEL's own has takes only a member. This one takes a variable too.
 		cel.Macros(cel.GlobalMacro("has", 1, func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
 			return f.NewCall("@has", args[0]), nil
 		})),
 		cel.Function("@has", cel.Overload("has", of(cel.DynType), cel.BoolType, cel.OverloadIsNonStrict(),
-			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Bool(!types.IsError(v)) }))),
+			cel.UnaryBinding(has))),
 		cel.Function("days", cel.Overload("days", of(text, text), number, cel.BinaryBinding(daysBetween))),
 		cel.Function("add_days", cel.Overload("add_days", of(text, number), text, cel.BinaryBinding(addDays))),
 		cel.Function("round",
 			cel.Overload("round_whole", of(number), number, cel.UnaryBinding(func(v ref.Val) ref.Val { return round(v, types.Double(0)) })),
 			cel.Overload("round_places", of(number, number), number, cel.BinaryBinding(round))),
-		cel.Function("abs", cel.Overload("abs", of(number), number,
-			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Double(math.Abs(floatOf(v))) }))),
+		unary("abs", math.Abs), unary("floor", math.Floor), unary("ceil", math.Ceil),
 		pick("min", math.Min), pick("max", math.Max),
 		cel.Function("sum", cel.Overload("sum", of(cel.ListType(number)), number, cel.UnaryBinding(sum))),
 		cel.Function("lower", cel.Overload("lower", of(text), text,
@@ -44,12 +47,23 @@ func functions() []cel.EnvOption {
 	)
 }
 
+// has does not know, any more than its argument does, whether a value that was never asked for is there.
+func has(v ref.Val) ref.Val {
+	if types.IsUnknown(v) {
+		return v
+	}
+	return types.Bool(!types.IsError(v))
+}
+
 // costs charges the added functions for the length of what they read. CEL would count each call as one.
 func costs() cel.ProgramOption {
 	var trackers []cost.TrackerOption
-	for overload, unitsPerCost := range map[string]int{"sum": 1, "days": 10, "add_days": 10, "lower": 10, "strings+": 10} {
-		trackers = append(trackers, cost.OverloadTracker(overload, func(args []ref.Val, _ ref.Val) *uint64 {
+	for overload, unitsPerCost := range map[string]int{"sum": 1, "range": 1, "part": 1, "least": 1, "most": 1, "days": 10, "add_days": 10, "lower": 10, "strings+": 10} {
+		trackers = append(trackers, cost.OverloadTracker(overload, func(args []ref.Val, result ref.Val) *uint64 {
 			total := uint64(1)
+			if overload == "range" {
+				args = []ref.Val{result}
+			}
 			for _, arg := range args {
 				total += uint64(lengthOf(arg) / unitsPerCost) //nolint:gosec // a length
 			}

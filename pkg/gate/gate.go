@@ -26,6 +26,9 @@ type Gate struct {
 	rules   []rule
 
 	env *cel.Env
+	// tables and others are set in a Language: its tables' names, and what a message calls all but the facts.
+	tables []string
+	others string
 	// conditions maps the text given to Holds to its *expression.
 	conditions sync.Map
 }

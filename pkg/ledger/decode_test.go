@@ -72,7 +72,7 @@ func TestBothDecodersReadWhatEncodeWroteAlike(t *testing.T) {
 }
 
 func TestOwnRecordOfALaterFormatSaysToUpgrade(t *testing.T) {
-	if _, err := ledger.DecodeOwnRecord([]byte(`{"format":2,"n":"a new shape"}`)); err == nil || !strings.Contains(err.Error(), "upgrade Gavel") {
+	if _, err := ledger.DecodeOwnRecord([]byte(`{"format":99,"n":"a new shape"}`)); err == nil || !strings.Contains(err.Error(), "upgrade Gavel") {
 		t.Errorf("got %v", err)
 	}
 }

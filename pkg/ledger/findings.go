@@ -64,6 +64,8 @@ type Ruling struct {
 	Decision string         `json:"decision"`
 	Summary  string         `json:"summary,omitempty"`
 	Turns    []TurnRef      `json:"turns,omitempty"`
+	// Found is set in place of an outcome when the debate was on one finding.
+	Found *Found `json:"found,omitempty"`
 }
 
 // Score is a mark from 1 to 5 or, in an Assessment, from 0 to 100.

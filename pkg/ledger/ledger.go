@@ -62,6 +62,8 @@ type Ledger struct {
 	// Escalation says why a direct answer was not enough.
 	Escalation string `json:"escalation,omitempty"`
 
+	// Inquiry is what a playbook's rules have asked about. It outlasts each finding's debate.
+	Inquiry
 	Hearing
 
 	// Verdict is what was released or, while the case is held, the judge's leaning.
@@ -79,6 +81,8 @@ type Ledger struct {
 
 // Hearing is what has been argued and found on the case's present route.
 type Hearing struct {
+	// Debating names the finding that is being argued.
+	Debating string `json:"debating,omitempty"`
 	// Round counts red's turns or, under react, the rounds of look-ups.
 	Round    int       `json:"round,omitempty"`
 	Proposal *Proposal `json:"proposal,omitempty"`
@@ -130,7 +134,7 @@ func (l Ledger) Retryable() bool {
 	if l.Status == Running || l.Status.Final() || l.Resolution != nil {
 		return false
 	}
-	return len(l.Stalled) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
+	return len(l.Stalled) > 0 || l.Status == NeedsReview && len(l.Skipped) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
 }
 
 // Stall is a task that could not be finished.
@@ -195,6 +199,7 @@ type Stop struct {
 	Reason string `json:"reason"`
 	// Signal is what ended the debate. It differs from Reason only in a stalemate.
 	Signal     string    `json:"signal"`
+	Finding    string    `json:"finding,omitempty" jsonschema:"Set when the debate was on one finding."`
 	Rounds     int       `json:"rounds"`
 	Issues     int       `json:"issues"`
 	NewIssues  int       `json:"new_issues"`
@@ -216,6 +221,8 @@ type Verdict struct {
 	Turns      []TurnRef      `json:"turns,omitempty" jsonschema:"The crossfire turns that the verdict relies on."`
 	Assessment *Assessment    `json:"assessment,omitempty" jsonschema:"A committee's."`
 	Votes      *Votes         `json:"votes,omitempty" jsonschema:"Of a vote or an ensemble."`
+	Rule       *RuleRef       `json:"rule,omitempty" jsonschema:"The playbook's rule that gave the verdict."`
+	Confidence float64        `json:"confidence,omitempty" jsonschema:"Under rules: the probability that the findings give this outcome and these outputs."`
 }
 
 // Votes is how many answers agreed with a verdict.

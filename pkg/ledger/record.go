@@ -13,8 +13,12 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 )
 
-// Format is the version of the records that this release writes.
-const Format = 1
+// Format is the version of the records of the cases that this release opens. A case keeps that of its record 0.
+const Format = 2
+
+// Revision is that of the code which makes one record follow from another: the gate, the rules and the
+// protocols. Raise it when the same turn would give another record, since only this revision's can be replayed.
+const Revision = 1
 
 // Namespaces that Gavel itself uses.
 const (
@@ -38,7 +42,8 @@ func (r Ref) Key() string {
 
 // Record is one entry in a case's log: a turn, and the ledger after it.
 type Record struct {
-	Format int `json:"format"`
+	Format   int `json:"format"`
+	Revision int `json:"revision,omitempty"`
 	// N numbers a case's records from 0.
 	N int `json:"n"`
 	// Prev is the hash of the record before.

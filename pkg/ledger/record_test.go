@@ -105,7 +105,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestDecodeRecordRefuses(t *testing.T) {
 	for data, want := range map[string]string{
-		`{"format": 2, "n": "a new shape"}`:            "upgrade Gavel",
+		`{"format": 99, "n": "a new shape"}`:           "upgrade Gavel",
 		`{"n": 0}`:                                     "no format version",
 		`{"format": 1, "n": `:                          "unreadable",
 		`{"format": 1, "events": ["stop"]}`:            "contradict",

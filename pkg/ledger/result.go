@@ -16,12 +16,15 @@ type Result struct {
 	Status    Status `json:"status"`
 	// Verdict is set only when the case is decided.
 	Verdict
-	Proposed   *Verdict      `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
-	Review     *Resolution   `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
-	Supersedes string        `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
-	Route      string        `json:"route,omitempty"`
-	StopReason string        `json:"stop_reason,omitempty"`
-	Children   []ChildResult `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
+	Proposed   *Verdict         `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
+	Findings   map[string]Found `json:"findings,omitempty" jsonschema:"What was found in the evidence for the playbook's rules."`
+	Questions  []Question       `json:"questions,omitempty" jsonschema:"What a reviewer must answer for the rules to decide a held case."`
+	Skipped    []Rung           `json:"skipped,omitempty" jsonschema:"The rungs that a held case could not take, for want of a reader or a model."`
+	Review     *Resolution      `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
+	Supersedes string           `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
+	Route      string           `json:"route,omitempty"`
+	StopReason string           `json:"stop_reason,omitempty"`
+	Children   []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
 
 	Missing   []string        `json:"missing"`
 	Reasons   []string        `json:"reasons"`
@@ -48,6 +51,9 @@ func (r Record) Result(metadata map[string]any) Result {
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
+	}
+	if result.Findings = l.shownFindings(); l.Status == NeedsReview {
+		result.Questions, result.Skipped = l.Questions, l.Skipped
 	}
 	if r.Namespace != Live {
 		result.Namespace = r.Namespace

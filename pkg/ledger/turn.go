@@ -1,5 +1,10 @@
 package ledger
 
+import (
+	"maps"
+	"slices"
+)
+
 // Role names one of the seven queues.
 type Role string
 
@@ -67,6 +72,21 @@ const (
 	StepTask  Step = "task"
 	StepFetch Step = "fetch"
 	StepJoin  Step = "join"
+)
+
+// Steps of the rules protocol. Red attacks a finding as it does a plan.
+const (
+	// StepApply has code apply the rules to the findings so far.
+	StepApply Step = "apply"
+	// StepScan is the built-in reader's, and StepRead a chat model's.
+	StepScan Step = "scan"
+	StepRead Step = "read"
+	// StepState is blue's reading of a finding, and StepFind the judge's.
+	StepState Step = "state"
+	StepFind  Step = "find"
+	// StepSearch has red look for what the rules missed, and StepWeigh has the judge rule on that.
+	StepSearch Step = "search"
+	StepWeigh  Step = "weigh"
 )
 
 // Steps that come from outside the roles.
@@ -139,6 +159,9 @@ type Turn struct {
 	Restatement string       `json:"restatement,omitempty"`
 	Arbitration *Arbitration `json:"arbitration,omitempty"`
 	Calls       []ToolCall   `json:"calls,omitempty"`
+	// Findings are those that a reading made or, after the rules are applied, all that stand.
+	Findings    map[string]Found `json:"findings,omitempty"`
+	Application *Application     `json:"application,omitempty"`
 	// Questions are the parts of a split.
 	Questions  []string    `json:"questions,omitempty"`
 	Cues       []Cue       `json:"cues,omitempty"`
@@ -153,6 +176,11 @@ func (t Turn) Citations() []Citation {
 	var all []Citation
 	for _, extract := range t.Extracts {
 		all = append(all, extract.Citation)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Findings)) {
+		if t.Application == nil {
+			all = append(all, t.Findings[name].Citations()...)
+		}
 	}
 	if t.Proposal != nil {
 		all = append(all, t.Proposal.Citations...)
@@ -248,6 +276,8 @@ const (
 	Unusable FailureKind = "unusable"
 	// OverBudget holds the case.
 	OverBudget FailureKind = "over_budget"
+	// Unserved is a step that a playbook with rules can do without, and that the process has no model or reader for.
+	Unserved FailureKind = "unserved"
 	// Deferred queues the task again. It is recorded so that its calls are counted.
 	Deferred FailureKind = "deferred"
 )
@@ -269,11 +299,13 @@ const (
 	Uphold   = "uphold"
 	Override = "override"
 	Ask      = "ask"
+	// Find answers a question that the rules have left open.
+	Find = "find"
 )
 
 // Resolution is a person's answer to a held case.
 type Resolution struct {
-	Action string `json:"action" jsonschema:"uphold, override or ask."`
+	Action string `json:"action" jsonschema:"uphold, override, ask or find."`
 	By     string `json:"by"`
 	Reason string `json:"reason"`
 	// The next four are for an override.
@@ -283,4 +315,6 @@ type Resolution struct {
 	Citations []Citation     `json:"citations,omitempty"`
 	// Missing is what an ask asks for.
 	Missing []string `json:"missing,omitempty"`
+	// Findings are the answers of a find, by the finding's name.
+	Findings map[string]any `json:"findings,omitempty"`
 }

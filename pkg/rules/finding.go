@@ -1,0 +1,167 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const (
+	// maxValues leaves a letter for each choice that a chat model is offered.
+	maxValues     = 24
+	maxStatements = 40
+)
+
+var placeholder = regexp.MustCompile(`\{([\w.]+)\}`)
+
+type finding struct {
+	Finding
+	name    string
+	clauses []evidence.Source
+	// answers are a bool's or an enum's values, and nil for any other type.
+	answers []string
+	says    map[string][]string
+	// silence is Ask or Review, or else empty and fallback is the value that silence gives.
+	silence  string
+	fallback any
+}
+
+func (c *compiler) declareFinding(name string, declared Finding) {
+	at := key{"findings", name}
+	f := &finding{Finding: declared, name: name, answers: declared.Values, clauses: c.clauses(at.to("clause"), declared.Clause)}
+	if f.Ask == "" {
+		c.fail(at.to("ask"), "give the question, such as ask: Were the goods dropped?")
+	}
+	if f.Default != nil {
+		c.fail(at.to("default"), "a finding has no default: say under unproven what follows when the evidence is silent")
+	}
+	if !c.passes(at, f.Validate()) || !c.passes(at, c.language.DeclareField(name, f.Field)) {
+		return
+	}
+	if f.Type == "bool" {
+		f.answers = []string{"true", "false"}
+	}
+	for _, value := range f.Values {
+		if slices.Contains([]string{ledger.Unproven, Ask, Review}, words.Fold(value)) {
+			c.fail(at.to("values"), "%s is a word of Gavel's own: name the value otherwise", value)
+		}
+	}
+	if len(f.Values) > maxValues {
+		c.fail(at.to("values"), "there are %d; the limit is %d", len(f.Values), maxValues)
+	}
+	c.findings[name] = f
+	c.readStatements(at, f)
+	c.readBurden(at.to("unproven"), f)
+}
+
+func (c *compiler) readStatements(at key, f *finding) {
+	if f.answers == nil && len(f.Says)+len(f.Hints) > 0 || len(f.Says) == 0 && len(f.Hints) > 0 {
+		c.fail(at.to("says"), "says is for a bool or an enum, and hints go with it")
+		return
+	}
+	f.says = map[string][]string{}
+	texts := append([]string{f.Ask}, f.Hints...)
+	for _, written := range sortedKeys(f.Says) {
+		value, err := f.Parse(written)
+		if err != nil {
+			c.fail(at.to("says", written), "%v", unknown(written, "one of the values", f.answers))
+			continue
+		}
+		f.says[answerOf(value)], texts = append(f.says[answerOf(value)], f.Says[written]...), append(texts, f.Says[written]...)
+	}
+	if len(texts) > maxStatements+1 || slices.Contains(texts[1:], "") {
+		c.fail(at.to("says"), "list up to %d statements, none of them empty", maxStatements)
+	}
+	for _, m := range placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+		if c.known(at, m[1], "a declared fact", c.frame.Gate.Declared()) && (c.frame.Hidden(m[1]) || !c.language.Always(m[1])) {
+			c.fail(at, "%s must be a fact that every case has, and that is not masked", m[0])
+		}
+	}
+}
+
+func (c *compiler) readBurden(at key, f *finding) {
+	switch f.Unproven {
+	case nil, Review:
+		f.silence = Review
+	case Ask:
+		f.silence = Ask
+	default:
+		var err error
+		if f.fallback, err = c.language.Parse(f.Field, f.Unproven); err != nil && f.Type == "enum" {
+			err = unknown(answerOf(f.Unproven), "ask, review or one of the values", append([]string{Ask, Review}, f.Values...))
+		}
+		c.passes(at, err)
+	}
+}
+
+// possible lists what a reading can come to, or is nil if that is without end.
+func (f *finding) possible() []string {
+	if f.answers == nil || f.fallback != nil {
+		return f.answers
+	}
+	return append(slices.Clone(f.answers), ledger.Unproven)
+}
+
+// value is nil for silence that gives none, and for text that is no value of the finding.
+func (f *finding) value(answer string) any {
+	switch answer {
+	case ledger.Unproven:
+		return f.fallback
+	case "":
+		return nil
+	}
+	var written any = answer
+	if f.Type == "number" || f.Type == "money" {
+		written = json.Number(answer)
+	}
+	value, err := f.Parse(written)
+	if err != nil {
+		return nil
+	}
+	return value
+}
+
+// answerOf writes a parsed value as text.
+func answerOf(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // The gate gives only JSON's values.
+	return strings.TrimSpace(out.String())
+}
+
+// Answer reads what a person or a model gave for a finding, as the gate would a fact.
+func (p *Program) Answer(name string, given any) (string, error) {
+	f := p.findings[name]
+	if f == nil {
+		return "", unknown(name, "a finding", sortedKeys(p.findings))
+	}
+	if text, ok := given.(string); ok && words.Fold(text) == ledger.Unproven {
+		return ledger.Unproven, nil
+	}
+	value, err := p.language.Parse(f.Field, given)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return answerOf(value), nil
+}
+
+// Value is what the rules take an answer for: its value or, for unproven, what the burden of proof gives. It may be nil.
+func (p *Program) Value(name, answer string) any { return p.findings[name].value(answer) }
+
+// Findings lists the findings' names.
+func (p *Program) Findings() []string { return sortedKeys(p.findings) }
+
+// UsesReader reports whether any finding has statements for the reader to test.
+func (p *Program) UsesReader() bool {
+	return slices.ContainsFunc(p.Findings(), func(name string) bool { return len(p.findings[name].says) > 0 })
+}

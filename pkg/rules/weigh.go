@@ -1,0 +1,158 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// An answer is settled from Sure up, and passed over under faint. The band between is doubt.
+const (
+	Sure  = 0.9
+	faint = 1 - Sure
+)
+
+// Voice is one passage's bearing on a finding.
+type Voice struct {
+	ledger.Passage
+	// More holds any passages that it takes together with the first.
+	More []ledger.Citation
+	Odds float64
+	// Trouble, in place of an answer, says why the passage may hold any.
+	Trouble string
+	// hint is trouble that only a sure answer other than the presumed one lays to rest.
+	hint bool
+	// denies turns the voice against its answer.
+	denies bool
+	// inferred marks an answer that comes only from a contradiction, and so does not silence weaker exhibits.
+	inferred bool
+}
+
+func (v Voice) sure() bool { return v.Odds >= Sure && v.Trouble == "" && !v.denies }
+
+// Weigh hears the exhibits rank by rank, until one is sure of an answer, and makes a finding of all that it has heard.
+func (b Brief) Weigh(rung ledger.Rung, hear func(rank []evidence.Source) ([]Voice, error)) (ledger.Found, error) {
+	var voices []Voice
+	for _, rank := range b.Ranks {
+		heard, err := hear(rank)
+		if err != nil {
+			return ledger.Found{}, err
+		}
+		if voices = append(voices, heard...); slices.ContainsFunc(heard, func(v Voice) bool { return v.sure() && !v.inferred }) {
+			break
+		}
+	}
+	return b.Found(rung, voices), nil
+}
+
+// Found makes a finding of voices that all count.
+func (b Brief) Found(rung ledger.Rung, voices []Voice) ledger.Found {
+	// Among equals the stronger exhibit comes first.
+	slices.SortStableFunc(voices, func(x, y Voice) int { return cmp.Compare(y.Odds, x.Odds) })
+	found := b.tally(voices)
+	found.Rung, found.By, found.Basis = rung, rung, b.Basis()
+	b.trouble(&found, voices)
+	if found.Doubt == "" {
+		found.Between, found.Passages = nil, nil
+	}
+	return found
+}
+
+// Ruled joins the rulings of a debate on a finding. It is settled only if they all settle it alike.
+func Ruled(before ledger.Found, rulings []ledger.Found) ledger.Found {
+	found := rulings[0]
+	found.Odds, found.Confidence = map[string]float64{}, 0
+	passages := before.Passages
+	for _, ruling := range rulings {
+		for answer, odds := range ruling.Odds {
+			found.Odds[answer] = rounded(found.Odds[answer] + odds/float64(len(rulings)))
+		}
+		if found.Doubt = cmp.Or(found.Doubt, ruling.Doubt); found.Doubt == "" && ruling.Answer != found.Answer {
+			found.Doubt = fmt.Sprintf("one ruling finds %s and another %s", found.Answer, ruling.Answer)
+		}
+		for _, passage := range append(slices.Clip(ruling.Passages), ledger.Passage{Answer: ruling.Answer, Source: ruling.Source, Quote: ruling.Quote}) {
+			passages = withPassage(slices.Clip(passages), Voice{Passage: passage})
+		}
+	}
+	if found.Confidence = min(1, found.Odds[found.Answer]); found.Doubt != "" {
+		found.Between, found.Passages = nil, passages
+	}
+	return found
+}
+
+// tally takes each answer at its best passage.
+func (b Brief) tally(voices []Voice) ledger.Found {
+	found, total := ledger.Found{Answer: ledger.Unproven, Odds: map[string]float64{}}, 0.0
+	var best []Voice
+	for _, v := range voices {
+		_, seen := found.Odds[v.Answer]
+		// A weak voice for what silence gives anyway changes nothing.
+		if seen || v.Trouble != "" || v.denies || v.Answer == b.presumed && !v.sure() {
+			continue
+		}
+		if found.Odds[v.Answer], total = v.Odds, total+v.Odds; v.Odds >= faint || len(best) == 0 {
+			best = append(best, v)
+		}
+	}
+	found.Odds[ledger.Unproven] = max(0, 1-total)
+	for answer, odds := range found.Odds {
+		if found.Odds[answer] = rounded(odds / max(1, total)); found.Odds[answer] == 0 {
+			delete(found.Odds, answer)
+		}
+	}
+	if found.Confidence = found.Odds[ledger.Unproven]; found.Confidence >= Sure {
+		return found
+	}
+	for _, v := range best {
+		found.Between = append(found.Between, v.Answer)
+		found.Passages = withPassage(found.Passages, v)
+	}
+	top := best[0]
+	if top.Odds > found.Confidence {
+		found.Answer, found.Confidence = top.Answer, found.Odds[top.Answer]
+		found.Source, found.Quote, found.More = top.Source, top.Quote, top.More
+	}
+	switch {
+	case !top.sure():
+		found.Doubt = "the evidence may show " + strings.Join(found.Between, " or ") + ", but not clearly"
+		if found.Between = append(found.Between, ledger.Unproven); top.Odds < faint {
+			found.Between = nil
+		}
+	case len(best) > 1:
+		found.Doubt = "the evidence speaks for both " + strings.Join(found.Between, " and ")
+	}
+	return found
+}
+
+// trouble puts in doubt a finding that a denial, a hint or an unread passage leaves open.
+func (b Brief) trouble(found *ledger.Found, voices []Voice) {
+	proven := slices.ContainsFunc(voices, func(v Voice) bool { return v.sure() && v.Answer != b.presumed })
+	for _, v := range voices {
+		switch {
+		case v.denies && v.Odds >= Sure && v.Answer == found.Answer && v.Source != found.Source && v.Answer != b.presumed:
+			found.Doubt = fmt.Sprintf("%s speaks for %s, and %s against it", found.Source, v.Answer, v.Source)
+			if v.Answer = ledger.Unproven; found.Between != nil {
+				found.Between = appendNew(found.Between, ledger.Unproven)
+			}
+		case v.Trouble != "" && v.Odds >= faint && (!v.hint || !proven):
+			found.Doubt, found.Between = v.Trouble, nil
+		default:
+			continue
+		}
+		found.Passages, found.Odds, found.Confidence = withPassage(found.Passages, v), nil, 0
+		if found.Between == nil {
+			return
+		}
+	}
+}
+
+func withPassage(passages []ledger.Passage, v Voice) []ledger.Passage {
+	if v.Quote == "" || slices.Contains(passages, v.Passage) {
+		return passages
+	}
+	return append(passages, v.Passage)
+}
