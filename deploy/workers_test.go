@@ -32,8 +32,12 @@ func TestManifestsRunAClusterThatDecides(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	t.Run("Compose", func(t *testing.T) {
-		demo, _, _ := bytes.Cut(must(os.ReadFile("../examples/refunds/demo.jsonl"))(t), []byte("\n"))
-		startCluster(t, compose).run(t, binary, must(filepath.Abs("../examples/refunds"))(t), demo)
+		demo, _, _ := bytes.Cut(must(os.ReadFile("../examples/refunds/cases.jsonl"))(t), []byte("\n"))
+		// The debate takes every role, and no download.
+		dir := t.TempDir()
+		must(0, os.CopyFS(dir, os.DirFS("../examples/refunds")))(t)
+		must(0, os.Rename(filepath.Join(dir, "debate.yaml"), filepath.Join(dir, "playbook.yaml")))(t)
+		startCluster(t, compose).run(t, binary, dir, demo)
 	})
 	t.Run("Kubernetes", func(t *testing.T) {
 		question := `{"id": "k-1", "question": "Replace the kettle?", "outcomes": ["deny", "replace"],

@@ -90,8 +90,9 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 	var shadowed []ledger.Ref
 	err := batch.Run(ctx, s.client, rows, batch.Options{
 		Playbook: d.playbooks.sole(), Wait: true,
-		Read: func() { p.update(func() { p.Read++ }) },
-		Done: func() { p.update(func() { p.Done++ }) },
+		CanClimb: func(result ledger.Result) bool { return s.hosting && d.canClimb(result) },
+		Read:     func() { p.update(func() { p.Read++ }) },
+		Done:     func() { p.update(func() { p.Done++ }) },
 	}, func(outcome batch.Outcome) (err error) {
 		summary.Add(outcome)
 		if r := outcome.Result; s.hosting && d.mayHaveShadow(r) {
@@ -118,6 +119,12 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		return errCases
 	}
 	return err
+}
+
+// canClimb reports whether this process has a reader or a model that a held case went without.
+func (d *decide) canClimb(result ledger.Result) bool {
+	i := slices.IndexFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Version() == result.PlaybookVersion })
+	return i >= 0 && slices.ContainsFunc(result.Skipped, func(rung ledger.Rung) bool { return d.runner.Serves(d.playbooks.all[i], rung) })
 }
 
 func (d *decide) mayHaveShadow(result ledger.Result) bool {

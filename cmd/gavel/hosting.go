@@ -50,6 +50,9 @@ func (h *hosting) start() (err error) {
 	if h.runner, err = h.models.runner(); err != nil {
 		return err
 	}
+	if err := h.models.giveReader(&h.runner, h.say); err != nil {
+		return err
+	}
 	h.progress = newProgress(h.stderr)
 	h.stderr = h.progress
 	return h.startLog(false)

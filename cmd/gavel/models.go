@@ -12,6 +12,7 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/reader"
 	"github.com/gavel/gavel/pkg/roles"
 )
 
@@ -30,6 +31,7 @@ Or, from a clone of Gavel, let a script fetch and serve an open-weights model:
 type modelFlags struct {
 	config      model.Config
 	concurrency int
+	reader      string
 }
 
 func (m *modelFlags) register(cmd *cobra.Command) {
@@ -50,6 +52,18 @@ func (m *modelFlags) register(cmd *cobra.Command) {
 
 func (m *modelFlags) registerConcurrency(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&m.concurrency, "concurrency", usualConcurrency, "model calls in flight, per role and process")
+	cmd.Flags().StringVar(&m.reader, "reader", reader.Default, "the built-in reader: the `NAME` of a release, a folder of weights, or off")
+}
+
+// giveReader lets a runner load the reader when a finding first needs it. say is told of a download, and of any failure.
+func (m *modelFlags) giveReader(runner *roles.Runner, say func(format string, args ...any)) (err error) {
+	if m.reader == "off" {
+		return nil
+	}
+	if runner.Reader, err = roles.ReaderNamed(m.reader, say); err != nil {
+		return fmt.Errorf("--reader: %w", err)
+	}
+	return nil
 }
 
 // runner has no client yet, so that the flags can be checked before anything starts.

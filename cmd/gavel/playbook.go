@@ -3,18 +3,21 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
 func playbookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "playbook",
-		Short: "Start, check, draw, estimate, activate and list playbooks",
+		Short: "Start, check, test, draw, estimate, activate and list playbooks",
 		// Without these, a mistyped subcommand would print the help and succeed.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -23,6 +26,11 @@ func playbookCommand(a *app) *cobra.Command {
 		{
 			Use: "check FILE...", Short: "Report each fault of a playbook, or else its version, its ceiling on calls and any warnings", Args: takes(1, -1),
 			RunE: func(_ *cobra.Command, files []string) error { return a.checkPlaybooks(files) },
+		},
+		{
+			Use: "test FILE...", Short: "Run a playbook's tests of its rules, with no model and no server", Args: takes(1, -1),
+			Long: "Run a playbook's tests of its rules, with no model and no server, and list the rules that no test reaches.\nIt exits with 1 if a test fails.",
+			RunE: func(_ *cobra.Command, files []string) error { return a.testPlaybooks(files) },
 		},
 		{
 			Use: "activate FILE", Short: "Store a playbook and give its version to new cases", Args: takes(1, 1),
@@ -84,6 +92,26 @@ func (a *app) checkPlaybooks(files []string) (faults error) {
 		faults = errors.Join(faults, err)
 	}
 	return faults
+}
+
+func (a *app) testPlaybooks(files []string) (verdict error) {
+	for _, file := range files {
+		book, err := playbook.Load(file)
+		if err != nil {
+			return err
+		}
+		if len(book.Tests) == 0 {
+			return fmt.Errorf("%s has no tests: beside its rules, list some like {facts: {…}, findings: {…}, expected: {outcome: …}}", file)
+		}
+		trials, unreached := book.Program().Try()
+		if slices.ContainsFunc(trials, func(t rules.Trial) bool { return !t.Passed }) {
+			verdict = errCases
+		}
+		if err := a.print(map[string]any{"file": file, "tests": trials, "unreached": append([]string{}, unreached...)}, render.Trials(file, trials, unreached)); err != nil {
+			return err
+		}
+	}
+	return verdict
 }
 
 func (a *app) activatePlaybook(ctx context.Context, file string) error {

@@ -24,14 +24,16 @@ type review struct {
 func reviewCommand(a *app) *cobra.Command {
 	r := &review{app: a}
 	cmd := &cobra.Command{
-		Use:   "review [ID [uphold | override OUTCOME | ask WHAT...]]",
+		Use:   "review [ID [find NAME=VALUE... | uphold | override OUTCOME | ask WHAT...]]",
 		Short: "List held cases, or resolve one",
 		Long: "With no ID, list the held cases with their reasons, oldest first. With only an ID, show that case.\n\n" +
+			"  find       answers what the playbook's rules have left open, and they do the rest\n" +
 			"  uphold     releases the judge's leaning\n" +
 			"  override   releases your own verdict, with a declared outcome\n" +
 			"  ask        parks the case until it is amended\n\n" +
-			"Each needs --by and --reason. Of two reviews at once, one is stored and the other is refused.",
-		Example: "  gavel review r-1001 uphold --by ana --reason 'The inspection settles it.'\n" +
+			"Each needs --by and, but for find, --reason. Of two reviews at once, one is stored and the other is refused.",
+		Example: "  gavel review r-1031 find cause=fall --by ana\n" +
+			"  gavel review r-1001 uphold --by ana --reason 'The inspection settles it.'\n" +
 			"  gavel review r-1001 override replace --output amount=59.90 --cite policy:3.2 --by ana --reason 'No sign of a fall.'\n" +
 			"  gavel review r-1001 ask evidence.photo --by ana --reason 'The report is unsigned.'",
 		Args: takes(0, -1),
@@ -55,7 +57,7 @@ func (r *review) run(ctx context.Context, args []string) error {
 	case len(args) == 1 && r.act.Reason == "":
 		return r.withCase(ctx, r.playbook, args[0], r.show)
 	case len(args) == 1:
-		return errors.New("say what to do after the id: uphold, override OUTCOME or ask WHAT")
+		return errors.New("say what to do after the id: find NAME=VALUE, uphold, override OUTCOME or ask WHAT")
 	}
 	resolution, err := r.resolution(args[1], args[2:])
 	if err != nil {
@@ -66,8 +68,11 @@ func (r *review) run(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		if s.unattended() {
-			defer r.say("Nothing is running on %s: the next `gavel decide` or `gavel serve` publishes the event.", r.store.data)
+		if next := "publishes the event"; s.unattended() {
+			if result.Status == ledger.Running {
+				next = "carries the case on"
+			}
+			defer r.say("Nothing is running on %s: the next `gavel decide` or `gavel serve` %s.", r.store.data, next)
 		}
 		return r.print(result, render.Result(result))
 	})
@@ -81,21 +86,32 @@ func (r *review) resolution(action string, rest []string) (ledger.Resolution, er
 		resolution.Outcome = strings.Join(rest, "")
 	case resolution.Action == ledger.Ask && len(rest) > 0:
 		resolution.Missing = rest
+	case resolution.Action == ledger.Find && len(rest) > 0:
+		var err error
+		if resolution.Findings, err = parseValues("find", rest); err != nil {
+			return resolution, err
+		}
 	default:
-		return resolution, fmt.Errorf("after the id comes uphold, override OUTCOME or ask WHAT, not %q", strings.Join(append([]string{action}, rest...), " "))
+		return resolution, fmt.Errorf("after the id comes find NAME=VALUE, uphold, override OUTCOME or ask WHAT, not %q", strings.Join(append([]string{action}, rest...), " "))
 	}
-	if strings.TrimSpace(r.act.By) == "" || strings.TrimSpace(r.act.Reason) == "" {
-		return resolution, errors.New("a review needs --by NAME and --reason TEXT")
+	if strings.TrimSpace(r.act.By) == "" || strings.TrimSpace(r.act.Reason) == "" && resolution.Action != ledger.Find {
+		return resolution, errors.New("a review needs --by NAME and, unless it is a find, --reason TEXT")
 	}
 	for _, source := range r.sources {
 		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: source})
 	}
-	outputs, err := parsePairs("--output", r.outputs)
-	resolution.Outputs = make(map[string]any, len(outputs))
-	for name, value := range outputs {
-		resolution.Outputs[name] = value
-	}
+	var err error
+	resolution.Outputs, err = parseValues("--output", r.outputs)
 	return resolution, err
+}
+
+func parseValues(what string, args []string) (map[string]any, error) {
+	pairs, err := parsePairs(what, args)
+	values := make(map[string]any, len(pairs))
+	for name, value := range pairs {
+		values[name] = value
+	}
+	return values, err
 }
 
 func (r *review) listHeld(ctx context.Context, s *store) error {

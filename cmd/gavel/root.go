@@ -30,12 +30,11 @@ type app struct {
 func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gavel",
-		Short: "Decide cases by a checked debate between models",
-		Long: "Gavel decides cases by a checked debate between models.\n\n" +
+		Short: "Decide cases by rules, findings and a checked debate between models",
+		Long: "Gavel decides cases: models answer narrow questions, code applies the policy, and what is in doubt is debated.\n\n" +
 			"Every flag has a variable: --model-url is GAVEL_MODEL_URL.\n" +
 			"Exit status: 0, or 1 if a case failed or was rejected, or 2 for usage or set-up.",
-		Example: "  gavel decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml \\\n" +
-			"      --model-url http://127.0.0.1:11434/v1 --model qwen3:4b\n  gavel show r-1001",
+		Example: "  gavel decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml\n  gavel show r-1001",
 		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			if err := readEnvironment(cmd.Flags()); err != nil {

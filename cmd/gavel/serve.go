@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // usualDrain fits within the 30 seconds that Kubernetes allows by default.
@@ -83,6 +85,9 @@ func (v *serve) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := v.models.giveReader(&runner, func(format string, args ...any) { v.log.Warn().Msgf(format, args...) }); err != nil {
+		return err
+	}
 	if err := v.playbooks.read(v.app); err != nil {
 		return err
 	}
@@ -117,6 +122,10 @@ func (v *serve) run(ctx context.Context) error {
 	}
 	if err := requireModels(runner, v.playbooks.all, served); err != nil {
 		return err
+	}
+	if runner.Reader != nil && slices.Contains(served, ledger.Facts) && slices.ContainsFunc(v.playbooks.all, (*playbook.Playbook).UsesReader) {
+		// The first case should not have to wait for a download. A failure is logged, and tried again when a case needs it.
+		go func() { _, _ = runner.Reader(ctx) }()
 	}
 	stopWebhooks, err := v.webhooks.start(ctx, v.app, s, v.drain)
 	if err != nil {

@@ -7,14 +7,15 @@ import (
 
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
 func showCommand(a *app) *cobra.Command {
 	var choice playbookChoice
 	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Read one case's debate, round by round",
-		Long:  "Read one case's debate, round by round. With --json, print its result with every record under `records`.",
+		Short: "Read how one case was decided, step by step",
+		Long:  "Read how one case was decided, step by step. With --json, print its result with every record under `records`.",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withCase(cmd.Context(), choice, args[0], a.show)
@@ -51,8 +52,13 @@ func (a *app) show(ctx context.Context, s *store, playbook, id string) error {
 	}
 	result := records[len(records)-1].Result(metadata)
 	result.ID = id
+	explanation, err := s.client.Explain(ctx, records)
+	if err != nil {
+		return err
+	}
 	return a.print(struct {
 		ledger.Result
-		Records []ledger.Record `json:"records"`
-	}{result, records}, render.Transcript(records, result))
+		Explanation *rules.Explanation `json:"explanation,omitempty"`
+		Records     []ledger.Record    `json:"records"`
+	}{result, explanation, records}, render.Transcript(records, result)+render.Explanation(explanation))
 }

@@ -1,6 +1,9 @@
 name: refunds
 question: What does the customer get under the after-sales policy?
-outcomes: [refund, replace, deny]
+outcomes:
+  refund: The money goes back to the customer
+  replace: New goods are sent, free of charge
+  deny: Nothing is owed
 outputs:
   amount:
     type: money
@@ -9,7 +12,6 @@ outputs:
       The value of what the customer gets. For refund, the price paid less anything
       already refunded. For replace, the price paid for the goods. For deny, 0.
 policy: [policy.md]
-goal: Give the customer what the policy promises, no more and no less.
 
 gate:
   hard:
@@ -37,10 +39,178 @@ gate:
   derived:
     days_since_delivery: days(delivery_date, claim_date)
 
-protocol: debate
+# A dispute alone raises no risk: under clause 4.4 the seller's word proves nothing.
 prefilter:
-  enabled: true
   high:
     - {when: amount > 500, reason: The price is over 500.}
     - {when: "'safety' in tags", reason: The claim is about safety.}
-    - {when: seller_disputes, reason: The seller disputes the claim.}
+
+findings:
+  cause:
+    ask: What damaged the goods after delivery?
+    type: enum
+    values:
+      fall: They fell or took a blow
+      liquid: Liquid got into them
+      misuse: They were misused
+      repair: They had an unauthorised repair
+      nothing: Nothing; they failed by themselves
+    says:
+      fall: [The product was damaged by a fall.]
+      liquid: [The product was damaged by a spilled liquid., The product has water damage.]
+      misuse: [The product was misused.]
+      repair: [The product had an unauthorised repair.]
+      nothing: [There is a manufacturing defect.]
+    hints:
+      - There is impact damage.
+      - Something was knocked over or dropped on the floor.
+      - The product got wet.
+      - There is corrosion.
+      - The owner did something that damaged it.
+      - Someone opened the device and changed a part.
+    clause: ["1.3", "4.1", "4.2", "4.4"]
+    from: &reports_first [[inspection, "*inspect*", "*report*"], ["*photo*", "*"]]
+    except: &not_about_the_fault [seller*, merchant*, receipt, listing, warranty, carrier*, courier*, tracking]
+    unproven: nothing
+  hazard:
+    ask: Did the goods smoke, burn or give an electric shock?
+    type: bool
+    says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock.]
+    clause: "3.5"
+    from: *reports_first
+    except: *not_about_the_fault
+    unproven: false
+  normal_use:
+    ask: Were the goods in normal use when they smoked, burned or gave a shock?
+    type: bool
+    says:
+      true: [There is a manufacturing defect., The product was being used normally.]
+      false: [The product was misused.]
+    clause: "3.5"
+    from: *reports_first
+    except: *not_about_the_fault
+  sound:
+    ask: Did an examination find that the goods have no fault at all?
+    type: bool
+    says: [No fault was found.]
+    clause: "1.3"
+    from: *reports_first
+    except: [customer*, chat*, email*, seller*, merchant*, receipt, listing, warranty, carrier*, courier*, tracking]
+    unproven: false
+  disclosed:
+    ask: Is the fault that is claimed the very defect that was disclosed before the sale?
+    type: bool
+    says:
+      true: [The buyer was told about the defect before the sale.]
+      false: [The cosmetic flaw is unrelated to the fault.]
+    clause: "4.3"
+    except: [seller*, merchant*, warranty, carrier*, courier*, tracking]
+  arrived_broken:
+    ask: Were the goods already broken when they arrived?
+    type: bool
+    says: [The product was already broken when it arrived.]
+    clause: "3.1"
+    from: *reports_first
+    except: [seller*, merchant*, receipt, listing, warranty]
+    unproven: false
+  broke_later:
+    ask: Does the evidence show that the goods arrived intact, and were damaged only afterwards?
+    type: bool
+    says:
+      true: [The product arrived in perfect condition.]
+      false: [The parcel was damaged in transit.]
+    hints:
+      - The product was damaged by a fall.
+      - The product was damaged by a spilled liquid.
+      - The product had been used.
+      - The packaging was undamaged.
+      - The owner did something that damaged it.
+    clause: ["1.3", "3.1"]
+    from: [[inspection, "*inspect*", "*report*", carrier], ["*photo*", "*"]]
+    except: [seller*, merchant*, receipt, listing, warranty]
+    unproven: false
+  as_ordered:
+    ask: Does an examination or a record show that the goods delivered are those that were ordered?
+    type: bool
+    says: [The correct item was sent.]
+    hints: [The item matches the order.]
+    clause: ["1.3", "3.1"]
+    from: *reports_first
+    except: [customer*, seller*, merchant*, receipt, listing, warranty]
+    unproven: false
+  condition:
+    ask: What, if anything, keeps the goods from being returned?
+    type: enum
+    values:
+      used: They have been used
+      personalised: They were personalised
+      unsealed: They are hygiene goods, and the seal is broken
+      returnable: Nothing; they are unused, and not personalised
+    says:
+      used: [The product shows signs of use.]
+      personalised: [The product was personalised for the buyer.]
+      unsealed: [The hygiene seal is broken.]
+    hints: [The product has been used., The product has a name or a picture on it., The seal was opened., The original packaging is missing.]
+    clause: ["2.1", "2.2", "2.3"]
+    except: [seller*, merchant*, listing]
+    unproven: returnable
+  parcel:
+    ask: What does the carrier's record show of the parcel?
+    type: enum
+    values:
+      lost: The carrier confirms that it is lost
+      signed: The customer signed for it
+      other: Something else, such as a search that goes on, or a neighbour's signature
+    says:
+      lost: [The parcel was lost.]
+      signed: [The addressee signed for the parcel.]
+      other: [The search is still going on., A neighbour took the parcel.]
+    clause: "5.1"
+    from: [[carrier, carrier*, courier*, tracking], "*"]
+    except: [customer*, chat*, seller*, merchant*, receipt]
+
+let:
+  owed: max(amount - already_refunded, 0)
+  faulty: reason == "fault" || reason == "damaged_on_arrival" && broke_later
+
+rules:
+  - {clause: ["5.1", "5.2"], when: reason == "not_delivered" && parcel == "lost", outcome: refund, outputs: {amount: owed}, reason: The carrier has lost the parcel}
+  - {clause: "5.1", when: reason == "not_delivered" && parcel == "signed", outcome: deny, outputs: {amount: 0}, reason: The customer signed for the parcel}
+  - {clause: "5.1", when: reason == "not_delivered", then: review, reason: The parcel is neither lost nor signed for}
+
+  - clause: ["2.2", "1.2"]
+    when: reason == "change_of_mind" && (!unused || days_since_delivery > 14)
+    outcome: deny
+    outputs: {amount: 0}
+    reason: The goods were used, or more than 14 days have passed
+  - clause: ["2.2", "2.3"]
+    when: reason == "change_of_mind" && condition != "returnable"
+    outcome: deny
+    outputs: {amount: 0}
+    reason: The goods are used, personalised or unsealed
+  - {clause: ["2.1", "5.2"], when: reason == "change_of_mind", outcome: refund, outputs: {amount: owed}, reason: Unused goods were returned in time}
+
+  - {clause: ["3.1", "1.3"], when: reason == "wrong_item" && (days_since_delivery > 7 || as_ordered), outcome: deny, outputs: {amount: 0}, reason: "The claim is late, or the goods are as ordered"}
+  - {clause: ["3.1", "5.2"], when: reason == "wrong_item", outcome: refund, outputs: {amount: owed}, reason: The wrong goods were claimed in time}
+
+  - {clause: "4.1", when: faulty && cause == "fall", outcome: deny, outputs: {amount: 0}, reason: The damage is from a fall}
+  - {clause: "4.2", when: faulty && cause != "nothing", outcome: deny, outputs: {amount: 0}, reason: "The damage is from liquid, misuse or a repair"}
+  - {clause: ["3.5", "5.2"], when: faulty && hazard && normal_use, outcome: refund, outputs: {amount: owed}, reason: The goods were unsafe in normal use}
+  - {clause: "4.2", when: faulty && hazard, then: review, reason: "The goods were unsafe, but not in normal use"}
+  - clause: "3.4"
+    when: "days_since_delivery > (extended_warranty ? 365 : 30)"
+    outcome: deny
+    outputs: {amount: 0}
+    reason: The claim is late
+  - {clause: "1.3", when: sound, outcome: deny, outputs: {amount: 0}, reason: An examination found no fault}
+  # Silence settles this only where there is no listing.
+  - {clause: "4.3", when: '("listing" in evidence || has(disclosed)) && disclosed', outcome: deny, outputs: {amount: 0}, reason: The defect was disclosed before the sale}
+  - clause: ["3.1", "5.2"]
+    when: days_since_delivery <= 7 && (!faulty || arrived_broken)
+    outcome: refund
+    outputs: {amount: owed}
+    reason: The goods arrived broken
+  - {clause: ["3.1", "3.2"], when: "!faulty", then: review, reason: The policy does not say whether goods that arrived broken are replaced after day 7}
+  - {clause: ["3.3", "5.2"], when: "!in_stock", outcome: refund, outputs: {amount: owed}, reason: "A replacement is due, but none is in stock"}
+  - {clause: ["3.2", "5.2"], when: days_since_delivery <= 30, outcome: replace, outputs: {amount: amount}, reason: The goods failed within 30 days}
+  - {clause: ["3.4", "5.2"], outcome: replace, outputs: {amount: amount}, reason: The goods failed within the extended warranty}

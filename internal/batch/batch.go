@@ -28,6 +28,8 @@ type Options struct {
 	Playbook string
 	// Wait retries the cases that had failed, and waits until each case stops running.
 	Wait bool
+	// CanClimb, if set, says whether to retry a stored case that is held after skipping a rung.
+	CanClimb func(ledger.Result) bool
 	// Read and Done, if set, are called as a row is read and as it is finished, from many goroutines.
 	Read, Done func()
 }
@@ -103,7 +105,7 @@ func feed(ctx context.Context, c *client.Client, rows iter.Seq2[casefile.Row, er
 			submit()
 			<-slots
 			if opts.Wait && p.err == nil && p.Result.Status != ledger.Rejected {
-				p.await(ctx, c)
+				p.await(ctx, c, opts.CanClimb)
 			}
 			if p.err == nil {
 				notify(opts.Done)
@@ -134,18 +136,17 @@ func (p *pending) submit(ctx context.Context, c *client.Client, row casefile.Row
 	p.Result.File, p.Result.Line = row.File, row.Line
 }
 
-func (p *pending) await(ctx context.Context, c *client.Client) {
-	playbook, id := p.Receipt.Playbook, p.Receipt.ID
-	switch p.Receipt.Status {
-	case ledger.Running:
-	case ledger.Failed:
-		// Someone else may have retried it meanwhile.
-		if _, err := c.Retry(ctx, playbook, id, ledger.Act{Reason: "submitted again"}); err != nil && !errors.Is(err, client.ErrWrongStatus) {
-			p.err = err
+func (p *pending) await(ctx context.Context, c *client.Client, canClimb func(ledger.Result) bool) {
+	playbook, id, status := p.Receipt.Playbook, p.Receipt.ID, p.Receipt.Status
+	if status != ledger.Failed {
+		p.Result, p.err = c.Await(ctx, playbook, id)
+		if p.err != nil || status != ledger.NeedsReview || canClimb == nil || !canClimb(p.Result) {
+			p.Stored = status != ledger.Running
 			return
 		}
-	default:
-		p.Stored = true
 	}
-	p.Result, p.err = c.Await(ctx, playbook, id)
+	// Someone else may have retried it meanwhile.
+	if _, p.err = c.Retry(ctx, playbook, id, ledger.Act{Reason: "submitted again"}); p.err == nil || errors.Is(p.err, client.ErrWrongStatus) {
+		p.Result, p.err = c.Await(ctx, playbook, id)
+	}
 }

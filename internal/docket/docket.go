@@ -112,6 +112,9 @@ func (d Docket) Own() []evidence.Source {
 	return own
 }
 
+// Unmasked returns the case's facts and evidence with nothing hidden. No model may see them.
+func (d Docket) Unmasked() []evidence.Source { return evidence.CaseSources(d.Case, d.values(), nil) }
+
 // Sources returns all that can be cited, given the result of Own.
 func (d Docket) Sources(own []evidence.Source) *evidence.Set {
 	return evidence.NewSet(d.book.Corpus(), own).With(slices.Concat(Lookups(d.ledger), Debate(d.ledger))...)

@@ -112,8 +112,7 @@ func mostWithin(calls []Amount, budget playbook.Ceiling) Amount {
 func dearestToken(measured []step) (price float64) {
 	for _, s := range measured {
 		for _, o := range s.offers {
-			p := o.config.Price
-			price = max(price, p.Input, p.CachedInput, p.CacheWrite, p.Output)
+			price = max(price, o.config.Price.Dearest())
 		}
 	}
 	return price / 1e6

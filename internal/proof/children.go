@@ -43,7 +43,7 @@ func tells(record ledger.Record, report ledger.Child) bool {
 }
 
 func (v *verifier) verifyChild(n int, report ledger.Child, log Log) *verifier {
-	child := &verifier{book: v.book}
+	child := &verifier{book: v.book, Report: Report{Replayed: true}}
 	opening := slices.IndexFunc(v.records, func(r ledger.Record) bool {
 		return slices.Contains(r.Errands, ledger.Errand{Do: ledger.StepSubmit, Namespace: report.Namespace})
 	})
@@ -56,6 +56,7 @@ func (v *verifier) verifyChild(n int, report ledger.Child, log Log) *verifier {
 		child.replay()
 		child.verifyChildren(log.Children)
 	}
+	v.Replayed = v.Replayed && child.Replayed
 	v.Records, v.Citations = v.Records+child.Records+len(log.Records), v.Citations+child.Citations
 	for _, finding := range child.Findings {
 		v.find(n, "in %s, step %d: %s", report.Name, finding.Step, finding.Problem)

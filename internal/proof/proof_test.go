@@ -16,9 +16,9 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-const fixture = "testdata/format1.json"
+const fixture = "testdata/format2.json"
 
-var update = flag.Bool("update", false, "write the fixture, which must never change once its format is released")
+var update = flag.Bool("update", false, "write the fixture of this revision; keep the earlier one under another name once it is released")
 
 func TestExportOfADebateVerifies(t *testing.T) {
 	bed := testbed.New(t, testbed.Options{})
@@ -56,13 +56,33 @@ func stored(t *testing.T) []byte {
 	return data
 }
 
-func TestFormat1VerifiesHoweverItIsSpaced(t *testing.T) {
+func TestFormat1VerifiesWithoutAReplay(t *testing.T) {
+	data, err := os.ReadFile("testdata/format1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report := proof.Verify(parse(t, data), proof.Trusted{}); !report.Verified || report.Replayed || report.Citations == 0 || report.Result.Outcome != "deny" {
+		t.Errorf("got %+v", report)
+	}
+	file := parse(t, data)
+	file.Records[3] = bytes.Replace(file.Records[3], []byte("Simulated"), []byte("Stimulated"), 1)
+	wantFinding(t, "an edit", proof.Verify(file, proof.Trusted{}), 3, "it has been edited")
+
+	file, steps := forge(t, func(r *ledger.Record) {
+		if r.Revision = 0; r.Turn.Ruling != nil {
+			r.Turn.Ruling.Citations[0].Quote = "words that no source holds"
+		}
+	})
+	wantFinding(t, "an invented quote", proof.Verify(file, proof.Trusted{}), len(steps)-1, "marked as verified and is not")
+}
+
+func TestExportVerifiesHoweverItIsSpaced(t *testing.T) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, stored(t)); err != nil {
 		t.Fatal(err)
 	}
 	for _, data := range [][]byte{stored(t), compact.Bytes(), bytes.ReplaceAll(stored(t), []byte("\n"), []byte("\r\n"))} {
-		if report := proof.Verify(parse(t, data), proof.Trusted{}); !report.Verified || report.Result.Outcome != "deny" {
+		if report := proof.Verify(parse(t, data), proof.Trusted{}); !report.Verified || !report.Replayed || report.Result.Outcome != "deny" {
 			t.Errorf("got %+v", report)
 		}
 	}

@@ -17,6 +17,12 @@ func (v *verifier) replay() {
 		if stored.Case != nil {
 			body = *stored.Case
 		}
+		// An earlier revision's ledger is a sound start for this one's next step, so each record is judged alone.
+		if stored.Revision != ledger.Revision {
+			v.Replayed = false
+			v.checkQuotes(n, body)
+			continue
+		}
 		expected, err := v.rebuild(n, body)
 		if err != nil {
 			v.find(n, "it does not follow from the record before it: %v", err)
@@ -80,6 +86,11 @@ func (v *verifier) checkTurn(n int, d docket.Docket) {
 			v.find(n, "the gate does not give this report on the case")
 		}
 	}
+	if turn.Application != nil {
+		if again := d.Apply(); difference([]any{again.Risk, again.Findings, again.Application}, []any{turn.Risk, turn.Findings, turn.Application}) != "" {
+			v.find(n, "the rules do not come to this on the case's facts and findings")
+		}
+	}
 	if turn.Task.Step == ledger.StepJoin && turn.Failure == nil && !slices.Equal(d.Cues(), turn.Cues) {
 		v.find(n, "the stages' conditions do not come to this")
 	}
@@ -92,6 +103,30 @@ func (v *verifier) checkTurn(n int, d docket.Docket) {
 		v.Citations++
 		if again := sources.Resolve(citation.Source, citation.Quote); !again.Verified {
 			v.find(n, "a citation is marked as verified and is not: %s", again.Problem)
+		}
+	}
+}
+
+// checkQuotes asks only that each source holds its quote, since what verifies and what is masked have changed between revisions.
+func (v *verifier) checkQuotes(n int, body ledger.Case) {
+	defer func() {
+		if recover() != nil {
+			v.find(n, "the ledger or the turn is malformed")
+		}
+	}()
+	turn := v.records[n].Turn
+	citations, queued := turn.Citations(), turn.Task.Queued
+	if turn.Resolution != nil {
+		citations, queued = turn.Resolution.Citations, n-1
+	}
+	d := docket.Of(v.book, body, v.records[queued].Ledger)
+	shown, unmasked := d.Sources(d.Own()), d.Sources(d.Unmasked())
+	for _, c := range citations {
+		if !c.Verified {
+			continue
+		}
+		if v.Citations++; !shown.Contains(c.Source, c.Quote) && !unmasked.Contains(c.Source, c.Quote) {
+			v.find(n, "a citation is marked as verified and is not: the quoted words are not in %s", c.Source)
 		}
 	}
 }

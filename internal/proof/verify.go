@@ -36,8 +36,10 @@ type Report struct {
 	Result    ledger.Result `json:"result"`
 	Records   int           `json:"records"`
 	Citations int           `json:"citations"`
-	Anchor    string        `json:"anchor"`
-	Findings  []Finding     `json:"findings"`
+	// Replayed is false if an earlier revision of the engine wrote any record. Only its hashes and citations are then checked.
+	Replayed bool      `json:"replayed"`
+	Anchor   string    `json:"anchor"`
+	Findings []Finding `json:"findings"`
 }
 
 // Trusted is what the verifier holds from elsewhere. Both parts are optional.
@@ -63,9 +65,9 @@ func (v *verifier) find(step int, format string, args ...any) {
 	v.Findings = append(v.Findings, finding)
 }
 
-// Verify checks the hash chain, resolves every citation again, and replays the stored turns through the protocol.
+// Verify checks the hash chain, resolves every citation again, and replays the turns of this revision through the protocol.
 func Verify(file File, trusted Trusted) Report {
-	v := &verifier{Report: Report{Records: len(file.Records), Anchor: AnchorFile, Findings: []Finding{}}}
+	v := &verifier{Report: Report{Records: len(file.Records), Replayed: true, Anchor: AnchorFile, Findings: []Finding{}}}
 	if v.read(file) {
 		v.checkChain()
 		v.checkEnd(file, trusted)

@@ -53,7 +53,7 @@ func opening(book *playbook.Playbook, namespace string, c ledger.Case, at time.T
 	}
 	c.Playbook = book.Name
 	return ledger.Record{
-		Format: ledger.Format, Engine: version.String(), At: at.UTC(),
+		Format: ledger.Format, Revision: ledger.Revision, Engine: version.String(), At: at.UTC(),
 		Ref:             ledger.Ref{Namespace: namespace, Playbook: book.Name, ID: c.ID},
 		PlaybookVersion: book.Version(),
 		Case:            &c,
@@ -94,6 +94,8 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
+		// The rules drop each finding whose exhibits the amendment has touched.
+		Inquiry: ledger.Inquiry{Findings: s.Findings},
 		Hearing: ledger.Hearing{Children: s.finishedStages()},
 	}
 	s.ask(ledger.Gate, ledger.StepGate)
@@ -101,6 +103,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 }
 
 // Retry queues again the steps that failed, had no usable reply or ran out of budget, in the case or else in its children.
+// Under rules it tries again the rungs that were skipped.
 func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, error) {
 	if !head.Ledger.Retryable() {
 		return ledger.Record{}, refuse(head, "a case that stopped at a step it could not finish can be retried")
@@ -109,7 +112,12 @@ func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, err
 	for _, stall := range s.Stalled {
 		s.requeue(stall.Task)
 	}
-	if len(s.Stalled) == 0 {
+	switch {
+	case len(s.Stalled) > 0:
+	case s.Route == playbook.ByRules:
+		s.Skipped, s.Verdict = nil, nil
+		s.ask(ledger.Converge, ledger.StepApply)
+	default:
 		s.retryChildren()
 		s.resume()
 	}
@@ -157,6 +165,9 @@ func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error
 	// A recall and a backtest hear a case as of its first hearing.
 	if stored.Case.Supersedes != "" || stored.Namespace != ledger.Live {
 		record.Ledger.Dated = stored.Ledger.Dated
+	}
+	if stored.Namespace != ledger.Live {
+		record.Ledger.Inquiry = stored.Ledger.Inquiry // A backtest starts from stored findings.
 	}
 	return record, err
 }

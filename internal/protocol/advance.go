@@ -24,7 +24,7 @@ type state struct {
 // place, because a commit that loses a race is built again from another head.
 func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at time.Time) *state {
 	record := &ledger.Record{
-		Format: ledger.Format, N: head.N + 1, Prev: head.Hash, Engine: version.String(), At: at.UTC(),
+		Format: head.Format, Revision: ledger.Revision, N: head.N + 1, Prev: head.Hash, Engine: version.String(), At: at.UTC(),
 		Ref: head.Ref, PlaybookVersion: head.PlaybookVersion, Turn: turn, Ledger: head.Ledger,
 	}
 	l := &record.Ledger
@@ -33,7 +33,7 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 	l.Attacks, l.Totals = slices.Clone(l.Attacks), slices.Clone(l.Totals)
 	l.Lookups, l.Flags = slices.Clone(l.Lookups), slices.Clone(l.Flags)
 	l.Kin, l.Children = slices.Clone(l.Kin), slices.Clone(l.Children)
-	l.Models = maps.Clone(l.Models)
+	l.Models, l.Findings, l.Skipped = maps.Clone(l.Models), maps.Clone(l.Findings), slices.Clone(l.Skipped)
 	if book != nil {
 		book = book.For(*l)
 	}
@@ -103,6 +103,10 @@ func (s *state) absorb(turn ledger.Turn) {
 		s.hear(turn.Task, *turn.Speech)
 	}
 	switch {
+	case turn.Application != nil:
+		s.Risk, s.Findings = turn.Risk, turn.Findings
+	case turn.Findings != nil:
+		s.addFindings(turn)
 	case turn.Task.Step == ledger.StepVote:
 		s.cast(turn.Task.Seat, *turn.Proposal)
 	case turn.Restatement != "":

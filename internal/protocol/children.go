@@ -73,7 +73,7 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 		}
 	}
 	record := ledger.Record{
-		Format: ledger.Format, Engine: version.String(), At: at.UTC(), Ref: parent.In(namespace), PlaybookVersion: parent.PlaybookVersion,
+		Format: ledger.Format, Revision: ledger.Revision, Engine: version.String(), At: at.UTC(), Ref: parent.In(namespace), PlaybookVersion: parent.PlaybookVersion,
 		Case: &c, Turn: byHand(ledger.StepSubmit, ledger.Act{}),
 		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Spent: ledger.Spend{Since: l.Spent.Since}},
 	}

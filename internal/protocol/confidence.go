@@ -9,11 +9,13 @@ import (
 
 const unconfident = "the verdict's confidence is"
 
-// Confidence ranks a verdict from 0 to 1, by its share of the votes or else its score. It is no probability.
-// A verdict with neither has 0.
+// Confidence ranks a verdict from 0 to 1, by its findings, its share of the votes or else its score.
+// Only the first is a probability. A verdict with none of them has 0.
 func Confidence(v ledger.Verdict) float64 {
 	var confidence float64
 	switch {
+	case v.Rule != nil:
+		confidence = v.Confidence
 	case v.Votes != nil:
 		confidence = float64(v.Votes.For) / float64(v.Votes.Of)
 	case v.Assessment != nil && v.Assessment.Recommended:

@@ -13,18 +13,21 @@ const replyHeadroom = 2000
 
 func (s *state) bounds() playbook.Debate { return s.book.Bounds(s.Route) }
 
-// convergeOr ends the exchange and has the facts checked, or starts a round of these steps.
+// convergeOr ends the exchange and has the facts checked or the finding ruled on, or starts a round of these steps.
 func (s *state) convergeOr(round []ledger.Task) {
 	if s.Stop = s.stop(len(round)); s.Stop == nil {
 		s.queue(round[:1])
 		return
 	}
-	s.emit(ledger.EventStop)
+	if s.emit(ledger.EventStop); s.Debating != "" {
+		s.queue(benchSteps(s.book, s.Gate.Jury, ledger.StepFind))
+		return
+	}
 	s.checkFacts()
 }
 
 func (s *state) figures() ledger.Stop {
-	stop := ledger.Stop{Rounds: s.Round, Issues: len(s.Issues), Change: s.Change, Totals: s.Totals}
+	stop := ledger.Stop{Finding: s.Debating, Rounds: s.Round, Issues: len(s.Issues), Change: s.Change, Totals: s.Totals}
 	for _, issue := range s.Issues {
 		if issue.Round == s.Round {
 			stop.NewIssues++

@@ -50,6 +50,8 @@ func flowNamed(name string) flow {
 		return splitFlow()
 	case routePipeline:
 		return pipelineFlow()
+	case playbook.ByRules:
+		return rulesFlow()
 	case "task":
 		return taskFlow()
 	case "tool":

@@ -21,9 +21,12 @@ func Lint(book *playbook.Playbook) (warnings []string) {
 	for _, name := range playbook.Protocols() {
 		idle(strings.Replace(name, routePipeline, "stages", 1), book.Configures(name), book.Uses(name))
 	}
-	idle("jury", len(book.Jury.Models) > 0, takes(func(t ledger.Task) bool { return t.Step == ledger.StepRule && t.As != "" }))
+	idle("jury", len(book.Jury.Models) > 0, takes(func(t ledger.Task) bool { return t.Role == ledger.Judge && t.As != "" }))
 	idle("red_pool", len(book.RedPool) > 0, takes(func(t ledger.Task) bool { return t.Role == ledger.Red && t.As != "" }))
 	idle("tools", len(book.Tools) > 0, slices.ContainsFunc([]string{"debate", "crossfire", "react", "split", routePipeline}, book.Uses))
+	if book.Protocol == playbook.ByRules {
+		return append(warnings, book.Program().Lint()...)
+	}
 	if limit := book.Budget.Case.Calls; limit > 0 && limit < len(paths.High) {
 		warnings = append(warnings, fmt.Sprintf("budget.case.calls is %d, and the usual case takes %d", limit, len(paths.High)))
 	}

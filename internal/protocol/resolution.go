@@ -41,6 +41,11 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 		s.Verdict, s.Missing = nil, r.Missing
 		s.settle(ledger.NeedsInfo, r.By+" asks for information: "+r.Reason)
 		return *s.record, nil
+	case ledger.Find:
+		if err := s.find(r, body); err != nil {
+			return ledger.Record{}, err
+		}
+		return *s.record, nil
 	case ledger.Uphold:
 		err = s.uphold()
 	default:
@@ -56,14 +61,16 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 func checkResolution(r ledger.Resolution) error {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	switch {
-	case !slices.Contains([]string{ledger.Uphold, ledger.Override, ledger.Ask}, r.Action):
-		return fmt.Errorf("a review's action is uphold, override or ask, not %.40q", r.Action)
-	case blank(r.By) || blank(r.Reason):
+	case !slices.Contains([]string{ledger.Uphold, ledger.Override, ledger.Ask, ledger.Find}, r.Action):
+		return fmt.Errorf("a review's action is uphold, override, ask or find, not %.40q", r.Action)
+	case blank(r.By) || blank(r.Reason) && r.Action != ledger.Find:
 		return errors.New("a review needs the reviewer's name and a reason")
 	case len(fmt.Sprint(r)) > maxResolutionBytes:
 		return fmt.Errorf("the review is over the limit of %d bytes", maxResolutionBytes)
 	case r.Action != ledger.Override && (r.Outcome+r.Decision != "" || len(r.Outputs)+len(r.Citations) > 0):
 		return errors.New("only an override takes an outcome, outputs, a decision or citations")
+	case (r.Action == ledger.Find) != (len(r.Findings) > 0):
+		return errors.New("a find, and only a find, gives findings: NAME=VALUE")
 	case r.Action != ledger.Ask && len(r.Missing) > 0:
 		return errors.New("only an ask lists what is missing")
 	case r.Action == ledger.Ask && (len(r.Missing) == 0 || slices.ContainsFunc(r.Missing, blank)):

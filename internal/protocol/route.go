@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 func (s *state) afterGate() {
@@ -36,9 +37,10 @@ func (s *state) take(route string) {
 	flowNamed(route).start(s)
 }
 
-// onShortcut reports whether a more careful route is left. One direct answer is never that.
+// onShortcut reports whether a more careful route is left. One direct answer is never that,
+// and nor are the rules that left the case to this route.
 func (s *state) onShortcut() bool {
-	return s.Route != "" && s.Route != s.book.Protocol && s.book.Protocol != routeDirect
+	return s.Route != "" && s.Route != s.book.Protocol && s.book.Protocol != routeDirect && s.book.Protocol != playbook.ByRules
 }
 
 // routesAround takes a fault in the risk rating as a reason for more care, does
@@ -47,6 +49,10 @@ func (s *state) routesAround(turn ledger.Turn) bool {
 	switch {
 	case turn.Failure.Kind == ledger.OverBudget:
 		return false
+	case turn.Failure.Kind == ledger.Unserved && s.Route == playbook.ByRules:
+		s.skip(turn.Task.Step)
+	case turn.Failure.Kind == ledger.Unserved && turn.Task.Step == ledger.StepExtract:
+		// The gate asks for what was not extracted.
 	case turn.Task.Step == ledger.StepRisk:
 		s.Risk = &ledger.Risk{Level: ledger.High, Reason: "the prefilter failed: " + turn.Failure.Cause}
 	case turn.Task.Step == ledger.StepRestate:

@@ -41,6 +41,9 @@ func (p *page) ruling(ruling ledger.Ruling) {
 	}
 	p.scores(ruling.Scores)
 	p.labelled(1, "Lacks", strings.Join(ruling.Lacking, "; "))
+	if f := ruling.Found; f != nil {
+		p.labelled(1, "Finds", joinSet(", in doubt: ", f.Answer, f.Doubt))
+	}
 	p.labelled(1, "Outcome", choice(ruling.Outcome, ruling.Outputs))
 	p.listedOutputs(1, ruling.Outputs)
 	p.labelled(1, "Relies on", turns(ruling.Turns))

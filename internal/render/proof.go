@@ -19,8 +19,8 @@ func Proof(report proof.Report) string {
 		return p.String()
 	}
 	p.line(0, "%s  verified: %s", result.ID, joinSet(", ", string(result.Status), choice(result.Outcome, result.Outputs)))
-	p.line(1, "The chain of %s is whole, each citation resolves (%d), and the turns replay to this result.",
-		Count(report.Records, "record"), report.Citations)
+	p.line(1, "The chain of %s is whole, each citation resolves (%d), and %s.", Count(report.Records, "record"), report.Citations,
+		either(report.Replayed, "the turns replay to this result", "the playbook is the one named. Turns that another revision of Gavel wrote are not replayed"))
 	p.line(1, "Record hash: %s", result.RecordHash)
 	p.line(1, "%s", either(report.Anchor == proof.AnchorGiven, "It matches your own copy.",
 		"That hash comes from the file itself. To rule out a file rebuilt whole, pass your own copy with --event or --hash."))

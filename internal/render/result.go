@@ -37,10 +37,12 @@ func (p *page) result(r ledger.Result) {
 	}
 	p.labelled(1, "Supersedes", r.Supersedes)
 	if r.Review != nil {
-		p.line(1, "Reviewed by %s (%s): %s", r.Review.By, r.Review.Action, r.Review.Reason)
+		p.line(1, "%s", joinSet(": ", fmt.Sprintf("Reviewed by %s (%s)", r.Review.By, r.Review.Action), r.Review.Reason))
 	}
 	p.labelled(1, "Missing", strings.Join(r.Missing, ", "))
 	p.verdict(1, r.Verdict)
+	p.findings(1, r.Findings)
+	p.questions(r)
 	if r.Proposed != nil {
 		p.line(1, "%s", joinSet(": ", "Proposed, not decided", choice(r.Proposed.Outcome, r.Proposed.Outputs)))
 		p.verdict(2, *r.Proposed)
@@ -104,6 +106,9 @@ func (p *page) verdict(depth int, v ledger.Verdict) {
 	p.labelled(depth, "Decision", v.Decision)
 	p.labelled(depth, "Why", either(v.Summary == v.Decision, "", v.Summary))
 	p.citations(depth, v.Citations)
+	if v.Rule != nil {
+		p.line(depth, "Confidence: %g", v.Confidence)
+	}
 	p.labelled(depth, "Scores", pairs(v.Scores))
 	p.labelled(depth, "Relies on", turns(v.Turns))
 	if v.Votes != nil {

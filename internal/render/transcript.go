@@ -39,6 +39,16 @@ func title(task ledger.Task, round int) string {
 	switch task.Step {
 	case ledger.StepRisk:
 		return "Prefilter"
+	case ledger.StepApply:
+		return "Rules"
+	case ledger.StepScan:
+		return "The reader"
+	case ledger.StepRead:
+		return "A chat model reads"
+	case ledger.StepState:
+		return fmt.Sprintf("Round %d: blue reads the finding", round)
+	case ledger.StepSearch:
+		return task.Speaker() + " looks for what the rules missed"
 	case ledger.StepDirect:
 		return "Blue answers directly"
 	case ledger.StepDraft:
@@ -81,7 +91,7 @@ func title(task ledger.Task, round int) string {
 		return "Blue reviews its answer"
 	case ledger.StepChoose:
 		return "Blue chooses look-ups"
-	case ledger.StepRule:
+	case ledger.StepRule, ledger.StepFind, ledger.StepWeigh:
 		return either(task.As == "", "Judge", "Juror "+task.As) + ", " + []string{"statements in order", "statements reversed"}[task.Seat%2]
 	default:
 		return strings.ToUpper(string(task.Step[:1])) + string(task.Step[1:])
@@ -93,6 +103,8 @@ func aside(record ledger.Record) string {
 	switch {
 	case turn.Task.Role == "":
 		return "(" + clock(record.At) + ")"
+	case turn.Task.Step == ledger.StepScan && turn.Failure == nil:
+		return fmt.Sprintf("(%s, %.1f s)", turn.Model, float64(turn.TookMS)/1000)
 	case turn.Usage.Calls == 0:
 		return ""
 	}
@@ -111,10 +123,16 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 	switch {
 	case record.Case != nil:
 		p.body(*record.Case)
+	case turn.Failure != nil && turn.Failure.Kind == ledger.Unserved:
+		p.line(1, "%s", turn.Failure.Cause)
 	case turn.Failure != nil:
 		p.line(1, "%s: %s", turn.Failure.Kind, turn.Failure.Cause)
 	case turn.Gate != nil:
 		p.gate(*turn.Gate)
+	case turn.Application != nil:
+		p.application(turn, before)
+	case turn.Findings != nil:
+		p.findings(1, turn.Findings)
 	case turn.Risk != nil:
 		p.line(1, "%s", joinSet(": ", string(turn.Risk.Level)+" risk", turn.Risk.Reason))
 	case turn.Proposal != nil:
@@ -134,7 +152,7 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 	case turn.Audit != nil:
 		p.audit(*turn.Audit)
 	case turn.Resolution != nil:
-		p.line(1, "%s by %s: %s", turn.Resolution.Action, turn.Resolution.By, turn.Resolution.Reason)
+		p.line(1, "%s", joinSet(": ", turn.Resolution.Action+" by "+turn.Resolution.By, pairs(turn.Resolution.Findings), turn.Resolution.Reason))
 	case turn.Arbitration != nil:
 		p.arbitration(*turn.Arbitration)
 	case turn.Report != nil:

@@ -13,14 +13,39 @@ import (
 // notice is every free text that the simulator writes.
 const notice = "Simulated answer: it means nothing."
 
-// firstSource finds a source's id and first line.
-var firstSource = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*)$`)
+var (
+	// firstSource and firstExhibit find a source's id and first line.
+	firstSource  = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*)$`)
+	firstExhibit = regexp.MustCompile(`(?m)^\[((?:fact|evidence):[^\]\n]+)\] (.*)$`)
+	choiceLine   = regexp.MustCompile(`(?m)^([A-Z])\. (.*)$`)
+)
+
+// leastChoice answers a finding alike in either order of its choices.
+func leastChoice(prompt string) string {
+	choices := slices.DeleteFunc(choiceLine.FindAllStringSubmatch(prompt, -1), func(m []string) bool { return strings.HasPrefix(m[2], "The exhibits d") })
+	if len(choices) == 0 {
+		return "unproven"
+	}
+	return slices.MinFunc(choices, func(a, b []string) int { return strings.Compare(a[2], b[2]) })[1]
+}
+
+// Letter returns the letter of a finding's choice that begins with some words, or "".
+func (c *Call) Letter(words string) string {
+	for _, m := range choiceLine.FindAllStringSubmatch(c.Prompt, -1) {
+		if strings.HasPrefix(m[2], words) {
+			return m[1]
+		}
+	}
+	return ""
+}
 
 // answer scripts one debate: red raises one issue, blue adopts it, red is content, and the judge decides or the arbiter accepts.
 func answer(call *Call) map[string]any {
 	reply, _ := fill(call, "", call.Schema).(map[string]any)
 	const revision = "Simulated revision that takes up the issue."
 	switch {
+	case call.Asks("citations") && call.Asks("answer"):
+		reply["citations"], reply["answer"] = citeFirst(firstExhibit, call.Prompt), leastChoice(call.Prompt)
 	case call.Asks("answers") && call.Asks("artefact"):
 		reply["artefact"] = notice + "\n" + revision
 	case call.Asks("answers"):
@@ -33,7 +58,7 @@ func answer(call *Call) map[string]any {
 		reply["questions"] = []any{"Simulated first part of the question?", "Simulated second part of the question?"}
 	}
 	if call.Asks("nothing_new") {
-		content := strings.Contains(call.Prompt, "\n[issue:")
+		content := strings.Contains(call.Prompt, "\n[issue:") || strings.Contains(call.Prompt, "\nCode derived the proposal")
 		reply["nothing_new"] = content
 		if content {
 			reply["issues"] = []any{}
@@ -65,7 +90,7 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 	}
 	switch {
 	case name == "citations":
-		return cite(call.Prompt)
+		return citeFirst(firstSource, call.Prompt)
 	case len(schema.Enum) > 0:
 		// The least, not the first: the judge's two rulings list the outcomes in opposite orders.
 		return slices.MinFunc(schema.Enum, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
@@ -113,9 +138,9 @@ func fillList(call *Call, name string, item *jsonschema.Schema) []any {
 	return items
 }
 
-// cite quotes the opening words of the first source in the prompt.
-func cite(prompt string) []any {
-	match := firstSource.FindStringSubmatch(prompt)
+// citeFirst quotes the opening words of the first source in the prompt.
+func citeFirst(source *regexp.Regexp, prompt string) []any {
+	match := source.FindStringSubmatch(prompt)
 	if match == nil {
 		return []any{}
 	}

@@ -80,7 +80,7 @@ func TestFaultyReviewChangesNothing(t *testing.T) {
 		"no proposed verdict":    {Action: ledger.Uphold},
 		"only an override takes": {Action: ledger.Uphold, Outcome: "replace"},
 		"what information":       {Action: ledger.Ask},
-		"uphold, override or":    {Action: "approve"},
+		"uphold, override, ask or":    {Action: "approve"},
 	} {
 		r.By, r.Reason = "desk", "Because."
 		if _, err := bed.Client.Review(bed.Ctx, "kettle", "k", r); !errors.Is(err, client.ErrRejected) || !strings.Contains(err.Error(), cause) {

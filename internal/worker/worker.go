@@ -170,6 +170,8 @@ func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committe
 		// The head is asked, not the error, which a deadline at the same moment may have replaced.
 		return false, nil
 	case err == nil:
+	case errors.Is(err, roles.ErrUnserved):
+		turn.Failure = &ledger.Failure{Kind: ledger.Unserved, Cause: err.Error()}
 	case spent:
 		turn.Failure = &ledger.Failure{Kind: ledger.OverBudget, Cause: err.Error()}
 	case fromModel && j.waitsOut(fault):

@@ -73,11 +73,12 @@ func Open(bundle []byte) (*Playbook, error) {
 	if p == nil {
 		return nil, errors.New("unreadable playbook bundle: it holds no playbook")
 	}
+	p.corpus, p.prompts = evidence.NewCorpus(contents.Clauses), contents.Prompts
 	s.validate(p)
+	s.compileRules(p)
 	if err := s.err(); err != nil {
 		return nil, err
 	}
 	p.bundle, p.version = slices.Clone(bundle), ledger.Hash(bundle)
-	p.corpus, p.prompts = evidence.NewCorpus(contents.Clauses), contents.Prompts
 	return p, nil
 }

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
 var (
@@ -66,6 +68,9 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 		s.lines[path.to(e.key).id()] = e.line
 		parent, child, dotted := strings.Cut(e.key, ".")
 		switch index, ok := fields[e.key]; {
+		case ok && e.value.kind == mappingNode && slices.Contains(choiceKeys, e.key) && fields["meanings"] != nil:
+			s.decode(e.value.keys(), target.FieldByIndex(index), path.to(e.key))
+			s.decode(e.value, target.FieldByIndex(fields["meanings"]), path.to(e.key))
 		case ok:
 			s.decode(e.value, target.FieldByIndex(index), path.to(e.key))
 		case slices.Contains(secretKeys, strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(e.key))):
@@ -78,13 +83,16 @@ func (s *source) decodeStruct(n *node, target reflect.Value, path keyPath) {
 		case dotted && slices.Contains(known, parent):
 			s.fail(path.to(e.key), "unknown key; indent %s under %s", child, parent)
 		default:
-			closest, _ := nearest(e.key, known)
+			closest, _ := words.Nearest(e.key, known)
 			s.fail(path.to(e.key), "unknown key; the nearest known key is %s", closest)
 		}
 	}
 }
 
 func (s *source) decodeMap(n *node, target reflect.Value, path keyPath) {
+	if n.kind != mappingNode && target.Type() == reflect.TypeFor[rules.Statements]() {
+		n = &node{kind: mappingNode, entries: []entry{{"true", n.line, n}}}
+	}
 	if n.kind != mappingNode {
 		s.fail(path, "expected name: value pairs")
 		return
@@ -157,6 +165,15 @@ func setScalar(n *node, target reflect.Value) (wanted string) {
 		}
 	}
 	return ""
+}
+
+// keys lists a mapping's keys.
+func (n *node) keys() *node {
+	list := &node{kind: listNode, line: n.line}
+	for _, e := range n.entries {
+		list.items = append(list.items, &node{kind: scalarNode, line: e.line, text: e.key})
+	}
+	return list
 }
 
 // untyped gives a default as JSON would. Anything but a plain number stays

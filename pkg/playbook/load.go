@@ -62,6 +62,7 @@ func (s *source) fillIn(p *Playbook) {
 	for _, stage := range p.Stages {
 		fillInPersonas(stage.RedPool)
 	}
+	s.fillInRules(p)
 	s.fillInProtocols(p)
 }
 
@@ -90,7 +91,10 @@ func Load(path string) (*Playbook, error) {
 	s.validate(p)
 	s.checkPrices(p)
 	s.checkMask(p)
+	s.readTables(p)
 	contents := stored{Format: format, Playbook: p, Clauses: s.readPolicy(p), Prompts: s.readPrompts(p)}
+	p.corpus = evidence.NewCorpus(contents.Clauses)
+	s.compileRules(p)
 	if err := s.err(); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
 )
 
@@ -101,7 +102,7 @@ func (s *source) checkStageKind(p *Playbook, key keyPath, stage Stage) {
 }
 
 func (s *source) checkKnown(key keyPath, name, what string, known []string) bool {
-	switch closest, _ := nearest(name, known); {
+	switch closest, _ := words.Nearest(name, known); {
 	case slices.Contains(known, name):
 		return true
 	case closest == "":

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/rules"
 	"github.com/gavel/gavel/pkg/tools"
 )
 
@@ -17,10 +18,15 @@ type Playbook struct {
 	Name     string   `json:"name"`
 	Question string   `json:"question,omitempty"`
 	Outcomes []string `json:"outcomes,omitempty"`
+	// Meanings says what each outcome stands for. A playbook writes it as a mapping under outcomes.
+	Meanings map[string]string `json:"meanings,omitempty"`
 	// Outputs are the typed values that a verdict carries.
 	Outputs map[string]gate.Field `json:"outputs,omitempty"`
 	// Policy lists files, relative to the playbook.
 	Policy []string `json:"policy,omitempty"`
+
+	// Spec holds findings, tables, let, rules and tests.
+	rules.Spec `json:",inline"`
 
 	Goal        string   `json:"goal,omitempty"`
 	Constraints []string `json:"constraints,omitempty"`
@@ -63,6 +69,7 @@ type Playbook struct {
 	version string
 	corpus  *evidence.Corpus
 	checker *gate.Gate
+	program *rules.Program
 	prompts map[ledger.Role]string
 	bundle  []byte
 

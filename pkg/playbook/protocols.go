@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
-// Protocols lists the names that a playbook's protocol can have.
+// Protocols lists the names that the protocol of a playbook without rules can have.
 func Protocols() []string { return slices.Concat(plainProtocols, compositions) }
 
 var (
@@ -79,6 +81,7 @@ func (p *Playbook) Uses(protocol string) bool {
 	if p.Prefilter.Enabled {
 		used = append(used, p.Prefilter.LowRoute)
 	}
+	used = append(used, p.Discretions()...)
 	if slices.Contains(used, "pipeline") {
 		for _, stage := range p.Stages {
 			used = append(used, stage.Protocol)
@@ -138,9 +141,9 @@ func dropIf[T any](condition bool, settings *T) {
 }
 
 func (s *source) checkProtocol(path keyPath, name string, among []string) {
-	switch closest, edits := nearest(name, among); {
+	switch closest, edits := words.Nearest(name, among); {
 	case slices.Contains(among, name):
-	case slices.Contains(compositions, name):
+	case slices.Contains(compositions, name) || name == ByRules:
 		s.fail(path, "%s cannot be nested here: use one of %s", name, strings.Join(among, ", "))
 	case edits <= 2:
 		s.fail(path, "%q is not a protocol; the nearest is %s", name, closest)
@@ -150,7 +153,7 @@ func (s *source) checkProtocol(path keyPath, name string, among []string) {
 }
 
 func (s *source) checkProtocols(p *Playbook) {
-	s.checkProtocol(keyPath{"protocol"}, p.Protocol, Protocols())
+	s.checkProtocol(keyPath{"protocol"}, p.Protocol, append(Protocols(), ByRules))
 	s.checkProtocol(keyPath{"prefilter", "low_route"}, p.Prefilter.LowRoute, Protocols())
 	applies := func(protocol string) bool { return p.Uses(protocol) || s.has(protocol) }
 	for _, bound := range []struct {
@@ -167,7 +170,7 @@ func (s *source) checkProtocols(p *Playbook) {
 		}
 	}
 	for _, route := range slices.Sorted(maps.Keys(p.Release.MinConfidence)) {
-		s.checkProtocol(keyPath{"release", "min_confidence", route}, route, Protocols())
+		s.checkProtocol(keyPath{"release", "min_confidence", route}, route, append(Protocols(), ByRules))
 		within(s, p.Release.MinConfidence[route], 0, 2, "release", "min_confidence", route)
 	}
 	within(s, p.Crossfire.MinGain, 0, 4, "crossfire", "min_gain")
@@ -179,6 +182,9 @@ func (s *source) checkProtocols(p *Playbook) {
 	}
 	if applies("committee") {
 		s.checkCriteria(p.Committee.Criteria, p.Uses("committee"))
+	}
+	if p.Protocol == ByRules && len(p.Rules) == 0 {
+		s.fail(keyPath{"rules"}, "the protocol rules needs at least one rule")
 	}
 	if p.Uses("react") && len(p.Tools) == 0 {
 		s.fail(keyPath{"tools"}, "react looks things up, so it needs at least one tool")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
 const (
@@ -130,7 +132,7 @@ func (s *source) checkDeclared(p *Playbook, key keyPath, path string) bool {
 		return false // The gate's own faults have been reported.
 	}
 	_, declared := p.checker.Field(path)
-	switch closest, _ := nearest(path, p.checker.Declared()); {
+	switch closest, _ := words.Nearest(path, p.checker.Declared()); {
 	case declared:
 	case closest == "":
 		s.fail(key, "%s is not declared under gate.hard or gate.soft", path)

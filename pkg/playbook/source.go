@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -78,18 +77,6 @@ func (s *source) err() error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// nearest returns the known name that is fewest edits away, and their number.
-func nearest(name string, known []string) (string, int) {
-	name = strings.ToLower(name)
-	best, fewest := "", 0
-	for _, candidate := range known {
-		if edits := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); best == "" || edits < fewest {
-			best, fewest = candidate, edits
-		}
-	}
-	return best, fewest
 }
 
 // readText reads a file as an editor on any system saves it, with Unix line ends.

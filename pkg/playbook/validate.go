@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -93,7 +94,7 @@ func (s *source) checkThresholds(p *Playbook) {
 	total := 0.0
 	for _, name := range slices.Sorted(maps.Keys(p.Release.Weights)) {
 		if !slices.Contains(ledger.Criteria(), name) {
-			closest, _ := nearest(name, ledger.Criteria())
+			closest, _ := words.Nearest(name, ledger.Criteria())
 			s.fail(keyPath{"release", "weights", name}, "unknown key; the nearest known key is %s", closest)
 		}
 		within(s, p.Release.Weights[name], 0, 1000, "release", "weights", name)
@@ -152,7 +153,7 @@ func (s *source) checkModelName(p *Playbook, path keyPath, name string) bool {
 	case len(p.Models) == 0:
 		s.fail(path, "%q is not a key of models: declare the model there first", name)
 	default:
-		closest, _ := nearest(name, slices.Sorted(maps.Keys(p.Models)))
+		closest, _ := words.Nearest(name, slices.Sorted(maps.Keys(p.Models)))
 		s.fail(path, "%q is not a key of models; the nearest is %s", name, closest)
 	}
 	return ok
@@ -166,7 +167,7 @@ func (s *source) checkRoles(p *Playbook) {
 			for i, known := range modelRoles {
 				names[i] = string(known)
 			}
-			closest, _ := nearest(string(role), names)
+			closest, _ := words.Nearest(string(role), names)
 			s.fail(key, "only %s take settings; the nearest known key is %s", strings.Join(names, ", "), closest)
 			continue
 		}
@@ -208,7 +209,7 @@ func (s *source) checkMask(p *Playbook) {
 	for i, entry := range p.Mask {
 		key := keyPath{"mask", strconv.Itoa(i)}
 		head, rest, dotted := strings.Cut(entry, ".")
-		closest, edits := nearest(entry, declared)
+		closest, edits := words.Nearest(entry, declared)
 		switch {
 		case slices.ContainsFunc(declared, func(path string) bool {
 			return strings.HasPrefix(path+".", entry+".") && entry != "evidence" || strings.HasPrefix(entry, path+".")

@@ -23,6 +23,9 @@ type file struct {
 	sha256 string
 }
 
+// Default is the release that reads unless another is named. docs/results.md compares them.
+const Default = "cross-encoder/nli-deberta-v3-large"
+
 var releases = []Release{
 	{
 		Name: "cross-encoder/nli-deberta-v3-base", Revision: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",

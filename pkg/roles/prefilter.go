@@ -1,9 +1,7 @@
 package roles
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -11,18 +9,8 @@ import (
 // rateRisk applies the playbook's rules first. A model is asked only when they
 // leave the risk low, so it can raise the risk and never lower it.
 func (s *sitting) rateRisk(ctx context.Context) error {
-	for _, rule := range s.Book.Prefilter.High {
-		holds, err := s.Book.Checker().Holds(rule.When, s.Case, s.Ledger.AsOf())
-		if err != nil {
-			return fmt.Errorf("the rule %q: %w", rule.When, err)
-		}
-		if holds {
-			s.turn.Risk = &ledger.Risk{Level: ledger.High, Reason: "rule: " + cmp.Or(rule.Reason, rule.When)}
-			return nil
-		}
-	}
-	if s.Book.Prefilter.RulesOnly {
-		s.turn.Risk = &ledger.Risk{Level: ledger.Low, Reason: "no rule raises the risk"}
+	if risk := s.docket.Risk(); risk.Level == ledger.High || s.Book.Prefilter.RulesOnly {
+		s.turn.Risk = &risk
 		return nil
 	}
 

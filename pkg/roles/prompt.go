@@ -16,6 +16,7 @@ import (
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 //go:embed prompts/*.tmpl
@@ -73,9 +74,17 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	if own := string(s.Task.Role) + " " + step; prompts.Lookup(own+" instructions") != nil {
 		step = own
 	}
+	if s.Ledger.Debating != "" {
+		step = "finding " + step
+	}
 	instructions := render(step+" instructions", material)
 	// A playbook's words are for a role's main work. They would mislead its side jobs.
-	if !slices.Contains(sideJobs, s.Task.Step) {
+	switch {
+	case slices.Contains(sideJobs, s.Task.Step):
+	case s.Ledger.Route == playbook.ByRules:
+		// A prompt file is written for deciding a whole case.
+		instructions += "\n" + s.Book.Roles[s.Task.Role].Instructions
+	default:
 		instructions = cmp.Or(s.Book.Prompt(s.Task.Role), instructions) + "\n" + s.Book.Roles[s.Task.Role].Instructions
 	}
 	if s.Task.Role == ledger.Red {

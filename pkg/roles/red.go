@@ -49,6 +49,11 @@ func (s *sitting) attack(ctx context.Context) error {
 			targets = append(targets, docket.PlanID(i))
 		}
 	}
+	targets = append(targets, idsOf(s.shown)...)
+	var finding *posed
+	if s.Ledger.Debating != "" {
+		targets, finding = []string{s.findingID()}, new(pose(s.debated(), false))
+	}
 	quota := s.Book.Bounds(s.Ledger.Route).Quota
 	schema := object(append(s.speechFields(),
 		field{"reviews", perIssue(answered,
@@ -57,7 +62,7 @@ func (s *sitting) attack(ctx context.Context) error {
 		)},
 		field{"checked", nonEmptyList(text("a point that you tested against the sources", shortText/2), 3)},
 		field{"issues", list(object(
-			field{"target", idOf("id of the plan sentence or source at fault", append(targets, idsOf(s.shown)...))},
+			field{"target", idOf("id of the plan sentence or source at fault", targets)},
 			field{"claim", text("the flaw, in one sentence", shortText)},
 			field{"example", text("the counter-example, missed scenario or conflict of evidence", shortText)},
 			field{"citations", s.citationsSchema(0, 2)},
@@ -71,7 +76,9 @@ func (s *sitting) attack(ctx context.Context) error {
 		ledger.Ledger
 		Quota    int
 		Answered []string
-	}{s.Ledger, quota, answered}
+		Finding  *posed
+		Asked    []string
+	}{s.Ledger, quota, answered, finding, s.questionsAsked()}
 
 	return ask(ctx, s, material, schema, func(reply attackReply, r *reading) {
 		attack := &ledger.Attack{Persona: s.Task.As}
@@ -101,6 +108,8 @@ func (s *sitting) readObjection(raised objectionReply, r *reading) ledger.Object
 	}
 	target, found := s.sources.Find(raised.Target)
 	switch {
+	case s.Ledger.Debating != "":
+		objection.Target = s.findingID()
 	// An artefact is too long to keep with each issue, and has no sentences to renumber.
 	case found && strings.HasPrefix(target.ID, "plan:") && s.Task.Step != ledger.StepCritique:
 		objection.Target, objection.TargetText = target.ID, target.Text

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -21,6 +22,8 @@ type Runner struct {
 	Default model.Config
 	// Tools runs a playbook's look-ups. If it is nil, no tool answers.
 	Tools *tools.Box
+	// Reader gives the built-in reader when a finding first needs it. If it is nil, that rung is skipped.
+	Reader func(context.Context) (Reader, error)
 }
 
 // Job is one task with all that it needs.
@@ -51,6 +54,21 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 		}
 	case ledger.StepConverge:
 		// The stop signals are worked out when the turn is applied.
+	case ledger.StepApply:
+		s.turn = s.docket.Apply()
+		s.turn.Task = job.Task
+	case ledger.StepScan:
+		err = s.scan(ctx)
+	case ledger.StepRead:
+		err = s.readFindings(ctx)
+	case ledger.StepState:
+		err = s.state(ctx)
+	case ledger.StepFind:
+		err = s.find(ctx)
+	case ledger.StepSearch:
+		err = s.attack(ctx)
+	case ledger.StepWeigh:
+		err = s.weighGaps(ctx)
 	case ledger.StepRisk:
 		err = s.rateRisk(ctx)
 	case ledger.StepJoin:
@@ -97,6 +115,20 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 		err = fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)
 	}
 	return s.turn, err
+}
+
+// Serves reports whether the runner has what a rung of a playbook's rules takes.
+func (r Runner) Serves(book *playbook.Playbook, rung ledger.Rung) bool {
+	switch rung {
+	case ledger.ByReader:
+		return r.Reader != nil
+	case ledger.ByReading:
+		return len(r.Models(book, ledger.Task{Role: ledger.Facts})) > 0
+	}
+	return !slices.ContainsFunc([]ledger.Role{ledger.Blue, ledger.Red, ledger.Judge}, func(role ledger.Role) bool {
+		models := r.Models(book, ledger.Task{Role: role})
+		return len(models) == 0 || models[0].Small
+	})
 }
 
 // Models returns the models that serve a task, fallbacks last. It is empty when none is set.

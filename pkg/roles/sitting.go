@@ -17,6 +17,7 @@ import (
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // sitting is one fresh context in which a role takes one step.
@@ -33,6 +34,8 @@ type sitting struct {
 	shown    []evidence.Source
 	// figures are the numbers in the question and in what is shown, once a claim has needed them.
 	figures []string
+	// readings counts the step's questions about findings.
+	readings int
 }
 
 // Room in a reply, beyond the role's own: for an extracted fact with its quote, a crossfire turn's lists, and an artefact.
@@ -83,16 +86,33 @@ func (s *sitting) temperature() float64 {
 	return roleDefaults[s.Task.Role].temperature
 }
 
+// ErrUnserved marks a step that a playbook with rules does without, since this process has nothing to take it with.
+var ErrUnserved = errors.New("skipped")
+
 // open gathers the case's sources, and picks those that the prompt shows.
 func (s *sitting) open(ctx context.Context) error {
-	if s.models = s.runner.Models(s.Book, s.Task); len(s.models) == 0 {
+	if err := s.seat(); err != nil {
+		return err
+	}
+	s.gather(ctx)
+	return nil
+}
+
+// seat finds the step's models.
+func (s *sitting) seat() error {
+	s.models = s.runner.Models(s.Book, s.Task)
+	switch {
+	case len(s.models) == 0 && s.Book.Ruled():
+		return fmt.Errorf("%w, as no model is set for %s", ErrUnserved, s.Task.Role)
+	case len(s.models) == 0:
 		// Another process may have one, so the case waits.
 		return &model.Error{
 			Kind: model.Unavailable, Permanent: true, Wait: 10 * time.Second,
 			Cause: fmt.Sprintf("no model is set for %s in playbook %s: pass --model-url and --model", s.Task.Role, s.Book.Name),
 		}
+	case s.models[0].Small && s.Ledger.Route == playbook.ByRules && s.Task.Step != ledger.StepRead:
+		return fmt.Errorf("%w, as %s is a small model, which may not overrule a doubt", ErrUnserved, s.models[0].Model)
 	}
-	s.gather(ctx)
 	return nil
 }
 
@@ -120,33 +140,38 @@ func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsons
 	if err != nil {
 		return err
 	}
+	_, err = put(ctx, s, model.Request{
+		Step: s.StepID, System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(), MaxTokens: s.maxTokens(),
+	}, read)
+	return err
+}
+
+// put is ask for a prompt that is already laid out.
+func put[Reply any](ctx context.Context, s *sitting, request model.Request, read func(Reply, *reading)) (model.Reply, error) {
 	before, forgiving := s.turn, false
-	reply, err := s.runner.Client.Ask(ctx, model.Request{
-		Role: string(s.Task.Role), Step: s.StepID, Models: s.models, Meter: s.Meter,
-		System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(),
-		Temperature: s.temperature(), MaxTokens: s.maxTokens(),
-		Check: func(value json.RawMessage, lastTry bool) error {
-			var decoded Reply
-			// The value has been checked against the schema, and written anew.
-			if _, err := fastjson.Parse(value, &decoded, fastjson.UseNumber); err != nil {
-				return err
-			}
-			var r reading
-			read(decoded, &r)
-			if echoed := echoIn(value, schema); echoed != "" {
-				r.fault("%s is an instruction: write your own words in its place", echoed)
-			}
-			if len(r.faults) == 0 && (len(r.slips) == 0 || forgiving || lastTry) {
-				return nil
-			}
-			forgiving = forgiving || len(r.slips) > 0
-			// The note quotes the model, which may have been quoting the case.
-			return errors.New(inert(words.Clip(oneLine(strings.Join(append(r.faults, r.slips...), "; ")), longText)))
-		},
-	})
+	request.Role, request.Models, request.Meter, request.Temperature = string(s.Task.Role), s.models, s.Meter, s.temperature()
+	request.Check = func(value json.RawMessage, lastTry bool) error {
+		var decoded Reply
+		// The value has been checked against the schema, and written anew.
+		if _, err := fastjson.Parse(value, &decoded, fastjson.UseNumber); err != nil {
+			return err
+		}
+		var r reading
+		read(decoded, &r)
+		if echoed := echoIn(value, request.Schema); echoed != "" {
+			r.fault("%s is an instruction: write your own words in its place", echoed)
+		}
+		if len(r.faults) == 0 && (len(r.slips) == 0 || forgiving || lastTry) {
+			return nil
+		}
+		forgiving = forgiving || len(r.slips) > 0
+		// The note quotes the model, which may have been quoting the case.
+		return errors.New(inert(words.Clip(oneLine(strings.Join(append(r.faults, r.slips...), "; ")), longText)))
+	}
+	reply, err := s.runner.Client.Ask(ctx, request)
 	if err != nil {
 		s.turn = before
 	}
-	s.turn.Model, s.turn.Usage = reply.Model, s.turn.Usage.Plus(reply.Usage)
-	return err
+	s.turn.Model, s.turn.Usage = cmp.Or(reply.Model, s.turn.Model), s.turn.Usage.Plus(reply.Usage)
+	return reply, err
 }

@@ -2,6 +2,7 @@ package roles
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/internal/docket"
@@ -25,11 +26,14 @@ func (s *sitting) gather(ctx context.Context) {
 	if s.question, s.language = s.docket.Question(), s.Book.Language; s.language == "" {
 		s.language = languageOf(s.Case.Question, own)
 	}
-	switch s.Task.Step {
-	case ledger.StepAudit:
+	switch {
+	case s.Task.Step == ledger.StepAudit:
 		return
-	case ledger.StepExtract:
+	case s.Task.Step == ledger.StepExtract:
 		s.sources = evidence.NewSet(nil, s.freeText())
+	case s.Ledger.Debating != "":
+		brief := s.debated()
+		s.question, s.sources = brief.Ask, evidence.NewSet(nil, slices.Concat(brief.Clauses, slices.Concat(brief.Ranks...)))
 	default:
 		s.sources = s.docket.Sources(own)
 	}

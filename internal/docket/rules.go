@@ -1,0 +1,51 @@
+package docket
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/rules"
+)
+
+// Risk applies the playbook's conditions for high risk. One that cannot be evaluated holds.
+func (d Docket) Risk() ledger.Risk {
+	for _, rule := range d.book.Prefilter.High {
+		switch holds, err := d.book.Checker().Holds(rule.When, d.Case, d.ledger.AsOf()); {
+		case err != nil:
+			return ledger.Risk{Level: ledger.High, Reason: d.Mask(fmt.Sprintf("the prefilter failed: the rule %q: %v", rule.When, err))}
+		case holds:
+			return ledger.Risk{Level: ledger.High, Reason: "rule: " + cmp.Or(rule.Reason, rule.When)}
+		}
+	}
+	if d.ledger.Gate != nil && d.ledger.Gate.Jury {
+		return ledger.Risk{Level: ledger.High, Reason: "the case calls for a jury"}
+	}
+	return ledger.Risk{Level: ledger.Low, Reason: "no rule raises the risk"}
+}
+
+// Ruled returns the case under the playbook's rules, which it must have.
+func (d Docket) Ruled() rules.Case { return d.book.Program().Case(d.Case, d.ledger.AsOf(), d.Own()) }
+
+// Apply returns the turn in which the rules are applied to the findings so far.
+func (d Docket) Apply() ledger.Turn {
+	risk, c, inquiry := d.Risk(), d.Ruled(), d.ledger.Inquiry
+	inquiry.Findings = c.Standing(inquiry.Findings, risk.Level == ledger.High)
+	application := c.Apply(inquiry, risk.Level == ledger.High)
+	for i, cause := range application.Hold {
+		// A look-up that fails names its key.
+		application.Hold[i] = d.Mask(cause)
+	}
+	if len(inquiry.Findings) == 0 {
+		inquiry.Findings = nil
+	}
+	return ledger.Turn{Risk: &risk, Findings: inquiry.Findings, Application: &application}
+}
+
+// Explain says how the rules came to the case's verdict or leaning. It is nil if they did not.
+func (d Docket) Explain() *rules.Explanation {
+	if v := d.ledger.Verdict; v != nil && v.Rule != nil && d.book.Program() != nil {
+		return new(d.Ruled().Explain(d.ledger.Findings, *v))
+	}
+	return nil
+}

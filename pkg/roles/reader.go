@@ -1,0 +1,106 @@
+package roles
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gavel/gavel/pkg/reader"
+)
+
+const (
+	// readerPause is how long cases go without the reader after it has failed to load.
+	readerPause   = time.Minute
+	progressEvery = 5 * time.Second
+)
+
+// ReaderNamed returns a Runner's Reader for a release or a folder. It loads nothing before its first
+// call, and downloads a release then. say is told of the download's progress, and of any failure.
+func ReaderNamed(name string, say func(format string, args ...any)) (func(context.Context) (Reader, error), error) {
+	l := &readerLoader{name: name, say: say}
+	var names []string
+	for _, release := range reader.Releases() {
+		if names = append(names, release.Name); release.Name == name || strings.HasSuffix(release.Name, "/"+name) {
+			l.release, l.name = &release, release.Name
+		}
+	}
+	if info, err := os.Stat(name); l.release == nil && (err != nil || !info.IsDir()) {
+		return nil, fmt.Errorf("%s is not a folder, off, or one of %s", name, strings.Join(names, ", "))
+	}
+	return l.get, nil
+}
+
+type readerLoader struct {
+	name string
+	// release is nil for a folder.
+	release *reader.Release
+	say     func(format string, args ...any)
+
+	mu     sync.Mutex
+	latest *readerLoad
+}
+
+type readerLoad struct {
+	done chan struct{}
+	Reader
+	err   error
+	ended time.Time
+}
+
+func (l *readerLoader) get(ctx context.Context) (Reader, error) {
+	load := l.current(ctx)
+	select {
+	case <-load.done:
+		return load.Reader, load.err
+	case <-ctx.Done():
+		return Reader{}, ctx.Err()
+	}
+}
+
+func (l *readerLoader) current(ctx context.Context) *readerLoad {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.latest != nil && (l.latest.err == nil || time.Since(l.latest.ended) < readerPause) {
+		return l.latest
+	}
+	load := &readerLoad{done: make(chan struct{})}
+	l.latest = load
+	// All cases share the load, so it outlives the step that began it.
+	go func() {
+		defer close(load.done)
+		loaded, err := l.load(context.WithoutCancel(ctx))
+		if err != nil {
+			l.say("Going on without the reader, so its findings go to a chat model or a person: %v", err)
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		load.Reader, load.err, load.ended = loaded, err, time.Now()
+	}()
+	return load
+}
+
+func (l *readerLoader) load(ctx context.Context) (_ Reader, err error) {
+	loaded, dir := Reader{Name: filepath.Base(l.name), Knows: reader.IsEnglish}, l.name
+	if l.release != nil {
+		if loaded.Name = l.name; l.release.Multilingual {
+			loaded.Knows = func(string) bool { return true }
+		}
+		var said time.Time
+		if dir, err = l.release.Fetch(ctx, func(done, total int64) {
+			if time.Since(said) >= progressEvery {
+				said = time.Now()
+				l.say("Downloading the reader, %s, once: %s of %s.", l.name, humanize.Bytes(uint64(done)), humanize.Bytes(uint64(total))) //nolint:gosec // sizes
+			}
+		}); err != nil {
+			return Reader{}, err
+		}
+	}
+	loaded.Model, err = reader.Open(dir)
+	return loaded, err
+}
