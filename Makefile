@@ -10,7 +10,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-orders test check-subscribers check-console lint generate chaos bench
+.PHONY: help build dist run run-debate run-orders test check-subscribers check-console lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -21,9 +21,13 @@ build: ## Build the static binary bin/gavel
 dist: ## Write release archives and their checksums to dist/. PLATFORMS=linux/amd64 builds only that
 	$(STATIC) scripts/dist.sh $(PLATFORMS)
 
-run: build ## Decide three example cases, on the model in the environment or else a local one
-	scripts/with-model.sh $(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
-	@echo 'Read the debate with: $(GAVEL) show r-1001'
+run: build ## Decide four example cases by rules and the built-in reader. With GAVEL_MODEL_URL set, a doubt is debated
+	$(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
+	@echo 'Read how a case was decided with: $(GAVEL) show r-1001'
+
+run-debate: build ## Decide the same cases by a full debate, on the model in the environment or else a local one
+	scripts/with-model.sh $(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/debate.yaml --data .gavel/debate
+	@echo 'Read the debate with: $(GAVEL) show r-1001 --data .gavel/debate'
 
 run-orders: build ## Decide two cases in which the facts role reads an orders database
 	rm -f bin/orders.db && go run ./examples/database examples/refunds/orders/orders.sql bin/orders.db

@@ -6,7 +6,8 @@ set -euo pipefail
 
 readonly EXIT_SETUP=2 EXIT_NO_MODEL=75
 readonly SLOTS=2 CONTEXT=8192 REPEAT_PENALTY=1.05 START_SECONDS=300
-readonly OLLAMA_SPEC='ollama=*=cpu*'
+# Later releases convert safetensors only on Apple's chips.
+readonly OLLAMA_SPEC='ollama=0.24.*=cpu*'
 readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/gavel"
 readonly HUB="${HF_ENDPOINT:-https://huggingface.co}"
 
@@ -53,21 +54,23 @@ unlock_cache() {
 }
 
 # need PROGRAM SPEC puts a program on PATH, from conda-forge if it is not there.
-need() {
+need() { command -v "$1" >/dev/null || fetch "$@"; }
+
+# fetch PROGRAM SPEC puts conda-forge's build first on PATH.
+fetch() {
 	local program=$1 spec=$2 package=${2%%=*} installer
 	local prefix="$CACHE/programs/$package"
-	if command -v "$program" >/dev/null; then return; fi
 	if [[ ! -e $prefix/.complete ]]; then
 		installer=$(command -v micromamba || command -v mamba || command -v conda) ||
-			die "$program is not on PATH. Install $package (with Homebrew: brew install $package)," \
-				"or install micromamba, mamba or conda and this script will fetch it."
+			die "this needs $program ($spec). Install micromamba, mamba or conda, and this script will fetch it;" \
+				"or put your own $package on PATH, and use a model that needs no converting."
 		say "installing $package from conda-forge into $prefix"
 		rm -rf "$prefix"
 		"$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$spec" \
 			</dev/null >"$scratch/install.log" 2>&1 || die_with_log "could not install $package" "$scratch/install.log"
 		touch "$prefix/.complete"
 	fi
-	PATH="$PATH:$prefix/bin"
+	PATH="$prefix/bin:$PATH"
 }
 
 has_sha256() {
@@ -159,7 +162,7 @@ ask_ollama() {
 # it, because llama.cpp's own converter needs Python and PyTorch.
 convert() {
 	local folder=$1 gguf=$2 log="$scratch/quantize.log" converted
-	need ollama "$OLLAMA_SPEC"
+	fetch ollama "$OLLAMA_SPEC"
 	need llama-quantize llama.cpp
 	say "converting the weights to GGUF, once"
 	rm -rf "$folder/ollama"
@@ -204,13 +207,11 @@ get_weights() {
 	smallest) get_smollm 135M && return ;;
 	default)
 		get_qwen && return
-		say "Qwen3-4B could not be downloaded; falling back to SmolLM2-360M"
-		get_smollm 360M && return
-		say "SmolLM2-360M could not be downloaded; falling back to SmolLM2-135M"
-		get_smollm 135M && return
+		say "Qwen3-4B could not be downloaded. There is no fallback: the smaller models that this script knows" \
+			"get most verdicts wrong (docs/results.md)."
 		;;
 	esac
-	say "no model could be downloaded. Check the network and HF_ENDPOINT," \
+	say "there is no model to run. Check the network and HF_ENDPOINT," \
 		"or set GAVEL_LOCAL_MODEL to a .gguf file, or GAVEL_MODEL_URL to a running model."
 	exit "$EXIT_NO_MODEL"
 }
