@@ -16,15 +16,16 @@ type Result struct {
 	Status    Status `json:"status"`
 	// Verdict is set only when the case is decided.
 	Verdict
-	Proposed   *Verdict         `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
-	Findings   map[string]Found `json:"findings,omitempty" jsonschema:"What was found in the evidence for the playbook's rules."`
-	Questions  []Question       `json:"questions,omitempty" jsonschema:"What a reviewer must answer for the rules to decide a held case."`
-	Skipped    []Rung           `json:"skipped,omitempty" jsonschema:"The rungs that a held case could not take, for want of a reader or a model."`
-	Review     *Resolution      `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
-	Supersedes string           `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
-	Route      string           `json:"route,omitempty"`
-	StopReason string           `json:"stop_reason,omitempty"`
-	Children   []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
+	Proposed     *Verdict         `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
+	Findings     map[string]Found `json:"findings,omitempty" jsonschema:"What was found in the evidence for the playbook's rules."`
+	Questions    []Question       `json:"questions,omitempty" jsonschema:"What a reviewer must answer for the rules to decide a held case."`
+	Skipped      []Rung           `json:"skipped,omitempty" jsonschema:"The rungs that a held case could not take, for want of a reader or a model."`
+	Review       *Resolution      `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
+	Supersedes   string           `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
+	SupersededBy string           `json:"superseded_by,omitempty" jsonschema:"The id of the case whose verdict has replaced this one. Events do not have it."`
+	Route        string           `json:"route,omitempty"`
+	StopReason   string           `json:"stop_reason,omitempty"`
+	Children     []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
 
 	Missing   []string        `json:"missing"`
 	Reasons   []string        `json:"reasons"`

@@ -49,9 +49,7 @@ func (s *source) fillIn(p *Playbook) {
 		seat.Model = lightModel
 		p.Roles[ledger.Prefilter] = seat
 	}
-	if !s.has("release", "verdict_check") {
-		p.Release.VerdictCheck = seat.Model != ""
-	}
+	s.fillInRelease(p)
 	if p.Debate.JudgeRounds && !s.has("debate", "min_gain") {
 		p.Debate.MinGain = 0.1
 	}
