@@ -5,19 +5,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/pkg/evidence"
 )
 
 // notice is every free text that the simulator writes.
 const notice = "Simulated answer: it means nothing."
 
 var (
-	// firstSource and firstExhibit find a source's id and first line.
-	firstSource  = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*)$`)
-	firstExhibit = regexp.MustCompile(`(?m)^\[((?:fact|evidence):[^\]\n]+)\] (.*)$`)
-	choiceLine   = regexp.MustCompile(`(?m)^([A-Z])\. (.*)$`)
+	// These find a source's id and text.
+	listedSource  = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*(?:\n  .*)*)`)
+	listedExhibit = regexp.MustCompile(`(?m)^\[((?:fact|evidence):[^\]\n]+)\] (.*(?:\n  .*)*)`)
+	choiceLine    = regexp.MustCompile(`(?m)^([A-Z])\. (.*)$`)
 )
 
 // leastChoice answers a finding alike in either order of its choices.
@@ -45,7 +46,7 @@ func answer(call *Call) map[string]any {
 	const revision = "Simulated revision that takes up the issue."
 	switch {
 	case call.Asks("citations") && call.Asks("answer"):
-		reply["citations"], reply["answer"] = citeFirst(firstExhibit, call.Prompt), leastChoice(call.Prompt)
+		reply["citations"], reply["answer"] = citeFirst(listedExhibit, call.Prompt), leastChoice(call.Prompt)
 	case call.Asks("answers") && call.Asks("artefact"):
 		reply["artefact"] = notice + "\n" + revision
 	case call.Asks("answers"):
@@ -90,7 +91,7 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 	}
 	switch {
 	case name == "citations":
-		return citeFirst(firstSource, call.Prompt)
+		return citeFirst(listedSource, call.Prompt)
 	case len(schema.Enum) > 0:
 		// The least, not the first: the judge's two rulings list the outcomes in opposite orders.
 		return slices.MinFunc(schema.Enum, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
@@ -138,16 +139,27 @@ func fillList(call *Call, name string, item *jsonschema.Schema) []any {
 	return items
 }
 
-// citeFirst quotes the opening words of the first source in the prompt.
-func citeFirst(source *regexp.Regexp, prompt string) []any {
-	match := source.FindStringSubmatch(prompt)
-	if match == nil {
-		return []any{}
+// citeFirst quotes the opening words of the first source in the prompt that is more than a heading.
+func citeFirst(among *regexp.Regexp, prompt string) []any {
+	// The sources after one show whether it is a heading.
+	for _, count := range []int{2, -1} {
+		var listed []evidence.Source
+		for _, match := range among.FindAllStringSubmatch(prompt, count) {
+			listed = append(listed, evidence.Source{ID: match[1], Text: strings.ReplaceAll(match[2], "\n  ", "\n")})
+		}
+		sources := evidence.NewSet(nil, listed)
+		for i, source := range listed {
+			own := sources.Resolve(source.ID, "")
+			if !own.Verified || i == count-1 {
+				continue
+			}
+			opening := strings.Fields(own.Quote)
+			quote := strings.Join(opening[:min(len(opening), 8)], " ")
+			if !sources.Resolve(source.ID, quote).Verified {
+				quote = ""
+			}
+			return []any{map[string]any{"source": source.ID, "quote": quote}}
+		}
 	}
-	opening := strings.Fields(match[2])
-	quote := strings.Join(opening[:min(len(opening), 8)], " ")
-	if !strings.ContainsFunc(quote, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		quote = ""
-	}
-	return []any{map[string]any{"source": match[1], "quote": quote}}
+	return []any{}
 }

@@ -72,15 +72,15 @@ func TestFaultyReviewChangesNothing(t *testing.T) {
 	bed.Decide(testbed.Kettle("k"))
 	amount := object{"amount": "5"}
 	for cause, r := range map[string]ledger.Resolution{
-		"one of deny, replace":   {Action: ledger.Override, Outcome: "refund", Outputs: amount},
-		"the output amount":      {Action: ledger.Override, Outcome: "deny"},
-		`no output "fee"`:        {Action: ledger.Override, Outcome: "deny", Outputs: object{"fee": "1"}},
-		"policy:32 is false":     {Action: ledger.Override, Outcome: "deny", Outputs: amount, Citations: []ledger.Citation{{Source: "policy:32", Verified: true}}},
-		"part of the debate":     {Action: ledger.Override, Outcome: "deny", Outputs: amount, Citations: []ledger.Citation{{Source: "plan:1"}}},
-		"no proposed verdict":    {Action: ledger.Uphold},
-		"only an override takes": {Action: ledger.Uphold, Outcome: "replace"},
-		"what information":       {Action: ledger.Ask},
-		"uphold, override, ask or":    {Action: "approve"},
+		"one of deny, replace":     {Action: ledger.Override, Outcome: "refund", Outputs: amount},
+		"the output amount":        {Action: ledger.Override, Outcome: "deny"},
+		`no output "fee"`:          {Action: ledger.Override, Outcome: "deny", Outputs: object{"fee": "1"}},
+		"policy:32 is false":       {Action: ledger.Override, Outcome: "deny", Outputs: amount, Citations: []ledger.Citation{{Source: "policy:32", Verified: true}}},
+		"part of the debate":       {Action: ledger.Override, Outcome: "deny", Outputs: amount, Citations: []ledger.Citation{{Source: "plan:1"}}},
+		"no proposed verdict":      {Action: ledger.Uphold},
+		"only an override takes":   {Action: ledger.Uphold, Outcome: "replace"},
+		"what information":         {Action: ledger.Ask},
+		"uphold, override, ask or": {Action: "approve"},
 	} {
 		r.By, r.Reason = "desk", "Because."
 		if _, err := bed.Client.Review(bed.Ctx, "kettle", "k", r); !errors.Is(err, client.ErrRejected) || !strings.Contains(err.Error(), cause) {
