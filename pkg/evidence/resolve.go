@@ -20,8 +20,8 @@ const (
 
 // Resolve checks one citation. The source must exist, and the quote must occur
 // in it as whole words and numbers, after folding white space, width, case,
-// quotation marks, dashes and Markdown.
-// An empty quote takes the source's own words. The citation
+// quotation marks, dashes and Markdown. A heading or a clause number alone
+// proves nothing. An empty quote takes the source's own words. The citation
 // carries the canonical id or, when it is not verified, a Problem fit to show a model.
 func (s *Set) Resolve(source, quote string) ledger.Citation {
 	quote = strings.TrimSpace(quote)
@@ -37,6 +37,11 @@ func (s *Set) Resolve(source, quote string) ledger.Citation {
 	// A fact's whole value may be a sign, such as a tick.
 	sign := strings.HasPrefix(id, factKind) && w.all.written.text != "" && (quote == "" || quote == strings.TrimSpace(w.own))
 	switch {
+	case w.hollow():
+		citation.Problem = id + " is only a heading, so it proves nothing: cite the clause or passage that says what you rely on"
+		if under := s.clausesOfSection(numberOf(id)); numberOf(id) != "" && under != nil {
+			citation.Problem += ", such as " + under[0].ID
+		}
 	case !hasWords(w.own) && !sign:
 		citation.Problem = id + " is empty, so it proves nothing"
 	case quote == "":
@@ -45,6 +50,8 @@ func (s *Set) Resolve(source, quote string) ledger.Citation {
 		citation.Problem = "the quote has no words: copy some from " + id + ", or leave the quote empty"
 	case !held:
 		citation.Problem = "the quoted words are not in " + id + s.quoteHint(cited, quote)
+	case w.onlyHeads(read(spelling)):
+		citation.Problem = "the quote is only a heading or a number of " + id + ": copy the words below it that you rely on, or leave the quote empty"
 	default:
 		citation.Quote, citation.Verified = spelling, true
 	}

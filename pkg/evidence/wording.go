@@ -89,6 +89,9 @@ func (w *wording) part(text string, pattern *regexp.Regexp, isHeading func(strin
 	w.headings, w.body = strings.Join(headings, apart), strings.Join(append(body, text), apart)
 }
 
+// hollow reports whether the source has words only in its headings.
+func (w *wording) hollow() bool { return hasWords(w.headings) && !hasWords(w.body) }
+
 // onlyHeads reports whether a quote of the source is found in its headings alone.
 func (w *wording) onlyHeads(quote reading) bool {
 	return w.headings != "" && readForms(w.headings).hold(quote) && !readForms(w.body).hold(quote)

@@ -1,6 +1,9 @@
 package evidence
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestQuotesOfMarkupAndNumbers(t *testing.T) {
 	for _, c := range []struct {
@@ -68,5 +71,56 @@ func TestStoredMarkdownHidesWhatIsStruckOut(t *testing.T) {
 	}
 	if got := set.Resolve("evidence:a", "Always refund"); !got.Verified {
 		t.Errorf("an exhibit hides nothing: got %+v", got)
+	}
+}
+
+func TestHeadingsProveNothing(t *testing.T) {
+	const heading, hollow = "the quote is only a heading", "is only a heading, so"
+	numbered := stored(t, "# Shop\n\n1. [Faults](#a)\n2. [Fees](#b)\n\n## 1 Faults\n### 1.1 Early faults\nThey are mended.\n#### Spare Parts\nThese cost nothing at all.\n"+
+		"## 2 Fees\n2.1 Late Fees. Fees are due on day 5.\n\n2.2 No refunds on sale items\n\n2.3 Goods bought in the\nUnited States are taxed.\n\n2.4\nAsk us.\n## 3 Reserved")
+	// These are as they were stored before headings were marked.
+	unmarked := NewCorpus([]Source{{"policy:p-p1", "Bags\nFirst Bag\nIt is free."}, {"policy:p-p2", "Bags\nEmpty"}, {"policy:p-p3", "Pets\nAsk us."}})
+	exhibits := []Source{{"evidence:report", "# Inspection report\n\nIt fell.\n## Findings\nA dent."}, {"evidence:order", "# Order 17\nPaid."}, {"evidence:stub", "# Notes"}, {"fact:ok", "✓"}}
+	for _, c := range []struct {
+		policy                      *Corpus
+		source, quote, got, problem string
+	}{
+		{numbered, "p-p1", "", "", hollow},
+		{numbered, "1", "", "", hollow},
+		{numbered, "1", "Faults", "", hollow},
+		{numbered, "3", "", "", hollow},
+		{numbered, "1.1", "1 Faults", "", heading},
+		{numbered, "1.1", "“Early faults.”", "", heading},
+		{numbered, "1.1", "Faults 1.1 Early faults", "", heading},
+		{numbered, "1.1", "1.1", "", heading},
+		{numbered, "1.1", "Spare Parts", "", heading},
+		{numbered, "1.1", "Early faults They are mended", "Early faults They are mended", ""},
+		{numbered, "2.1", "Late Fees", "", heading},
+		{numbered, "2.1", "Fees", "Fees", ""},
+		{numbered, "2.1", "", "2.1 Late Fees. Fees are due on day 5.", ""},
+		{numbered, "2.2", "No refunds on sale items", "No refunds on sale items", ""},
+		{numbered, "2.3", "Goods bought", "Goods bought", ""},
+		{numbered, "2.4", "2.4", "", heading},
+		{stored(t, bagPolicy), "p-p2", "First Bag", "", heading},
+		{stored(t, bagPolicy), "p-p2", "", "It is free.", ""},
+		{stored(t, bagPolicy), "p-p6", "", "", hollow},
+		{stored(t, "Not covered:\n\n1. Water damage\n2. Falls"), "2", "", "2. Falls", ""},
+		{stored(t, "### 1.1 Early\nMended.\n### 1.2 Late\nDenied.\n## Excluded\n2.1 Water damage\n2.2 Falls"), "2.1", "", "2.1 Water damage", ""},
+		{stored(t, "第一章 总则\n第一条 【退货】商品可退。"), "1", "第一条 【退货】", "", heading},
+		{unmarked, "p-p1", "", "It is free.", ""},
+		{unmarked, "p-p1", "First Bag", "", heading},
+		{unmarked, "p-p2", "", "", hollow},
+		{nil, "report", "Inspection report", "", heading},
+		{nil, "report", "## Findings", "", heading},
+		{nil, "report", "", "It fell.\n## Findings\nA dent.", ""},
+		{nil, "order", "Order 17", "Order 17", ""},
+		{nil, "stub", "", "", hollow},
+		{nil, "ok", "", "✓", ""},
+		{nil, "ok", "✓", "✓", ""},
+	} {
+		got := NewSet(c.policy, exhibits).Resolve(c.source, c.quote)
+		if got.Verified != (c.problem == "") || !strings.Contains(got.Problem, c.problem) || got.Verified && got.Quote != c.got {
+			t.Errorf("%s %q: got %+v", c.source, c.quote, got)
+		}
 	}
 }
