@@ -1,28 +1,9 @@
 package docket
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
 )
-
-// Risk applies the playbook's conditions for high risk. One that cannot be evaluated holds.
-func (d Docket) Risk() ledger.Risk {
-	for _, rule := range d.book.Prefilter.High {
-		switch holds, err := d.book.Checker().Holds(rule.When, d.Case, d.ledger.AsOf()); {
-		case err != nil:
-			return ledger.Risk{Level: ledger.High, Reason: d.Mask(fmt.Sprintf("the prefilter failed: the rule %q: %v", rule.When, err))}
-		case holds:
-			return ledger.Risk{Level: ledger.High, Reason: "rule: " + cmp.Or(rule.Reason, rule.When)}
-		}
-	}
-	if d.ledger.Gate != nil && d.ledger.Gate.Jury {
-		return ledger.Risk{Level: ledger.High, Reason: "the case calls for a jury"}
-	}
-	return ledger.Risk{Level: ledger.Low, Reason: "no rule raises the risk"}
-}
 
 // Ruled returns the case under the playbook's rules, which it must have.
 func (d Docket) Ruled() rules.Case { return d.book.Program().Case(d.Case, d.ledger.AsOf(), d.Own()) }
