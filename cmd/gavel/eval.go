@@ -39,7 +39,7 @@ func evalCommand(a *app) *cobra.Command {
 		}
 		return e.bench.Arms(ctx, arms, equalTokens)
 	})
-	cmd.Flags().StringSliceVar(&names, "arms", nil, "what to compare, the baseline first (default: direct and the playbook, or else the two playbooks)")
+	cmd.Flags().StringSliceVar(&names, "arms", nil, "what to compare, the baseline first (default: direct and the playbook, or else the two playbooks, or one with rules alone)")
 	cmd.Flags().BoolVar(&equalTokens, "equal-tokens", false, "size the vote to use as many tokens as the dearest other arm")
 	cmd.AddCommand(roundsCommand(a), pilotCommand(a), judgeCommand(a), prefilterCommand(a), calibrateCommand(a), backtestCommand(a), labelsCommand(a), tuningCommand(a))
 	return cmd
@@ -48,7 +48,7 @@ func evalCommand(a *app) *cobra.Command {
 func (e *study) arms(names []string) (arms []eval.Arm, err error) {
 	switch {
 	case len(names) > 0:
-	case len(e.books) > 1:
+	case len(e.books) > 1 || e.books[0].Ruled():
 		names = []string{eval.AsWritten}
 	default:
 		names = []string{"direct", eval.AsWritten}
