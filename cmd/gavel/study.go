@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,6 +75,10 @@ func (e *study) conduct(ctx context.Context, files []string, conduct func(contex
 	e.bench = eval.Bench{
 		Bus: e.opened.Bus, Setting: fmt.Sprint(e.runner.Default.Model, e.runner.Default.Small, e.run), Window: casesPerSlot * e.models.concurrency,
 		Before: e.announce, Done: func() { e.progress.update(func() { e.progress.Done++ }) },
+	}
+	if slices.ContainsFunc(e.books, (*playbook.Playbook).Ruled) {
+		e.bench.Setting += e.models.reader
+		e.caveat = "That takes every finding to need a chat model. Those that the reader settles, or that are stored, cost nothing."
 	}
 	r, err := conduct(ctx, e)
 	switch e.progress.stop(); {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func (b Bench) Arms(ctx context.Context, arms []Arm, equalTokens bool) (report.R
 	if err != nil {
 		return r, err
 	}
-	r.Title = fmt.Sprintf("%s on %d cases, with %s", arms[0].Book.Name, len(arms[0].Cases), modelsIn(all...))
+	r.Title = fmt.Sprintf("%s on %d cases, with %s", arms[0].Book.Name, len(arms[0].Cases), cmp.Or(modelsIn(all...), "no model"))
 	figures := report.Table{Key: "arms", Title: "Arms", Across: true, Plots: []string{"accuracy", "coverage", "released_error", "findings_recall", "tokens"}}
 	for i, arm := range arms {
 		figures.Rows = append(figures.Rows, b.armRow(arm, all[i]))
@@ -75,7 +76,7 @@ func (b Bench) Arms(ctx context.Context, arms []Arm, equalTokens bool) (report.R
 		between.Rows = append(between.Rows, c.row())
 		c.conclude(&r)
 	}
-	r.Tables = []report.Table{figures, between, caseRows(arms, all)}
+	r.Tables = slices.Concat([]report.Table{figures, between}, ruledTables(arms, all), []report.Table{caseRows(arms, all)})
 	r.Notes = append(r.Notes, "Read a case with: gavel show ID --playbook "+arms[0].Book.Name+" --namespace NAMESPACE")
 	return r, nil
 }

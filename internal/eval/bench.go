@@ -21,6 +21,8 @@ import (
 type Case struct {
 	ledger.Case
 	AsOf time.Time
+	// Inquiry holds any findings that it starts from.
+	Inquiry ledger.Inquiry
 }
 
 // Arm is some cases under one playbook.
@@ -101,7 +103,7 @@ func (b Bench) hear(ctx context.Context, cases *client.Client, arm Arm, c Case) 
 	// Without its label, a case that is labelled anew is not paid for again.
 	h.Case, c.Expected = c, nil
 	first, err := protocol.Open(arm.Book, b.Namespace(arm), c.Case, time.Now())
-	if first.Ledger.Dated = c.AsOf; err != nil {
+	if first.Ledger.Dated, first.Ledger.Inquiry = c.AsOf, c.Inquiry; err != nil {
 		h.Result = ledger.Rejection(c.Case, err, time.Now())
 		return h, nil
 	}

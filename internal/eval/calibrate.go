@@ -28,6 +28,9 @@ func thresholdsFor(route string) []float64 {
 	if slices.Contains([]string{"direct", "selfcheck", "react", "panel"}, route) {
 		return []float64{0}
 	}
+	if route == playbook.ByRules {
+		return []float64{0, 0.9, 0.95, 0.98, 0.995}
+	}
 	return []float64{0, 0.5, 0.625, 0.75, 0.875, 1}
 }
 
@@ -54,7 +57,7 @@ func (b Bench) Calibrate(ctx context.Context, archive Archive, book *playbook.Pl
 			samples[g.Result.Route] = append(samples[g.Result.Route], stats.Scored{Confidence: protocol.Confidence(g.Result.Verdict), Wrong: !g.right})
 		}
 	}
-	routes := []string{book.Protocol}
+	routes := append([]string{book.Protocol}, book.Discretions()...)
 	if book.Prefilter.Enabled && book.Prefilter.LowRoute != book.Protocol {
 		routes = append(routes, book.Prefilter.LowRoute)
 	}

@@ -150,7 +150,7 @@ func twisted(base Arm, first []Hearing) (arms []Arm, origins [][]int, renames []
 		arm := Arm{Name: t.name, Book: base.Book, Variant: t.key}
 		for j, c := range base.Cases {
 			if changed, renamed, applies := t.apply(c.Case, base.Book.OutcomesFor(c.Case), pickOf(first[j], nil)); applies {
-				arm.Cases, origins[i], renames[i] = append(arm.Cases, Case{changed, c.AsOf}), append(origins[i], j), append(renames[i], renamed)
+				arm.Cases, origins[i], renames[i] = append(arm.Cases, Case{Case: changed, AsOf: c.AsOf}), append(origins[i], j), append(renames[i], renamed)
 			}
 		}
 		if t.key == "order" && contenders(base.Cases[0].Case, base.Book.Outcomes) == nil {

@@ -23,6 +23,8 @@ type Label struct {
 	Outputs map[string]any
 	// Findings is nil when none are listed, and empty when the list says that there are none.
 	Findings []Finding
+	// Found holds the right answers to a playbook's findings.
+	Found map[string]string
 }
 
 // Finding is a defect to be found: at a place, or by words that the result must hold.
@@ -57,6 +59,9 @@ func LabelOf(book *playbook.Playbook, c ledger.Case) (label Label, err error) {
 		}
 	}
 	if label.Findings, err = findingsIn(c.Expected["findings"]); err != nil {
+		return label, err
+	}
+	if label.Found, err = answersIn(book, c.Expected); err != nil {
 		return label, err
 	}
 	if label.Outcome == "" && len(label.Outputs) == 0 && label.Findings == nil {

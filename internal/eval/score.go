@@ -49,6 +49,18 @@ func count[T any](items []T, counts func(T) bool) (n int) {
 func tokensOf(g graded) float64 {
 	return float64(g.Result.Usage.InputTokens + g.Result.Usage.OutputTokens)
 }
+
+func medianTokens(cases []graded) float64 {
+	tokens := make([]float64, len(cases))
+	for i, g := range cases {
+		tokens[i] = tokensOf(g)
+	}
+	if slices.Sort(tokens); len(tokens) == 0 {
+		return math.NaN()
+	}
+	return (tokens[(len(tokens)-1)/2] + tokens[len(tokens)/2]) / 2
+}
+
 func callsOf(g graded) float64 { return float64(g.Result.Usage.Answered()) }
 func costOf(g graded) float64  { return g.Result.Usage.Cost }
 
@@ -86,6 +98,7 @@ func (b Bench) armRow(arm Arm, cases []graded) report.Row {
 	row.Count("failed", "no answer: failed", n-in(ledger.Decided, ledger.NeedsReview, ledger.NeedsInfo))
 	row.Add("calls", "calls a case", report.Count, stats.Mean(cases, callsOf))
 	row.Add("tokens", "tokens a case", report.Count, stats.Mean(cases, tokensOf))
+	row.Add("median_tokens", "tokens in the median case", report.Count, stats.Bootstrap(cases, medianTokens))
 	row.Add("cost", "cost a case", report.Money, priced(cases, stats.Mean(cases, costOf)))
 	row.Add("seconds", "seconds of steps a case", report.Count, stats.Mean(cases, func(g graded) float64 { return g.Took.Seconds() }))
 	row.Say("namespace", "namespace", b.Namespace(arm))

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel/gavel/internal/index"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // Archive reads stored cases through an index that has caught up.
@@ -23,15 +24,39 @@ type Log []ledger.Record
 func (l Log) Head() ledger.Record { return l[len(l)-1] }
 
 // Case is the case as last amended, with the date that it was heard as of.
-func (l Log) Case() Case { return Case{*l[l.Head().Ledger.Body].Case, l.Head().Ledger.AsOf()} }
+func (l Log) Case() Case {
+	return Case{Case: *l[l.Head().Ledger.Body].Case, AsOf: l.Head().Ledger.AsOf()}
+}
 
-// Labelled returns the case with a reviewer's verdict as its expected, if a person decided it.
+// Carried returns the case with its findings, which stand unless their question has changed and are not argued again.
+func (l Log) Carried() Case {
+	c, head := l.Case(), l.Head().Ledger
+	if head.Route == playbook.ByRules {
+		c.Inquiry = ledger.Inquiry{Findings: map[string]ledger.Found{}, Searched: true}
+		for name, f := range head.Findings {
+			f.Carried = true
+			c.Inquiry.Findings[name] = f
+		}
+	}
+	return c
+}
+
+// Labelled returns the case with a reviewer's verdict as its expected, if a person decided it or answered a finding.
 func (l Log) Labelled() (ledger.Case, bool) {
 	head, c := l.Head().Ledger, l.Case().Case
-	if head.Resolution == nil || head.Status != ledger.Decided {
+	found := map[string]any{}
+	for name, f := range head.Findings {
+		if f.By == ledger.ByReview {
+			found[name] = f.Answer
+		}
+	}
+	if head.Resolution == nil && len(found) == 0 || head.Status != ledger.Decided {
 		return c, false
 	}
-	c.Expected = map[string]any{"decision": head.Verdict.Decision, "review": head.Resolution.Action}
+	c.Expected = map[string]any{"decision": head.Verdict.Decision, "review": cmp.Or(head.Resolution, &ledger.Resolution{Action: ledger.Find}).Action}
+	if len(found) > 0 {
+		c.Expected["found"] = found
+	}
 	if head.Verdict.Outcome != "" {
 		c.Expected["outcome"] = head.Verdict.Outcome
 	}

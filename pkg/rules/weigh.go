@@ -131,9 +131,10 @@ func (b Brief) tally(voices []Voice) ledger.Found {
 // trouble puts in doubt a finding that a denial, a hint or an unread passage leaves open.
 func (b Brief) trouble(found *ledger.Found, voices []Voice) {
 	proven := slices.ContainsFunc(voices, func(v Voice) bool { return v.sure() && v.Answer != b.presumed })
+	rival := slices.ContainsFunc(voices, func(v Voice) bool { return v.sure() && v.Answer != found.Answer })
 	for _, v := range voices {
 		switch {
-		case v.denies && v.Odds >= Sure && v.Answer == found.Answer && v.Source != found.Source && v.Answer != b.presumed:
+		case v.denies && v.Odds >= Sure && v.Answer == found.Answer && v.Source != found.Source && v.Answer != b.presumed && !rival:
 			found.Doubt = fmt.Sprintf("%s speaks for %s, and %s against it", found.Source, v.Answer, v.Source)
 			if v.Answer = ledger.Unproven; found.Between != nil {
 				found.Between = appendNew(found.Between, ledger.Unproven)
