@@ -24,8 +24,8 @@ func cancelCommand(a *app) *cobra.Command {
 		Long:  "End a case that has no verdict. It is refused while a reviewer other than --by has claimed the case.",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if takeOver && (strings.TrimSpace(act.By) == "" || strings.TrimSpace(act.Reason) == "") {
-				return errors.New("--take-over needs --by NAME and --reason TEXT")
+			if err := checkTakeOver(takeOver, act); err != nil {
+				return err
 			}
 			return a.withCase(cmd.Context(), choice, args[0], func(ctx context.Context, s *store, playbook, id string) error {
 				if err := s.respectClaims(ctx, playbook, id, act.By, takeOver); err != nil {
@@ -38,9 +38,20 @@ func cancelCommand(a *app) *cobra.Command {
 	}
 	choice.register(cmd)
 	registerAct(cmd, &act)
-	cmd.Flags().BoolVar(&takeOver, "take-over", false, "cancel although another reviewer has claimed the case; needs --by and --reason")
+	offerTakeOver(cmd, &takeOver)
 	a.offerJSON(cmd)
 	return cmd
+}
+
+func offerTakeOver(cmd *cobra.Command, takeOver *bool) {
+	cmd.Flags().BoolVar(takeOver, "take-over", false, cmd.Name()+" although another reviewer has claimed the case; needs --by and --reason")
+}
+
+func checkTakeOver(takeOver bool, act ledger.Act) error {
+	if takeOver && (strings.TrimSpace(act.By) == "" || strings.TrimSpace(act.Reason) == "") {
+		return errors.New("--take-over needs --by NAME and --reason TEXT")
+	}
+	return nil
 }
 
 // respectClaims refuses an act on a case that someone else is reviewing, unless --take-over was given.

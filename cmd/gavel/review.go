@@ -19,6 +19,7 @@ type review struct {
 	act              ledger.Act
 	decision         string
 	outputs, sources []string
+	takeOver         bool
 }
 
 func reviewCommand(a *app) *cobra.Command {
@@ -31,7 +32,8 @@ func reviewCommand(a *app) *cobra.Command {
 			"  uphold     releases the judge's leaning\n" +
 			"  override   releases your own verdict, with a declared outcome\n" +
 			"  ask        parks the case until it is amended\n\n" +
-			"Each needs --by and, but for find, --reason. Of two reviews at once, one is stored and the other is refused.",
+			"Each needs --by and, but for find, --reason. Of two reviews at once, one is stored and the other is refused.\n" +
+			"So is a review of a case that someone other than --by has claimed.",
 		Example: "  gavel review r-1031 find cause=fall --by ana\n" +
 			"  gavel review r-1001 uphold --by ana --reason 'The inspection settles it.'\n" +
 			"  gavel review r-1001 override replace --output amount=59.90 --cite policy:3.2 --by ana --reason 'No sign of a fall.'\n" +
@@ -42,9 +44,10 @@ func reviewCommand(a *app) *cobra.Command {
 	r.playbook.register(cmd)
 	a.offerChild(cmd)
 	registerAct(cmd, &r.act)
+	offerTakeOver(cmd, &r.takeOver)
 	a.offerJSON(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&r.decision, "decision", "", "an override's decision in words (default: the reason)")
+	flags.StringVar(&r.decision, "decision", "", "an override's decision in words, which is published; --reason is internal")
 	flags.StringArrayVar(&r.outputs, "output", nil, "one of an override's outputs: `NAME=VALUE`")
 	flags.StringArrayVar(&r.sources, "cite", nil, "a `SOURCE` that an override rests on, such as policy:3.2")
 	return cmd
@@ -64,6 +67,9 @@ func (r *review) run(ctx context.Context, args []string) error {
 		return err
 	}
 	return r.withCase(ctx, r.playbook, args[0], func(ctx context.Context, s *store, playbook, id string) error {
+		if err := s.respectClaims(ctx, playbook, id, r.act.By, r.takeOver); err != nil {
+			return err
+		}
 		result, err := s.client.Review(ctx, playbook, id, resolution)
 		if err != nil {
 			return err
@@ -96,6 +102,9 @@ func (r *review) resolution(action string, rest []string) (ledger.Resolution, er
 	}
 	if strings.TrimSpace(r.act.By) == "" || strings.TrimSpace(r.act.Reason) == "" && resolution.Action != ledger.Find {
 		return resolution, errors.New("a review needs --by NAME and, unless it is a find, --reason TEXT")
+	}
+	if err := checkTakeOver(r.takeOver, r.act); err != nil {
+		return resolution, err
 	}
 	for _, source := range r.sources {
 		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: source})
