@@ -30,11 +30,12 @@ type amendRequest struct {
 
 type reviewRequest struct {
 	Signing
-	Action    string            `json:"action" enum:"uphold,override,ask"`
-	Reason    string            `json:"reason" minLength:"1"`
+	Action    string            `json:"action" enum:"find,uphold,override,ask"`
+	Reason    string            `json:"reason,omitempty" doc:"Needed for every action but find. An override's is internal, and no part of its verdict."`
+	Findings  map[string]any    `json:"findings,omitempty" doc:"For a find: answers by the finding's name, each a value or unproven."`
 	Outcome   string            `json:"outcome,omitempty" doc:"For an override: one of the declared outcomes."`
 	Outputs   map[string]any    `json:"outputs,omitempty" doc:"For an override: every declared output."`
-	Decision  string            `json:"decision,omitempty" doc:"For an override. It defaults to the reason."`
+	Decision  string            `json:"decision,omitempty" doc:"For an override: the decision in words, which is published."`
 	Citations []citationRequest `json:"citations,omitempty" doc:"For an override. Each is checked."`
 	Missing   []string          `json:"missing,omitempty" doc:"For an ask: facts, evidence.ID items, or a request in words."`
 }
@@ -89,7 +90,7 @@ func (a *API) routeActs() {
 	routeAct(a, "amend", auth.Submitter, "Supply what a blocked case lacks", func(ctx context.Context, ref ledger.Ref, in amendRequest) (ledger.Result, error) {
 		return a.clerk.Amend(ctx, ref, in.Amendment, actRequest{in.Signing, in.Reason}.act(ctx))
 	})
-	routeAct(a, "review", auth.Reviewer, "Resolve a held case", a.review)
+	routeAct(a, "review", auth.Reviewer, "Resolve a held case, or answer its question", a.review)
 	routeAct(a, "cancel", auth.Reviewer, "End a case that has no verdict", func(ctx context.Context, ref ledger.Ref, in *actRequest) (ledger.Result, error) {
 		return a.clerk.Cancel(ctx, ref, orZero(in).act(ctx))
 	})
@@ -117,6 +118,7 @@ type released struct {
 func (a *API) review(ctx context.Context, ref ledger.Ref, in reviewRequest) (ledger.Result, error) {
 	resolution := ledger.Resolution{
 		Action: in.Action, By: nameOf(ctx, in.By), Reason: in.Reason, Outcome: in.Outcome, Outputs: in.Outputs, Decision: in.Decision, Missing: in.Missing,
+		Findings: in.Findings,
 	}
 	for _, cited := range in.Citations {
 		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: cited.Source, Quote: cited.Quote})

@@ -17,7 +17,7 @@ const documentPath = "/openapi.json"
 func newDocument() *huma.OpenAPI {
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",
-		Info: &huma.Info{Title: "Gavel", Version: "1", Description: "Decides cases by a checked debate between models. " +
+		Info: &huma.Info{Title: "Gavel", Version: "1", Description: "Decides cases by a policy's rules, and by a checked debate between models. " +
 			"A case's id is any printable text, so it goes in the query and never in the path."},
 		Servers:  []*huma.Server{{URL: "http://127.0.0.1:7420"}},
 		Security: []map[string][]string{{"token": {}}},

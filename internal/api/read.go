@@ -13,6 +13,7 @@ import (
 	"github.com/gavel/gavel/internal/index"
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
 // Naming is the parameters that name a case. A path could not hold an id such as "..".
@@ -31,7 +32,7 @@ func (a *API) routeReading() {
 		OperationID: "getCase", Summary: "Get a case's result", Errors: []int{http.StatusNotFound, http.StatusConflict},
 	}, a.get)
 	route(a, "GET /v1/case/transcript", auth.Reviewer, huma.Operation{
-		OperationID: "getTranscript", Summary: "Get a case's whole debate", Errors: []int{http.StatusNotFound, http.StatusConflict},
+		OperationID: "getTranscript", Summary: "Get a case's whole hearing", Errors: []int{http.StatusNotFound, http.StatusConflict},
 	}, a.transcript)
 	route(a, "GET /v1/cases", auth.Submitter, huma.Operation{
 		OperationID: "listCases", Summary: "List cases", Description: "All the filters must match. Times are those of each case's last change of status.",
@@ -57,9 +58,10 @@ func (a *API) get(ctx context.Context, in *getInput) (*reply[ledger.Result], err
 }
 
 type transcript struct {
-	Result  ledger.Result `json:"result"`
-	Text    string        `json:"text" doc:"The debate as gavel show prints it."`
-	Records records       `json:"records"`
+	Result      ledger.Result      `json:"result"`
+	Text        string             `json:"text" doc:"The hearing as gavel show prints it."`
+	Explanation *rules.Explanation `json:"explanation,omitempty" doc:"Under rules: why the rule holds, the working of each output, and what would change the outcome."`
+	Records     records            `json:"records"`
 }
 
 type records []ledger.Record
@@ -78,7 +80,8 @@ func (a *API) transcript(ctx context.Context, in *Naming) (*reply[transcript], e
 	if err != nil {
 		return nil, err
 	}
-	return replyWith(transcript{result, render.Transcript(log, result), log}, nil)
+	explanation, err := a.clerk.Explanation(ctx, log)
+	return replyWith(transcript{result, render.Transcript(log, result) + render.Explanation(explanation), explanation, log}, err)
 }
 
 type listInput struct {

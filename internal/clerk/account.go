@@ -17,6 +17,9 @@ const longestQuoted = 200
 // Account tells someone who came second who acted in a record, and what they did. It is empty for a role's turn.
 func Account(record ledger.Record) string {
 	if review := record.Turn.Resolution; review != nil {
+		if review.Action == ledger.Find {
+			return review.By + " has already found that " + words.Clip(Answers(review.Findings), longestQuoted)
+		}
 		did := "asked for " + strings.Join(review.Missing, ", ")
 		if verdict := record.Ledger.Verdict; verdict != nil {
 			did = map[string]string{ledger.Uphold: "upheld the leaning: ", ledger.Override: "overrode it: "}[review.Action] + position(*verdict)
@@ -33,6 +36,15 @@ func Account(record ledger.Record) string {
 		account += " (" + words.Clip(act.Reason, longestQuoted) + ")"
 	}
 	return account
+}
+
+// Answers puts a reviewer's findings in words.
+func Answers(findings map[string]any) string {
+	var answers []string
+	for _, name := range slices.Sorted(maps.Keys(findings)) {
+		answers = append(answers, fmt.Sprintf("%s is %v", name, findings[name]))
+	}
+	return strings.Join(answers, " and ")
 }
 
 func position(verdict ledger.Verdict) string {

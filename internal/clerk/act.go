@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/gavel/gavel/internal/auth"
 	"github.com/gavel/gavel/pkg/client"
@@ -19,12 +20,13 @@ var rejections = []struct {
 	wording *regexp.Regexp
 	field   string
 }{
+	{regexp.MustCompile(`^a find, and only| is not a finding`), "findings"},
 	{regexp.MustCompile(`^the output ([^:]+):`), "outputs.$1"},
 	{regexp.MustCompile(`has no output "([^"]+)"`), "outputs.$1"},
 	{regexp.MustCompile(`^the outcome must be`), "outcome"},
 	{regexp.MustCompile(`^this case has no declared outcomes`), "decision"},
 	{regexp.MustCompile(`^the citation of|is part of the debate`), "citations"},
-	{regexp.MustCompile(`no proposed verdict|^a review's action|^only an `), "action"},
+	{regexp.MustCompile(`no proposed verdict|^a review's action|^only an |not held under rules`), "action"},
 	{regexp.MustCompile(`^say what information is missing`), "missing"},
 	{regexp.MustCompile(`and a reason$`), "reason"},
 	{regexp.MustCompile(`evidence items?\b`), "evidence"},
@@ -99,20 +101,26 @@ func (c *Clerk) Review(ctx context.Context, ref ledger.Ref, resolution ledger.Re
 		return ledger.Result{}, err
 	}
 	return c.asReviewer(ctx, ref, resolution.By, func() (ledger.Result, error) {
-		return located(c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution))
+		result, err := c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution)
+		for name := range resolution.Findings {
+			if errors.Is(err, client.ErrRejected) && strings.HasPrefix(err.Error(), name+": ") {
+				return result, Invalid("findings."+name, err.Error())
+			}
+		}
+		return located(result, err)
 	})
 }
 
-// asReviewer runs an act that takes a case out of the review queue, and ends the claim on it.
+// asReviewer runs a reviewer's act, and ends their claim unless an answer has only led to the next question.
 func (c *Clerk) asReviewer(ctx context.Context, ref ledger.Ref, by string, act func() (ledger.Result, error)) (ledger.Result, error) {
 	if err := c.bus.RespectClaims(ctx, ref, by); err != nil {
 		return ledger.Result{}, err
 	}
 	result, err := act()
-	if err == nil {
+	if err == nil && result.Status != ledger.NeedsReview {
 		_ = c.Release(ctx, ref, by) // Else it expires.
 	} else if errors.Is(err, client.ErrWrongStatus) {
-		if head, unread := c.Head(ctx, ref); unread == nil && Account(head) != "" {
+		if head, unread := c.Head(ctx, ref); unread == nil && Account(head) != "" && head.Ledger.Status != ledger.NeedsReview {
 			err = refuse(http.StatusConflict, "", "%s; it is %s", Account(head), head.Ledger.Status)
 		}
 	}

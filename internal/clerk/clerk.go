@@ -18,6 +18,7 @@ import (
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
 // Options sets up a clerk.
@@ -144,6 +145,11 @@ func (c *Clerk) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record, l
 	result := records[len(records)-1].Result(metadata)
 	result.ID = ref.ID
 	return records, result, nil
+}
+
+// Explanation gives the working of the verdict or leaning in a case's Records. It is nil unless rules gave that.
+func (c *Clerk) Explanation(ctx context.Context, records []ledger.Record) (*rules.Explanation, error) {
+	return c.client.Explain(ctx, records)
 }
 
 // EndSession signs a console's session out, in every process.

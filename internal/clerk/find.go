@@ -12,6 +12,7 @@ import (
 	"github.com/gavel/gavel/internal/index"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // Index returns the index, with all that was stored before the call.
@@ -20,7 +21,8 @@ func (c *Clerk) Index(ctx context.Context) (*index.Index, error) { return c.keep
 // Listed is a case in a page.
 type Listed struct {
 	index.Row
-	Claim Claim `json:"claim,omitzero" doc:"Who is reviewing a held case."`
+	Claim    Claim  `json:"claim,omitzero" doc:"Who is reviewing a held case."`
+	Question string `json:"open_question,omitempty" doc:"The first of the questions that a held case asks its reviewer."`
 }
 
 // Ref names the case.
@@ -50,10 +52,24 @@ func (c *Clerk) Page(ctx context.Context, filter index.Filter, order index.Order
 	page := Page{Cases: make([]Listed, len(rows)), Next: next}
 	for i, row := range rows {
 		if page.Cases[i].Row = row; row.Status == ledger.NeedsReview && err == nil {
-			page.Cases[i].Claim, err = c.ClaimOn(ctx, page.Cases[i].Ref())
+			err = c.describeHeld(ctx, &page.Cases[i])
 		}
 	}
 	return page, err
+}
+
+func (c *Clerk) describeHeld(ctx context.Context, held *Listed) (err error) {
+	if held.Claim, err = c.ClaimOn(ctx, held.Ref()); err != nil || held.Route != playbook.ByRules {
+		return err
+	}
+	head, err := c.Head(ctx, held.Ref())
+	if questions := head.Result(nil).Questions; len(questions) > 0 {
+		held.Question = questions[0].Ask
+	}
+	if errors.Is(err, client.ErrNotFound) {
+		return nil // It has gone since it was listed.
+	}
+	return err
 }
 
 // Erased is what an erasure removed, or would remove.
