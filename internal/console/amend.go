@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
 )
@@ -47,7 +46,7 @@ func (d *dossier) amendFields() (fields []field) {
 	for _, path := range slices.Sorted(maps.Keys(facts.Properties)) {
 		f := fieldOf(factPrefix, path, facts.Properties[path].declared())
 		// A required fact is missing or malformed. The others are part of a broken rule, and one is to be corrected.
-		value := plain(docket.Of(d.book, d.body, d.Head.Ledger).Fact(path))
+		value := plain(d.docket().Fact(path))
 		if f.Required = slices.Contains(facts.Required, path); !f.Required {
 			f.Value = value
 		} else if value != "" {

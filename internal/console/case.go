@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/clerk"
+	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -19,15 +20,17 @@ type dossier struct {
 	Tag    string
 
 	// The rest is unset for an erased case.
-	book     *playbook.Playbook
-	body     ledger.Case
-	Question string
-	Turns    []turn
-	Threads  []thread
-	Shelves  []shelf
-	Review   *reviewForm
-	Amend    []field
-	Unsent   []field
+	book      *playbook.Playbook
+	body      ledger.Case
+	Question  string
+	Turns     []turn
+	Debates   []debate
+	Asked     *question
+	Reasoning *reasoning
+	Shelves   []shelf
+	Review    *reviewForm
+	Amend     []field
+	Unsent    []field
 }
 
 func (s *Console) locate(v *visit) (ledger.Ref, error) {
@@ -60,7 +63,8 @@ func (s *Console) showCase(v *visit) error {
 	}
 	d.Claim, d.Tag = claim, tagOf(d.Head, claim, v.Name)
 	if d.book != nil {
-		d.Shelves, d.Threads = shelvesOf(d.book, d.Turns), threadsOf(d.Turns)
+		d.Asked, d.Reasoning = d.openQuestion(), d.reasoning()
+		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, d.Asked.citations()), debatesOf(d.Turns)
 	}
 	switch d.Result.Status {
 	case ledger.NeedsReview:
@@ -92,6 +96,8 @@ func (s *Console) dossier(v *visit, ref ledger.Ref) (*dossier, error) {
 // heardUnder is the playbook as this case sees it, which for a child is one stage or part.
 func (d *dossier) heardUnder() *playbook.Playbook { return d.book.For(d.Head.Ledger) }
 
+func (d *dossier) docket() docket.Docket { return docket.Of(d.book, d.body, d.Head.Ledger) }
+
 // Parent names the case that opened this one.
 func (d *dossier) Parent() ledger.Ref {
 	return d.Ref.In(d.Ref.Namespace[:max(0, strings.LastIndex(d.Ref.Namespace, "/"))])
@@ -102,17 +108,20 @@ func (d *dossier) Superseded() ledger.Ref {
 	return ledger.Ref{Namespace: d.Ref.Namespace, Playbook: d.Ref.Playbook, ID: d.Result.Supersedes}
 }
 
-// Rulings returns the judge's rulings, by juror and order.
-func (d *dossier) Rulings() []ledger.Ruling {
-	return slices.SortedFunc(slices.Values(d.Head.Ledger.Rulings), func(a, b ledger.Ruling) int { return a.Seat - b.Seat })
+// Successor names the case whose verdict has replaced this one.
+func (d *dossier) Successor() ledger.Ref {
+	return ledger.Ref{Namespace: d.Ref.Namespace, Playbook: d.Ref.Playbook, ID: d.Result.SupersededBy}
 }
 
-// RulingsDiffer reports whether the rulings give different outcomes or outputs.
-func (d *dossier) RulingsDiffer() bool {
-	rulings := d.Head.Ledger.Rulings
-	return slices.ContainsFunc(rulings, func(r ledger.Ruling) bool {
-		return r.Outcome != rulings[0].Outcome || indented(r.Outputs) != indented(rulings[0].Outputs)
-	})
+// SideDebates returns the debates on single findings, and those that an amendment put aside.
+func (d *dossier) SideDebates() []debate {
+	return slices.DeleteFunc(slices.Clone(d.Debates), debate.Main)
+}
+
+// Reviewed reports whether the last that a person did was a review, whatever has come of it since.
+func (d *dossier) Reviewed() bool {
+	last := d.LastAct()
+	return last != nil && last.Turn.Resolution != nil
 }
 
 // LastAct returns the latest turn in which a person acted on the case, or nil.

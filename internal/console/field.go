@@ -11,11 +11,12 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// The prefixes of fields' names. What follows is a fact's path, an exhibit's id or an output's name.
+// The prefixes of fields' names. What follows is a fact's path, an exhibit's id, or an output's or a finding's name.
 const (
 	factPrefix     = "facts."
 	evidencePrefix = "evidence."
 	outputPrefix   = "outputs."
+	findingPrefix  = "findings."
 )
 
 // field is one input of a form. Its value goes to the gate as text, as a spreadsheet's cell does.

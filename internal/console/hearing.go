@@ -14,13 +14,18 @@ import (
 type turn struct {
 	ledger.Record
 	Before ledger.Ledger
+	// Debate counts the fresh starts up to this turn.
+	Debate int
 }
 
 func turnsOf(records []ledger.Record) []turn {
 	turns := make([]turn, len(records))
 	for i, record := range records {
 		if turns[i].Record = record; i > 0 {
-			turns[i].Before = records[i-1].Ledger
+			turns[i].Before, turns[i].Debate = records[i-1].Ledger, turns[i-1].Debate
+		}
+		if turns[i].startsAfresh() {
+			turns[i].Debate++
 		}
 	}
 	return turns
@@ -36,12 +41,14 @@ var stepTitles = map[ledger.Step]string{
 	ledger.StepRestate: "The question restated", ledger.StepProduce: "The producer", ledger.StepCritique: "The critic",
 	ledger.StepArbitrate: "The arbiter", ledger.StepChair: "The chair", ledger.StepSelfcheck: "Blue reviews its answer",
 	ledger.StepChoose: "Blue chooses look-ups", ledger.StepSummarize: "Summary", ledger.StepReport: "Word from a child case",
+	ledger.StepApply: "The rules", ledger.StepScan: "The reader", ledger.StepRead: "A chat model reads",
+	ledger.StepState: "Blue reads the evidence", ledger.StepSearch: "Red looks for what the rules missed",
 }
 
 func titleOf(task ledger.Task) string {
 	side, title := capital(string(task.Role)), cmp.Or(stepTitles[task.Step], capital(string(task.Step)))
 	switch task.Step {
-	case ledger.StepRule:
+	case ledger.StepRule, ledger.StepFind, ledger.StepWeigh:
 		return rulingTitle(task.As, task.Seat)
 	case ledger.StepOpen:
 		title = side + " opens"
@@ -71,12 +78,20 @@ func rulingTitle(juror string, seat int) string {
 // Round is the round that the turn belongs to, or 0 if it is part of none.
 func (t turn) Round() int {
 	switch t.Turn.Task.Step {
-	case ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepExchange, ledger.StepProduce, ledger.StepCritique:
+	case ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepExchange, ledger.StepProduce, ledger.StepCritique, ledger.StepState:
 		return t.Before.Round + 1
 	case ledger.StepScore, ledger.StepAppraise, ledger.StepArbitrate:
 		return t.Before.Round
 	}
 	return 0
+}
+
+// Argued names the finding whose debate the turn is part of, if any.
+func (t turn) Argued() string {
+	if slices.Contains([]ledger.Step{ledger.StepState, ledger.StepAttack, ledger.StepConverge, ledger.StepFind}, t.Turn.Task.Step) {
+		return t.Before.Debating
+	}
+	return ""
 }
 
 // By names the person who acted in the turn, if one did and gave a name.
@@ -150,65 +165,4 @@ func (t turn) Consequences() (notes []string) {
 	}
 	say(after.Status == ledger.NeedsReview && before.Status != after.Status, "Held: %s", strings.Join(after.Reasons, "; "))
 	return notes
-}
-
-// thread is one issue with all that was said of it.
-type thread struct {
-	ledger.Issue
-	Moves []move
-}
-
-type move struct {
-	// Round is 0 for a ruling.
-	Round      int
-	Role       ledger.Role
-	Did, Words string
-}
-
-// threadsOf follows the issues that the ledger now has. An amendment starts them afresh.
-func threadsOf(turns []turn) (threads []thread) {
-	for _, t := range turns {
-		issues := t.Ledger.Issues
-		threads = threads[:min(len(threads), len(issues))]
-		for i, issue := range issues {
-			if i == len(threads) {
-				threads = append(threads, thread{issue, []move{{issue.Round, ledger.Red, "Red raises it", issue.Example}}})
-				continue
-			}
-			threads[i].Moves = append(threads[i].Moves, movesOn(t, threads[i].Issue, issue)...)
-			threads[i].Issue = issue
-		}
-	}
-	return threads
-}
-
-func movesOn(t turn, was, is ledger.Issue) (moves []move) {
-	if is.Status != was.Status {
-		answer := cmp.Or(is.Answer, &ledger.Answer{}).Reason
-		moves = append(moves, map[ledger.IssueStatus]move{
-			ledger.IssueAdopted:  {t.Round(), ledger.Blue, "Blue adopts it", answer},
-			ledger.IssueRejected: {t.Round(), ledger.Blue, "Blue rejects it", answer},
-			ledger.IssueResolved: {t.Round(), ledger.Red, "Red is content", is.Review},
-			ledger.IssueOpen:     {t.Round(), ledger.Red, "Red reopens it", is.Review},
-			ledger.IssueRemoved:  {t.Round(), ledger.Judge, "Removed as weak", ""},
-		}[is.Status])
-	}
-	if ruling := t.Turn.Ruling; ruling != nil {
-		for _, finding := range ruling.Issues {
-			if finding.Issue == is.ID {
-				moves = append(moves, move{0, ledger.Judge, rulingTitle(ruling.Juror, ruling.Seat) + ": " + findingOf(finding), finding.Reason})
-			}
-		}
-	}
-	return moves
-}
-
-func findingOf(finding ledger.IssueRuling) string {
-	switch {
-	case !finding.Upheld:
-		return "dismissed"
-	case finding.Addressed:
-		return "upheld and addressed"
-	}
-	return "upheld"
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gavel/gavel/internal/clerk"
 	"github.com/gavel/gavel/internal/render"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/gate"
@@ -28,6 +29,7 @@ var helpers = template.FuncMap{
 	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 	"seconds": func(ms int64) string { return fmt.Sprintf("%.1f s", float64(ms)/1000) },
 	"title":   titleOf, "rulingTitle": rulingTitle, "finding": findingOf, "worded": worded, "reasons": reasons,
+	"condition": gate.Words, "answers": clerk.Answers, "quotes": quotesOf, "who": whoFound, "sureness": sureness,
 	"inc": func(n int) int { return n + 1 },
 }
 

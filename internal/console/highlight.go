@@ -1,6 +1,7 @@
 package console
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,15 +23,25 @@ type folded struct {
 	original, text string
 	// starts and ends hold, for each byte of text, the bounds of the character that it came from.
 	starts, ends []int
+	loose        bool
 }
 
-func fold(original string) folded {
-	f := folded{original: original}
+// unread is markup with letters in it that a reader does not see: a link's address, a tag or an entity.
+var unread = regexp.MustCompile(`\]\([^()]*\)|</?[a-zA-Z][^<>@:]*>|&#?\w+;`)
+
+func fold(original string) folded { return foldAs(original, false) }
+
+// foldAs keeps only letters and digits if it is loose, since a quote verifies in spite of other dashes and of markup.
+func foldAs(original string, loose bool) folded {
+	f, form, seen := folded{original: original, loose: loose}, norm.NFC, original
+	if loose {
+		form, seen = norm.NFKC, unread.ReplaceAllStringFunc(original, func(markup string) string { return strings.Repeat(" ", len(markup)) })
+	}
 	var text []byte
-	for start := 0; start < len(original); {
-		end := start + max(1, norm.NFC.NextBoundaryInString(original[start:], true))
-		for _, r := range norm.NFC.String(original[start:end]) {
-			if r = words.FoldRune(r); r != -1 && r != ' ' {
+	for start := 0; start < len(seen); {
+		end := start + max(1, form.NextBoundaryInString(seen[start:], true))
+		for _, r := range form.String(seen[start:end]) {
+			if r = words.FoldRune(r); r != -1 && r != ' ' && (!loose || unicode.In(r, unicode.L, unicode.M, unicode.N)) {
 				text = utf8.AppendRune(text, r)
 			}
 		}
@@ -45,7 +56,7 @@ func fold(original string) folded {
 
 // find returns where a quote stands, preferring a place where it cuts no word or number. It is empty if there is none.
 func (f folded) find(quote string) (found span) {
-	wanted := fold(strings.TrimSuffix(quote, "…")).text
+	wanted := foldAs(strings.TrimSuffix(quote, "…"), f.loose).text
 	for from := 0; wanted != ""; from++ {
 		i := strings.Index(f.text[from:], wanted)
 		if i < 0 {
@@ -61,6 +72,14 @@ func (f folded) find(quote string) (found span) {
 		}
 	}
 	return found
+}
+
+// place is find for a quote that is known to be there, if perhaps with other marks.
+func (f folded) place(quote string) span {
+	if found := f.find(quote); found.end > 0 {
+		return found
+	}
+	return foldAs(f.original, true).find(quote)
 }
 
 func (f folded) cuts(offset int) bool {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,9 +12,9 @@ import (
 
 type reviewForm struct {
 	// Action is empty until the reviewer picks one.
-	Action                string
-	Override, Ask, Always []field
-	Citable               []citable
+	Action                      string
+	Find, Override, Ask, Always []field
+	Citable                     []citable
 }
 
 type citable struct {
@@ -34,9 +35,12 @@ func (d *dossier) reviewForm(v *visit) *reviewForm {
 	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
 		form.Override = append(form.Override, fieldOf(outputPrefix, name, book.Outputs[name]))
 	}
-	form.Override = append(form.Override, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done. With an outcome, it defaults to your reason."})
+	form.Override = append(form.Override, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done, in words that are published with the verdict."})
 	form.Ask = []field{{Name: "missing", Label: "What is missing", Kind: "long", Help: "One a line: a fact's name, evidence.ID, or a request in words."}}
-	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: true}}
+	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: d.Asked == nil, Help: "For the record. It is no part of the verdict."}}
+	if d.Asked != nil {
+		form.Find, form.Always[0].Help = v.fill(d.Asked.typed), "For the record. Only an answer can do without one."
+	}
 	if v.Name == "" {
 		form.Always = append(form.Always, field{Name: "by", Label: "Your name", Kind: "text", Required: true, Help: "It goes on record with the review."})
 	}
@@ -54,6 +58,13 @@ func (d *dossier) reviewForm(v *visit) *reviewForm {
 func (v *visit) resolution() ledger.Resolution {
 	// The fields of the other actions are only hidden, so they are sent too.
 	resolution := ledger.Resolution{Action: v.text("action"), By: v.Name, Reason: v.text("reason")}
+	if picked, isAnswer := strings.CutPrefix(resolution.Action, answerPrefix); isAnswer {
+		name, answer, listed := strings.Cut(picked, "=")
+		if !listed {
+			answer = v.text(findingPrefix + name)
+		}
+		resolution.Action, resolution.Findings = ledger.Find, map[string]any{name: answer}
+	}
 	switch resolution.Action {
 	case ledger.Ask:
 		resolution.Missing = v.lines("missing")
@@ -80,6 +91,13 @@ func (d *dossier) sameReview(stored, typed ledger.Resolution) bool {
 		}
 	}
 	return stored.Action == typed.Action && stored.Reason == typed.Reason && stored.Outcome == typed.Outcome &&
-		stored.Decision == typed.Decision && slices.Equal(stored.Missing, typed.Missing) &&
+		stored.Decision == typed.Decision && slices.Equal(stored.Missing, typed.Missing) && reflect.DeepEqual(stored.Findings, typed.Findings) &&
 		slices.EqualFunc(stored.Citations, typed.Citations, func(a, b ledger.Citation) bool { return a.Source == b.Source })
+}
+
+// losesAnswer reports whether an answer was typed to a question that the form no longer asks.
+func (f *reviewForm) losesAnswer(v *visit) bool {
+	return slices.ContainsFunc(v.Typed(), func(typed field) bool {
+		return strings.HasPrefix(typed.Name, findingPrefix) && (len(f.Find) == 0 || f.Find[0].Name != typed.Name)
+	})
 }

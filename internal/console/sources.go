@@ -84,13 +84,14 @@ func (g *gathering) mark(citations []ledger.Citation, sources func() *evidence.S
 		if cited.folded == nil {
 			cited.folded = new(fold(cited.Text))
 		}
-		place := cited.folded.find(c.Quote)
+		place := cited.folded.place(c.Quote)
 		place.anchor = anchor
 		cited.spans = append(cited.spans, place)
 	}
 }
 
-func shelvesOf(book *playbook.Playbook, turns []turn) []shelf {
+// shelvesOf marks what the turns cite, and what the page cites besides.
+func shelvesOf(book *playbook.Playbook, turns []turn, besides []ledger.Citation) []shelf {
 	g := gathering{known: map[evidence.Source]*source{}, marked: map[string]bool{}}
 	docketAt := func(r turn) docket.Docket { return docket.Of(book, *turns[r.Ledger.Body].Case, r.Ledger) }
 	head := turns[len(turns)-1]
@@ -101,9 +102,10 @@ func shelvesOf(book *playbook.Playbook, turns []turn) []shelf {
 			g.add(whole, "")
 		}
 	}
+	g.mark(besides, func() *evidence.Set { return set })
 	// The latest first, so that a quote is shown in today's text where that has it too.
 	for _, t := range slices.Backward(turns) {
-		cited := t.Turn.Citations()
+		cited := append(t.Turn.Citations(), t.findingQuotes()...)
 		if verdict := t.Ledger.Verdict; verdict != nil {
 			cited = append(cited, verdict.Citations...)
 		}

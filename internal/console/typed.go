@@ -29,7 +29,7 @@ func (v *visit) Sent(name string) string { return v.PostForm.Get(name) }
 func (d *dossier) unsent(v *visit) []field {
 	switch {
 	case v.Method != http.MethodPost,
-		v.PostForm.Has("reason") && d.Review != nil,
+		v.PostForm.Has("reason") && d.Review != nil && !d.Review.losesAnswer(v),
 		v.PostForm.Has("why") && !d.Result.Status.Final(),
 		v.seen() == d.Head.N:
 		return nil

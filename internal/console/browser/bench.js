@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { chromium } from "playwright-core";
-import { stories } from "./stories.js";
+import { readingOf, stories } from "./stories.js";
 
 const checkout = process.env.CHECKOUT ?? "";
 const scratch = mkdtempSync(join(tmpdir(), "gavel-console-"));
@@ -55,20 +55,25 @@ const model = createServer(async (request, response) => {
   const story = Object.entries(stories).find(([key]) => JSON.stringify(asked.messages).includes(key))?.[1];
   const { message } = completion.choices[0];
   const step = stepOf(asked.response_format.json_schema.schema.properties);
-  message.content = JSON.stringify({ ...JSON.parse(message.content), ...story?.[step] });
+  const reply = JSON.parse(message.content);
+  const reading = "answer" in reply && "citations" in reply ? readingOf(asked.messages.map((/** @type {{content: string}} */ m) => m.content).join("\n")) : {};
+  message.content = JSON.stringify({ ...reply, ...story?.[step], ...reading });
   if (request.headers["x-gavel-role"] === "judge") await judgeMayRule;
   response.setHeader("Content-Type", "application/json").end(JSON.stringify(completion));
 }).listen(0, "127.0.0.1");
 await once(model, "listening");
 
-/** Starts a server with the refunds example and any other playbooks, and returns its address. @param {string[]} playbooks @param {Record<string, string>} env */
-export function serve(playbooks = [], env = {}) {
+/**
+ * Starts a server with one of the refunds example's playbooks and any others, and returns its address.
+ * @param {string[]} playbooks @param {Record<string, string>} env
+ */
+export function serve(playbooks = [], env = {}, example = "debate.yaml") {
   const dir = mkdtempSync(join(scratch, "serve-"));
   const files = playbooks.map((yaml, i) => (writeFileSync(join(dir, `${i}.yaml`), yaml), join(dir, `${i}.yaml`)));
   const { port } = /** @type {import("node:net").AddressInfo} */ (model.address());
   return gavel([
-    "serve", "--data", join(dir, "data"), "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--model-url", `http://127.0.0.1:${port}/v1`, "--model", "scripted",
-    ...[join(checkout, "examples/refunds/debate.yaml"), ...files].flatMap((file) => ["--playbook", file]),
+    "serve", "--data", join(dir, "data"), "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--model-url", `http://127.0.0.1:${port}/v1`, "--model", "scripted", "--reader", "off",
+    ...[join(checkout, "examples/refunds", example), ...files].flatMap((file) => ["--playbook", file]),
   ], /listening listen=(\S+)[^]*serving/, env);
 }
 

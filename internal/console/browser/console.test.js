@@ -39,7 +39,6 @@ test("a case page follows the debate, and each citation is lit in its source", a
   }
   await page.evaluate(() => [document.documentElement, document.querySelector("aside")].forEach((pane) => pane?.scrollTo(0, 0)));
   await page.locator("#rulings a.cite").last().click();
-  await look(page, "console", false);
   await look(page, "case");
   await page.emulateMedia({ colorScheme: "dark" });
   await look(page, "case-dark", false);

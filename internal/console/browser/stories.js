@@ -74,6 +74,22 @@ const cooker = {
 /** @type {Record<string, Story>} */
 export const stories = { "small dent": kettle, 电饭煲: cooker };
 
+const causes = [{ choice: "They fell", cited: dent }, { choice: "Nothing; they failed", cited: cite("evidence:inspection", "The heating element has failed") }];
+
+/**
+ * Answers a finding. Of the causes that it is shown a quote for, it takes the first that is listed, so that the two orders disagree.
+ * Of anything else the exhibits say nothing.
+ * @param {string} prompt
+ */
+export function readingOf(prompt) {
+  const choices = [...prompt.matchAll(/^([A-Z])\. (.*)/gm)];
+  for (const [, answer, text] of choices) {
+    const cause = causes.find(({ choice, cited }) => text.startsWith(choice) && prompt.includes(cited.quote));
+    if (cause) return { answer, citations: [cause.cited] };
+  }
+  return { answer: choices.find(([, , text]) => text === "The exhibits do not say")?.[1], citations: [] };
+}
+
 const order = { reason: "fault", purchase_date: "2026-03-02", delivery_date: "2026-03-04", seller_disputes: true };
 
 export const kettleCase = {

@@ -39,9 +39,15 @@ function moveFocus(step) {
   rows[Math.max(0, Math.min(rows.length - 1, current + step))]?.focus();
 }
 
+/** @param {string} key */
+const controlOf = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+
+/** A digit is a key only where it picks an answer. @param {string} chord */
+const isKey = (chord) => shortcuts.includes(chord) || controlOf(chord) !== null;
+
 /** Works the control that has this key, and reports whether there is one. @param {string} key */
 function press(key) {
-  const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const control = controlOf(key);
   if (!(control instanceof HTMLElement)) return false;
   control.focus();
   control.click();
@@ -95,7 +101,7 @@ export function listenForKeys() {
       if (followsText && isTyping() && target.matches("button, a")) pause(event);
     } else if ([...key].length === 1) {
       // A letter that is no key, or that follows n before the next case has come, is part of a word.
-      inText = inForm || isTyping() || !shortcuts.includes(chord) || (chord !== "n" && event.timeStamp - passedOn < 1000);
+      inText = inForm || isTyping() || !isKey(chord) || (chord !== "n" && event.timeStamp - passedOn < 1000);
       if (chord === "n" && !inText) passedOn = event.timeStamp;
       if (inText) startTyping();
       if (target.matches(textFields) || !enabled.checked) return;
