@@ -55,12 +55,22 @@ func schemaOf[T any](a *API) *huma.Schema {
 	return a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
+// DropWorking takes out of a finding's schema the keys that only a record has, and never a result.
+func DropWorking[Schema any](properties map[string]Schema) {
+	for _, key := range []string{"answer", "rung", "between", "odds", "passages", "basis", "carried"} {
+		delete(properties, key)
+	}
+}
+
 // describeSchemas carries over what the ledger's types say of themselves, and lets a response gain keys in a later release.
 func describeSchemas(registry huma.Registry) {
 	for name, schema := range registry.Map() {
 		of := registry.TypeFromRef("#/components/schemas/" + name)
 		if !strings.HasSuffix(name, "Request") && of != reflect.TypeFor[ledger.Case]() && of != reflect.TypeFor[ledger.Evidence]() {
 			schema.AdditionalProperties = nil
+		}
+		if of == reflect.TypeFor[ledger.Found]() {
+			DropWorking(schema.Properties)
 		}
 		for _, field := range reflect.VisibleFields(of) {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -3,6 +3,7 @@ package api_test
 import (
 	"testing"
 
+	"github.com/gavel/gavel/internal/api"
 	"github.com/gavel/gavel/internal/sim"
 	"github.com/gavel/gavel/internal/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -20,7 +21,9 @@ rules:
 		call.Answer["answer"], call.Answer["citations"] = call.Letter("The exhibits do not"), []any{}
 	}})
 	s := serve(t, bed, settings{tokens: staff()}).as("ana")
-	held := decode[ledger.Result](s.post("/v1/cases?wait=60", kettle("a", doubtful)).is(200))
+	document, submitted := must(api.Document()), s.post("/v1/cases?wait=60", kettle("a", doubtful)).is(200)
+	fits(t, document, "~1v1~1cases/post/responses/200", submitted.body)
+	held := decode[ledger.Result](submitted)
 	same(t, "the options", held.Questions[0].Options, []ledger.Option{{Answer: "true", Leads: "deny"}, {Answer: "false", Leads: "replace"}})
 	s.get("/v1/cases").is(200, `"open_question":"Was it dropped?"`)
 
@@ -43,6 +46,9 @@ rules:
 	same(t, "the verdict", []any{decided.Outcome, decided.Findings["dropped"].Reviewer}, []any{"deny", "ana"})
 	s.as("ben").post(review, find).is(409, "ana has already found that dropped is true")
 
-	told := decode[struct{ Explanation rules.Explanation }](s.get("/v1/case/transcript?id=a").is(200, "What would change it"))
+	transcript := s.get("/v1/case/transcript?id=a").is(200, "What would change it")
+	fits(t, document, "~1v1~1case~1review/post/requestBody", find)
+	fits(t, document, "~1v1~1case~1transcript/get/responses/200", transcript.body)
+	told := decode[struct{ Explanation rules.Explanation }](transcript)
 	same(t, "the changes", told.Explanation.WouldChange, []string{"replace, had dropped been found to be false"})
 }

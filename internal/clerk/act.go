@@ -21,12 +21,12 @@ var rejections = []struct {
 	field   string
 }{
 	{regexp.MustCompile(`^a find, and only| is not a finding`), "findings"},
-	{regexp.MustCompile(`^the output ([^:]+):`), "outputs.$1"},
+	{regexp.MustCompile(`^the output ([^: ]+)[: ]`), "outputs.$1"},
 	{regexp.MustCompile(`has no output "([^"]+)"`), "outputs.$1"},
 	{regexp.MustCompile(`^the outcome must be`), "outcome"},
 	{regexp.MustCompile(`^this case has no declared outcomes`), "decision"},
 	{regexp.MustCompile(`^the citation of|is part of the debate`), "citations"},
-	{regexp.MustCompile(`no proposed verdict|^a review's action|^only an |not held under rules`), "action"},
+	{regexp.MustCompile(`no proposed verdict|cannot be upheld|^a review's action|^only an |not held under rules`), "action"},
 	{regexp.MustCompile(`^say what information is missing`), "missing"},
 	{regexp.MustCompile(`and a reason$`), "reason"},
 	{regexp.MustCompile(`evidence items?\b`), "evidence"},

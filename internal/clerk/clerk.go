@@ -144,7 +144,17 @@ func (c *Clerk) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record, l
 	}
 	result := records[len(records)-1].Result(metadata)
 	result.ID = ref.ID
-	return records, result, nil
+	result.SupersededBy, err = c.Successor(ctx, records[len(records)-1])
+	return records, result, err
+}
+
+// Successor returns the id of the case whose verdict has replaced that of a record, if any. The record's own log does not say.
+func (c *Clerk) Successor(ctx context.Context, head ledger.Record) (string, error) {
+	if head.Ledger.Status != ledger.Decided {
+		return "", nil
+	}
+	result, err := c.client.In(head.Namespace).Get(ctx, head.Playbook, head.ID)
+	return result.SupersededBy, err
 }
 
 // Explanation gives the working of the verdict or leaning in a case's Records. It is nil unless rules gave that.

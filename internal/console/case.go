@@ -37,9 +37,22 @@ func (s *Console) locate(v *visit) (ledger.Ref, error) {
 	return s.clerk.Locate(v.Context(), ledger.Ref{Namespace: v.Query("namespace"), Playbook: v.Query("playbook"), ID: v.Query("id")})
 }
 
-// tagOf changes whenever the page would, so that a poll costs two reads and no rendering.
-func tagOf(head ledger.Record, claim clerk.Claim, reader string) string {
-	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String() + reader))[:16] + `"`
+// tagOf changes whenever the page would, so that a poll costs a few reads and no rendering.
+func tagOf(head ledger.Record, claim clerk.Claim, successor, reader string) string {
+	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String() + successor + "\x00" + reader))[:16] + `"`
+}
+
+// currentTag is empty if the case cannot be read, which rendering it then reports.
+func (s *Console) currentTag(v *visit, ref ledger.Ref, claim clerk.Claim) string {
+	head, err := s.clerk.Head(v.Context(), ref)
+	if err != nil {
+		return ""
+	}
+	successor, err := s.clerk.Successor(v.Context(), head)
+	if err != nil {
+		return ""
+	}
+	return tagOf(head, claim, successor, v.Name)
 }
 
 func (s *Console) showCase(v *visit) error {
@@ -51,17 +64,15 @@ func (s *Console) showCase(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if seen := v.Header.Get("If-None-Match"); seen != "" {
-		if head, err := s.clerk.Head(v.Context(), ref); err == nil && seen == tagOf(head, claim, v.Name) {
-			v.w.WriteHeader(http.StatusNotModified)
-			return nil
-		}
+	if seen := v.Header.Get("If-None-Match"); seen != "" && seen == s.currentTag(v, ref, claim) {
+		v.w.WriteHeader(http.StatusNotModified)
+		return nil
 	}
 	d, err := s.dossier(v, ref)
 	if err != nil {
 		return err
 	}
-	d.Claim, d.Tag = claim, tagOf(d.Head, claim, v.Name)
+	d.Claim, d.Tag = claim, tagOf(d.Head, claim, d.Result.SupersededBy, v.Name)
 	if d.book != nil {
 		d.Asked, d.Reasoning = d.openQuestion(), d.reasoning()
 		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, d.Asked.citations()), debatesOf(d.Turns)

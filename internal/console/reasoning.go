@@ -36,6 +36,8 @@ func (d *dossier) reasoning() *reasoning {
 	r, l, docket := &reasoning{Leaning: d.Result.Status != ledger.Decided}, d.Head.Ledger, d.docket()
 	if explanation := docket.Explain(); explanation != nil {
 		r.Verdict, r.Explanation = l.Verdict, *explanation
+		// An output that is just the fact of its own name would be given twice.
+		r.Working = slices.CompactFunc(r.Working, func(a, b rules.Step) bool { return a.String() == b.String() })
 		if len(d.Result.Questions) > 0 {
 			r.WouldChange = nil // Each answer says where it leads.
 		}

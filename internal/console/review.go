@@ -10,6 +10,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
+const reasonHelp = "It is no part of a verdict. An ask passes it on to the submitter."
+
 type reviewForm struct {
 	// Action is empty until the reviewer picks one.
 	Action                      string
@@ -37,9 +39,9 @@ func (d *dossier) reviewForm(v *visit) *reviewForm {
 	}
 	form.Override = append(form.Override, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done, in words that are published with the verdict."})
 	form.Ask = []field{{Name: "missing", Label: "What is missing", Kind: "long", Help: "One a line: a fact's name, evidence.ID, or a request in words."}}
-	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: d.Asked == nil, Help: "For the record. It is no part of the verdict."}}
+	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: d.Asked == nil, Help: reasonHelp}}
 	if d.Asked != nil {
-		form.Find, form.Always[0].Help = v.fill(d.Asked.typed), "For the record. Only an answer can do without one."
+		form.Find, form.Always[0].Help = v.fill(d.Asked.typed), reasonHelp+" An answer needs none."
 	}
 	if v.Name == "" {
 		form.Always = append(form.Always, field{Name: "by", Label: "Your name", Kind: "text", Required: true, Help: "It goes on record with the review."})

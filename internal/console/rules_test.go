@@ -123,6 +123,9 @@ rules:
 	page := newReader(t, bed, auth.Tokens{}).read("/case?id=a", "On <code>cause</code>", "On <code>failed</code>", "On what the rules missed",
 		"A chat model reads", `<code>failed</code> <span class="round">Round 2</span> Blue reads the evidence`, "Red looks for what the rules missed",
 		"It failed by itself", "by a debate, ", "% sure", "<mark")
+	if steps := strings.Count(page, "amount = 59.9<"); steps != 1 {
+		t.Errorf("the amount is worked out %d times", steps)
+	}
 	if threads, rated := strings.Count(page, `class="issue"`), strings.Count(page, "It is dear."); threads != 3 || rated != 1 || strings.Contains(page, `id="rulings"`) {
 		t.Errorf("the page has %d issues and %d ratings of the risk, or shows one finding's rulings as the case's", threads, rated)
 	}

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gavel/gavel/internal/api"
 	"github.com/gavel/gavel/internal/webhook"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -34,6 +36,11 @@ func (m message) schema() (*jsonschema.Schema, error) {
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.name, err)
+	}
+	if m.of == reflect.TypeFor[ledger.Result]() {
+		found := schema.Properties["findings"].AdditionalProperties
+		api.DropWorking(found.Properties)
+		found.PropertyOrder = slices.DeleteFunc(found.PropertyOrder, func(key string) bool { return found.Properties[key] == nil })
 	}
 	if !m.input {
 		allowNewKeys(schema)

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,10 +96,41 @@ func causeEveryEvent(p published, bed *testbed.Bed, js jetstream.JetStream) {
 	bed.Until("both are rejected", func() bool { return len(bed.Events(ledger.EventRejected)) == 2 })
 	must(bed.Client.Cancel(bed.Ctx, "kettle", "blocked", ledger.Act{By: "reviewer"}))
 	must(bed.Client.Review(bed.Ctx, "kettle", "held", ledger.Resolution{Action: "override", By: "reviewer", Reason: "No fall.", Outcome: "replace"}))
-	for _, id := range []string{"订单 7/b.1", "failed", "held", "blocked"} {
+	p.recordsFit(bed, "订单 7/b.1", "failed", "held", "blocked")
+
+	bed.Load(strings.Replace(testbed.Routed, "kettle", "ruled", 1)+`prefilter: {high: [{when: "true", reason: Always.}]}
+findings: {dropped: {ask: 'Was it dropped?', type: bool}, wear: {ask: 'How worn is it?', type: number}}
+rules: [{clause: "4.1", when: dropped || wear > 5, outcome: deny}, {outcome: replace}]
+`, nil)
+	bed.Decide(testbed.Kettle("asked"))
+	must(bed.Client.Review(bed.Ctx, "ruled", "asked", ledger.Resolution{Action: "find", By: "reviewer", Findings: object{"wear": "7"}}))
+	bed.Await("asked")
+	p.recordsFit(bed, "asked")
+}
+
+func (p published) recordsFit(bed *testbed.Bed, ids ...string) {
+	for _, id := range ids {
 		for _, record := range bed.Records(id) {
 			p.fits("record.schema.json", decode(must(json.Marshal(record))))
 		}
+	}
+}
+
+func TestAResultsFindingHasJustTheKeysOfItsSchema(t *testing.T) {
+	var found ledger.Found
+	for field, value := range reflect.ValueOf(&found).Elem().Fields() {
+		for _, sample := range []string{`"a"`, "1", "true", `["a"]`, "[{}]", `{"a": 1}`} {
+			if filled := reflect.New(field.Type); json.Unmarshal([]byte(sample), filled.Interface()) == nil {
+				value.Set(filled.Elem())
+			}
+		}
+	}
+	record := ledger.Record{Ledger: ledger.Ledger{Inquiry: ledger.Inquiry{Findings: map[string]ledger.Found{"f": found}}}}
+	shown := decode(must(json.Marshal(record.Result(nil).Findings["f"]))).(object)
+	result := messages[slices.IndexFunc(messages, func(m message) bool { return m.name == "result" })]
+	documented := must(result.schema()).Properties["findings"].AdditionalProperties.Properties
+	if got, want := slices.Sorted(maps.Keys(documented)), slices.Sorted(maps.Keys(shown)); !slices.Equal(got, want) {
+		t.Errorf("the schema has %v, and a result %v", got, want)
 	}
 }
 
