@@ -138,3 +138,25 @@ func TestSurenessIsNeverRoundedUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerMayLeaveTheCaseToAHearingAndOutlastsAnAmendment(t *testing.T) {
+	t.Parallel()
+	bed := testbed.New(t, testbed.Options{Playbook: testbed.Routed + `findings: {dropped: {ask: 'Was it dropped?', type: bool}}
+rules: [{clause: "4.1", when: dropped, then: debate}, {clause: "3.2", outcome: replace}]
+`, Script: func(call *sim.Call) {
+		if doubting(call); call.Asks("answer") {
+			call.Answer["answer"], call.Answer["citations"] = call.Letter("The exhibits do not"), []any{}
+		}
+	}})
+	bed.Decide(testbed.Kettle("a"))
+	const address = "/case?id=a"
+	r := newReader(t, bed, auth.Tokens{})
+	r.read(address, "The evidence is silent", "Leads to a hearing by debate")
+	r.ask(address, answering("find:dropped=true")+"&by=ana"+seenNow(bed, "a"), 303)
+	bed.Await("a")
+	r.read(address, "Your review", `id="rulings"`, `id="issues"`, "<bdi>ana</bdi> finds that dropped is true", "by ana")
+	r.ask(address, "do=review&action=ask&missing=evidence.photo&reason=Unclear"+seenNow(bed, "a"), 303)
+	r.ask(address, "do=amend&evidence.photo=A+dent."+seenNow(bed, "a"), 303)
+	bed.Await("a")
+	r.read(address, "has changed since ana answered it", `value="find:dropped=true"`, "An earlier hearing")
+}
