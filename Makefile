@@ -21,7 +21,7 @@ build: ## Build the static binary bin/gavel
 dist: ## Write release archives and their checksums to dist/. PLATFORMS=linux/amd64 builds only that
 	$(STATIC) scripts/dist.sh $(PLATFORMS)
 
-run: build ## Decide four example cases by rules and the built-in reader. With GAVEL_MODEL_URL set, a doubt is debated
+run: build ## Decide five example cases by rules and the built-in reader. With GAVEL_MODEL_URL set, a doubt is debated
 	$(GAVEL) decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml
 	@echo 'Read how a case was decided with: $(GAVEL) show r-1001'
 

@@ -57,17 +57,18 @@ findings:
       nothing: Nothing; they failed by themselves
     says:
       fall: [The product was damaged by a fall.]
-      liquid: [The product was damaged by a spilled liquid., The product has water damage.]
+      liquid: [There is liquid damage.]
       misuse: [The product was misused.]
       repair: [The product had an unauthorised repair.]
-      nothing: [There is a manufacturing defect.]
+      nothing: [There is a manufacturing defect., The product leaks.]
     hints:
+      - It was dropped.
       - There is impact damage.
-      - Something was knocked over or dropped on the floor.
-      - The product got wet.
+      - The product was in water.
       - There is corrosion.
-      - The owner did something that damaged it.
-      - Someone opened the device and changed a part.
+      - It was overloaded.
+      - The product was modified.
+      - The damage was caused by the user.
     clause: ["1.3", "4.1", "4.2", "4.4"]
     from: &reports_first [[inspection, "*inspect*", "*report*"], ["*photo*", "*"]]
     except: &not_about_the_fault [seller*, merchant*, receipt, listing, warranty, carrier*, courier*, tracking]
@@ -76,6 +77,7 @@ findings:
     ask: Did the goods smoke, burn or give an electric shock?
     type: bool
     says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock.]
+    hints: [Someone felt a shock., Something melted., There were sparks.]
     clause: "3.5"
     from: *reports_first
     except: *not_about_the_fault
@@ -101,8 +103,9 @@ findings:
     ask: Is the fault that is claimed the very defect that was disclosed before the sale?
     type: bool
     says:
-      true: [The buyer was told about the defect before the sale.]
+      true: [The fault was disclosed before the sale.]
       false: [The cosmetic flaw is unrelated to the fault.]
+    hints: [It was sold with a known defect., The defect was advertised.]
     clause: "4.3"
     except: [seller*, merchant*, warranty, carrier*, courier*, tracking]
   arrived_broken:
@@ -121,10 +124,10 @@ findings:
       false: [The parcel was damaged in transit.]
     hints:
       - The product was damaged by a fall.
-      - The product was damaged by a spilled liquid.
-      - The product had been used.
+      - The product worked at first.
+      - It was damaged after delivery.
       - The packaging was undamaged.
-      - The owner did something that damaged it.
+      - The damage was caused by the user.
     clause: ["1.3", "3.1"]
     from: [[inspection, "*inspect*", "*report*", carrier], ["*photo*", "*"]]
     except: [seller*, merchant*, receipt, listing, warranty]
@@ -133,7 +136,7 @@ findings:
     ask: Does an examination or a record show that the goods delivered are those that were ordered?
     type: bool
     says: [The correct item was sent.]
-    hints: [The item matches the order.]
+    hints: [The item is the one that was ordered.]
     clause: ["1.3", "3.1"]
     from: *reports_first
     except: [customer*, seller*, merchant*, receipt, listing, warranty]
@@ -150,8 +153,9 @@ findings:
       used: [The product shows signs of use.]
       personalised: [The product was personalised for the buyer.]
       unsealed: [The hygiene seal is broken.]
-    hints: [The product has been used., The product has a name or a picture on it., The seal was opened., The original packaging is missing.]
+    hints: [The product was customised., The product has a name or initials on it., The seal was opened., The packaging is missing.]
     clause: ["2.1", "2.2", "2.3"]
+    from: [[inspection, "*inspect*", "*report*", warehouse], "*"]
     except: [seller*, merchant*, listing]
     unproven: returnable
   parcel:
@@ -163,8 +167,8 @@ findings:
       other: Something else, such as a search that goes on, or a neighbour's signature
     says:
       lost: [The parcel was lost.]
-      signed: [The addressee signed for the parcel.]
-      other: [The search is still going on., A neighbour took the parcel.]
+      signed: [The customer signed for it., The addressee signed for the parcel.]
+      other: [The search is still going on., A neighbour signed., It was signed for at a reception desk., It was left outside.]
     clause: "5.1"
     from: [[carrier, carrier*, courier*, tracking], "*"]
     except: [customer*, chat*, seller*, merchant*, receipt]
@@ -214,3 +218,26 @@ rules:
   - {clause: ["3.3", "5.2"], when: "!in_stock", outcome: refund, outputs: {amount: owed}, reason: "A replacement is due, but none is in stock"}
   - {clause: ["3.2", "5.2"], when: days_since_delivery <= 30, outcome: replace, outputs: {amount: amount}, reason: The goods failed within 30 days}
   - {clause: ["3.4", "5.2"], outcome: replace, outputs: {amount: amount}, reason: The goods failed within the extended warranty}
+
+tests:
+  - {name: lost, facts: {reason: not_delivered, amount: 64, already_refunded: 4}, findings: {parcel: lost}, expected: {outcome: refund, outputs: {amount: 60}}}
+  - {name: signed for, facts: {reason: not_delivered}, findings: {parcel: signed}, expected: {outcome: deny}}
+  - {name: left with a neighbour, facts: {reason: not_delivered}, findings: {parcel: other}, expected: {status: needs_review}}
+  - {name: a day late, facts: {reason: change_of_mind, unused: true, days_since_delivery: 15}, expected: {outcome: deny}}
+  - {name: engraved, facts: {reason: change_of_mind, unused: true, days_since_delivery: 3}, findings: {condition: personalised}, expected: {outcome: deny}}
+  - {name: the last day, facts: {reason: change_of_mind, unused: true, days_since_delivery: 14, amount: 20}, expected: {outcome: refund, outputs: {amount: 20}}}
+  - {name: the wrong goods, facts: {reason: wrong_item, days_since_delivery: 7, amount: 95}, expected: {outcome: refund, outputs: {amount: 95}}}
+  - {name: the right goods after all, facts: {reason: wrong_item, days_since_delivery: 2}, findings: {as_ordered: true}, expected: {outcome: deny}}
+  - {name: dropped, facts: {reason: fault, days_since_delivery: 5}, findings: {cause: fall}, expected: {outcome: deny, outputs: {amount: 0}}}
+  - {name: smoke after misuse, facts: {reason: fault, days_since_delivery: 5}, findings: {cause: misuse, hazard: true}, expected: {outcome: deny}}
+  - {name: smoke at any time, facts: {reason: fault, days_since_delivery: 400, amount: 55}, findings: {hazard: true, normal_use: true}, expected: {outcome: refund}}
+  - {name: smoke in odd use, facts: {reason: fault, days_since_delivery: 5}, findings: {hazard: true, normal_use: false}, expected: {status: needs_review}}
+  - {name: day 31, facts: {reason: fault, days_since_delivery: 31}, expected: {outcome: deny}}
+  - {name: nothing wrong, facts: {reason: fault, days_since_delivery: 9}, findings: {sound: true}, expected: {outcome: deny}}
+  - {name: sold as seen, facts: {reason: fault, days_since_delivery: 9}, findings: {disclosed: true}, expected: {outcome: deny}}
+  - {name: a listing that nobody has read, facts: {reason: fault, days_since_delivery: 9, amount: 5}, evidence: [listing], expected: {status: needs_review}}
+  - {name: arrived broken, facts: {reason: damaged_on_arrival, days_since_delivery: 1, amount: 42}, expected: {outcome: refund, outputs: {amount: 42}}}
+  - {name: arrived broken and claimed on day 8, facts: {reason: damaged_on_arrival, days_since_delivery: 8}, expected: {status: needs_review}}
+  - {name: out of stock, facts: {reason: fault, days_since_delivery: 18, amount: 649, in_stock: false}, expected: {outcome: refund, outputs: {amount: 649}}}
+  - {name: day 30, facts: {reason: fault, days_since_delivery: 30, amount: 25}, expected: {outcome: replace, outputs: {amount: 25}}}
+  - {name: under warranty, facts: {reason: fault, days_since_delivery: 365, amount: 399, extended_warranty: true}, expected: {outcome: replace}}

@@ -57,6 +57,8 @@ type Found struct {
 	Answer string `json:"answer,omitempty"`
 	// Rung is the highest that has read the finding.
 	Rung Rung `json:"rung,omitempty"`
+	// Unread marks a doubt that comes only of passages which the reader could not read.
+	Unread bool `json:"unread,omitempty"`
 	// Between lists the answers that a doubt is between. Empty means any.
 	Between []string `json:"between,omitempty"`
 	// Odds gives the probability of each answer. What they lack of 1 is on some other.

@@ -24,7 +24,7 @@ type file struct {
 }
 
 // Default is the release that reads unless another is named. docs/results.md compares them.
-const Default = "cross-encoder/nli-deberta-v3-large"
+const Default = "cross-encoder/nli-deberta-v3-base"
 
 var releases = []Release{
 	{

@@ -25,6 +25,12 @@ func (s *sitting) readFindings(ctx context.Context) error {
 	}
 	budget := s.sourceBudget(ctx)
 	return s.answerAsked(func(brief rules.Brief) (ledger.Found, error) {
+		before := s.Ledger.Findings[brief.Name]
+		if s.models[0].Small && before.Doubt != "" && !before.Unread {
+			// A model that has not shown that it can judge may read what the reader could not, but not overrule it.
+			before.Rung = ledger.ByReading
+			return before, nil
+		}
 		found, err := brief.Weigh(ledger.ByReading, func(rank []evidence.Source) (voices []rules.Voice, _ error) {
 			for _, part := range inParts(rank, budget) {
 				heard, err := s.readPart(ctx, brief, part)
@@ -35,7 +41,7 @@ func (s *sitting) readFindings(ctx context.Context) error {
 			}
 			return voices, nil
 		})
-		if before := s.Ledger.Findings[brief.Name]; found.Doubt != "" && found.Passages == nil {
+		if found.Doubt != "" && found.Passages == nil {
 			found.Passages = before.Passages
 		}
 		return found, err

@@ -52,7 +52,7 @@ func (c Case) Standing(found Findings, highRisk bool) Findings {
 		}
 		silent := f.Answer == ledger.Unproven || slices.Contains(f.Between, ledger.Unproven)
 		if highRisk && f.Rung == ledger.ByReader && silent {
-			f.By, f.Between = f.Rung, nil
+			f.By, f.Between, f.Unread = f.Rung, nil, false
 			f.Doubt = cmp.Or(f.Doubt, "the reader saw nothing, which is not enough in a high-risk case")
 		}
 		if f.Value = c.findings[name].value(f.Answer); f.Answer == ledger.Unproven && f.Doubt == "" && f.Rung != ledger.ByReview {

@@ -42,13 +42,13 @@ func (b Brief) Scan(reader Reader) (ledger.Found, error) {
 		var texts []string
 		for _, passage := range Windows(rank) {
 			if why := reader.Unreadable(passage.Text, statements); why != "" {
-				voices = append(voices, Voice{Passage: quoted("", passage), Odds: 1, Trouble: fmt.Sprintf("the reader cannot read %s: %s", passage.ID, why)})
+				voices = append(voices, Voice{Passage: quoted("", passage), Odds: 1, unread: true, Trouble: fmt.Sprintf("the reader cannot read %s: %s", passage.ID, why)})
 			} else {
 				passages, texts = append(passages, passage), append(texts, passage.Text)
 			}
 		}
 		if len(passages)*len(statements) > mostPairs {
-			return append(voices, Voice{Odds: 1, Trouble: "the evidence is too long for the reader"}), nil
+			return append(voices, Voice{Odds: 1, unread: true, Trouble: "the evidence is too long for the reader"}), nil
 		}
 		scores, err := reader.Scores(texts, statements)
 		if err != nil {

@@ -14,6 +14,8 @@ import (
 const (
 	Sure  = 0.9
 	faint = 1 - Sure
+	// A hint is worded broadly, and so counts only once it is likely.
+	likely = 0.5
 )
 
 // Voice is one passage's bearing on a finding.
@@ -26,6 +28,8 @@ type Voice struct {
 	Trouble string
 	// hint is trouble that only a sure answer other than the presumed one lays to rest.
 	hint bool
+	// unread is trouble with the passage's language or length.
+	unread bool
 	// denies turns the voice against its answer.
 	denies bool
 	// inferred marks an answer that comes only from a contradiction, and so does not silence weaker exhibits.
@@ -139,8 +143,8 @@ func (b Brief) trouble(found *ledger.Found, voices []Voice) {
 			if v.Answer = ledger.Unproven; found.Between != nil {
 				found.Between = appendNew(found.Between, ledger.Unproven)
 			}
-		case v.Trouble != "" && v.Odds >= faint && (!v.hint || !proven):
-			found.Doubt, found.Between = v.Trouble, nil
+		case v.hint && v.Odds >= likely && !proven, !v.hint && v.Trouble != "" && v.Odds >= faint:
+			found.Unread, found.Doubt, found.Between = v.unread && found.Doubt == "", v.Trouble, nil
 		default:
 			continue
 		}
