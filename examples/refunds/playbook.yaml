@@ -125,7 +125,7 @@ findings:
     hints:
       - The product was damaged by a fall.
       - The product worked at first.
-      - It was damaged after delivery.
+      - The product was misused.
       - The packaging was undamaged.
       - The damage was caused by the user.
     clause: ["1.3", "3.1"]
@@ -153,7 +153,7 @@ findings:
       used: [The product shows signs of use.]
       personalised: [The product was personalised for the buyer.]
       unsealed: [The hygiene seal is broken.]
-    hints: [The product was customised., The product has a name or initials on it., The seal was opened., The packaging is missing.]
+    hints: [The product was customised., The product is monogrammed., The seal was opened., The packaging is missing.]
     clause: ["2.1", "2.2", "2.3"]
     from: [[inspection, "*inspect*", "*report*", warehouse], "*"]
     except: [seller*, merchant*, listing]

@@ -1,6 +1,8 @@
 package docket
 
 import (
+	"maps"
+
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
 )
@@ -17,6 +19,10 @@ func (d Docket) Apply() ledger.Turn {
 		// A look-up that fails names its key.
 		application.Hold[i] = d.Mask(cause)
 	}
+	if all := maps.Clone(inquiry.Findings); application.Climb == "" {
+		// A finding that no exhibit could speak to is worth showing only if its silence counted.
+		maps.DeleteFunc(inquiry.Findings, func(name string, f ledger.Found) bool { return f.Rung == "" && !c.Matters(all, name) })
+	}
 	if len(inquiry.Findings) == 0 {
 		inquiry.Findings = nil
 	}
@@ -26,7 +32,8 @@ func (d Docket) Apply() ledger.Turn {
 // Explain says how the rules came to the case's verdict or leaning. It is nil if they did not.
 func (d Docket) Explain() *rules.Explanation {
 	if v := d.ledger.Verdict; v != nil && v.Rule != nil && d.book.Program() != nil {
-		return new(d.Ruled().Explain(d.ledger.Findings, *v))
+		c := d.Ruled()
+		return new(c.Explain(c.Standing(d.ledger.Findings, false), *v))
 	}
 	return nil
 }

@@ -41,7 +41,11 @@ func (p *page) result(r ledger.Result) {
 	}
 	p.labelled(1, "Missing", strings.Join(r.Missing, ", "))
 	p.verdict(1, r.Verdict)
-	p.findings(1, r.Findings)
+	settled := maps.Clone(r.Findings)
+	for _, q := range r.Questions {
+		delete(settled, q.Finding)
+	}
+	p.findings(1, settled)
 	p.questions(r)
 	if r.Proposed != nil {
 		p.line(1, "%s", joinSet(": ", "Proposed, not decided", choice(r.Proposed.Outcome, r.Proposed.Outputs)))

@@ -129,7 +129,7 @@ func TestExplanationGivesTheWorkingAndTheNearestChange(t *testing.T) {
 	c := claim(load(t, shop), object{"in_stock": false}, report...)
 	found := c.Standing(answered(c, "cause", ledger.Unproven), false)
 	verdict := apply(c, found).Verdict
-	equal(t, "decision", verdict.Decision, "refund: The money goes back. The amount is 59.8.")
+	equal(t, "decision", verdict.Decision, "refund: The money goes back. The amount is 59.80.")
 	equal(t, "summary", verdict.Summary, "By rule 3 (3.3): !in_stock. cause is unproven, and so nothing.")
 	x := c.Explain(found, *verdict)
 	equal(t, "working", fmt.Sprint(x.Working), "[amount = amount - 0.1 = 59.8 amount = 59.9]")

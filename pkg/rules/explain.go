@@ -50,6 +50,7 @@ func (c Case) Explain(found Findings, v ledger.Verdict) (x Explanation) {
 	for _, name := range sortedKeys(r.outputs) {
 		x.Working = c.steps(x.Working, name, r.outputs[name], variables)
 	}
+	x.Working = slices.CompactFunc(x.Working, func(a, b Step) bool { return a.String() == b.String() })
 	x.WouldChange = slices.Concat(c.otherFindings(found, v.Outcome), c.otherFacts(found, v.Outcome))
 	return x
 }

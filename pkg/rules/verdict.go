@@ -57,7 +57,11 @@ func (c Case) decision(end ending) string {
 		sentences[0] += ": " + strings.TrimSuffix(meaning, ".")
 	}
 	for _, name := range sortedKeys(end.outputs) {
-		sentences = append(sentences, fmt.Sprintf("The %s is %s", strings.ReplaceAll(name, "_", " "), answerOf(end.outputs[name])))
+		value := answerOf(end.outputs[name])
+		if _, cents, _ := strings.Cut(value, "."); c.frame.Outputs[name].Type == "money" && len(cents) == 1 {
+			value += "0"
+		}
+		sentences = append(sentences, fmt.Sprintf("The %s is %s", strings.ReplaceAll(name, "_", " "), value))
 	}
 	return strings.Join(sentences, ". ") + "."
 }
