@@ -52,7 +52,7 @@ func amendCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&m.facts, "fact", nil, "set a fact: `NAME=VALUE`, with a dotted name for a nested one")
 	flags.StringArrayVar(&m.unset, "unset", nil, "remove the fact `NAME`")
-	flags.StringArrayVar(&m.texts, "evidence", nil, "add or replace evidence: `ID=TEXT`")
+	flags.StringArrayVar(&m.texts, "evidence", nil, "add evidence, or a new version of it: `ID=TEXT`")
 	flags.StringArrayVar(&m.textFiles, "evidence-file", nil, "the same from a text file: `ID=FILE`")
 	return cmd
 }

@@ -29,7 +29,7 @@ func recallCommand(a *app) *cobra.Command {
 		Use:   "recall (ID | --cites SOURCE)",
 		Short: "Resubmit verdicts under a corrected playbook",
 		Long: "Resubmit decided cases under their playbook's active version, as new cases that name the one they supersede.\n" +
-			"The old verdicts stay on record. Running it twice recalls nothing twice.",
+			"The old verdicts stay on record, and one that a person gave goes back to a person. Running it twice recalls nothing twice.",
 		Example: "  gavel playbook activate refunds.yaml\n  gavel recall --cites policy:3.2 --playbook refunds --dry-run",
 		Args:    takes(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
@@ -57,8 +57,19 @@ func (r *recalling) run(ctx context.Context, ids []string) error {
 		if err := r.requireActive(ctx, s); err != nil {
 			return err
 		}
-		matched, err := s.eachCase(ctx, filter, func(row index.Row) error { return r.recall(ctx, s, row) })
-		if err == nil && matched == 0 && filter.ID != "" {
+		filters, err := r.byVersion(ctx, s, filter)
+		matched := map[[2]string]bool{}
+		for i := 0; err == nil && i < len(filters); i++ {
+			_, err = s.eachCase(ctx, filters[i], func(row index.Row) error {
+				key := [2]string{row.Playbook, row.ID}
+				if matched[key] {
+					return nil
+				}
+				matched[key] = true
+				return r.recall(ctx, s, row)
+			})
+		}
+		if err == nil && len(matched) == 0 && filter.ID != "" {
 			return fmt.Errorf("%w: %q has no verdict, or has been superseded already", client.ErrNotFound, filter.ID)
 		}
 		r.sumUp(s)
@@ -67,6 +78,37 @@ func (r *recalling) run(ctx context.Context, ids []string) error {
 		}
 		return err
 	})
+}
+
+// byVersion gives a filter for each id that the cited source has in each version of a policy.
+func (r *recalling) byVersion(ctx context.Context, s *store, filter index.Filter) (filters []index.Filter, err error) {
+	source := filter.Cites
+	if source == "" {
+		return []index.Filter{filter}, nil
+	}
+	filter.Cites = ""
+	var versions []string
+	err = s.withIndex(ctx, func(x *index.Index) (err error) {
+		versions, err = x.Versions(ctx, filter)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, filter.Version = range versions {
+		earlier, err := s.library.Version(ctx, filter.Version)
+		if err != nil {
+			return nil, err
+		}
+		active, err := s.library.Active(ctx, earlier.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, filter.Cites = range recall.CitedAs(source, earlier.Corpus().Clauses(), active.Corpus().Clauses()) {
+			filters = append(filters, filter)
+		}
+	}
+	return filters, nil
 }
 
 // requireActive stops a recall that names the corrected file but would run under another version.
@@ -95,8 +137,8 @@ func (r *recalling) recall(ctx context.Context, s *store, row index.Row) error {
 		r.upToDate++
 		return nil
 	}
-	heir := client.Receipt{ID: recall.NewID(row.ID, book.Version()), Playbook: row.Playbook}
-	if !r.dryRun {
+	heir := client.Receipt{Playbook: row.Playbook}
+	if heir.ID, err = recall.FreeID(ctx, s.client, row.Playbook, row.ID, book.Version()); err == nil && !r.dryRun {
 		heir, err = recall.Resubmit(ctx, s.client, row.Playbook, row.ID, heir.ID)
 	}
 	switch {

@@ -46,12 +46,10 @@ func (a *app) show(ctx context.Context, s *store, playbook, id string) error {
 	if err != nil {
 		return err
 	}
-	var metadata map[string]any
-	if first := records[0].Case; first != nil {
-		metadata = first.Metadata
+	result, err := s.client.ResultOf(ctx, records, id)
+	if err != nil {
+		return err
 	}
-	result := records[len(records)-1].Result(metadata)
-	result.ID = id
 	explanation, err := s.client.Explain(ctx, records)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ const (
 type Options struct {
 	// Playbook is for rows that name none.
 	Playbook string
+	// Fallback means that Playbook is the server's default and not the submitter's choice.
+	Fallback bool
 	// Wait retries the cases that had failed, and waits until each case stops running.
 	Wait bool
 	// CanClimb, if set, says whether to retry a stored case that is held after skipping a rung.
@@ -98,9 +100,8 @@ func feed(ctx context.Context, c *client.Client, rows iter.Seq2[casefile.Row, er
 		}
 		slots <- struct{}{}
 		notify(opts.Read)
-		row.Case.Playbook = cmp.Or(row.Case.Playbook, opts.Playbook)
 		// Of two contents under one id, the first must win.
-		submit := line.Join(row.Case.ID, func() { p.submit(ctx, c, row) })
+		submit := line.Join(row.Case.ID, func() { p.submit(ctx, c, row, opts) })
 		running.Go(func() {
 			submit()
 			<-slots
@@ -122,7 +123,13 @@ func notify(hook func()) {
 	}
 }
 
-func (p *pending) submit(ctx context.Context, c *client.Client, row casefile.Row) {
+func (p *pending) submit(ctx context.Context, c *client.Client, row casefile.Row, opts Options) {
+	if opts.Fallback && row.Err == nil {
+		if row.Case.Playbook, p.err = c.PlaybookFor(ctx, row.Case, opts.Playbook); p.err != nil {
+			return
+		}
+	}
+	row.Case.Playbook = cmp.Or(row.Case.Playbook, opts.Playbook)
 	refusal := row.Err
 	if refusal == nil {
 		p.Receipt, refusal = c.Submit(ctx, row.Case)

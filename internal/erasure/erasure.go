@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/internal/recall"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -34,6 +35,9 @@ type Totals struct{ Cases, Rejections int }
 func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erased func(Case) error) (totals Totals, err error) {
 	cases, err := find(ctx, b, x, request)
 	if err != nil {
+		return totals, err
+	}
+	if cases, err = withRecalls(ctx, x, cases); err != nil {
 		return totals, err
 	}
 	// These go first, since erasing a case takes the rejections of its id along uncounted.
@@ -85,6 +89,22 @@ func find(ctx context.Context, b *bus.Bus, x *index.Index, request Request) ([]C
 		return nil, fmt.Errorf("%q is a case in each of %s: pick one with --playbook", request.ID, strings.Join(slices.Sorted(maps.Keys(playbooks)), ", "))
 	case len(cases) == 0:
 		return tombstones(ctx, b, request)
+	}
+	return cases, nil
+}
+
+// withRecalls adds the copies that recalls have made of the cases, and the copies of those.
+func withRecalls(ctx context.Context, x *index.Index, cases []Case) ([]Case, error) {
+	for i := 0; i < len(cases); i++ {
+		original := cases[i]
+		for row, err := range x.List(ctx, index.Filter{Namespace: original.Namespace, Playbook: original.Playbook, Supersedes: original.ID}) {
+			if err != nil {
+				return nil, err
+			}
+			if copied := (Case{Namespace: original.Namespace, Playbook: row.Playbook, ID: row.ID}); recall.Made(row.ID) && !slices.Contains(cases, copied) {
+				cases = append(cases, copied)
+			}
+		}
 	}
 	return cases, nil
 }

@@ -21,7 +21,10 @@ type Filter struct {
 	Metadata map[string]string
 	// Cites is a source among a decided case's verified citations, such as
 	// policy:3.2. A source that was split is found by any of its #n passages.
+	// A clause also finds each verdict in which a person cited none.
 	Cites string
+	// Version is a playbook's, and Supersedes the id of another case.
+	Version, Supersedes string
 	// Reason is text that one of the reasons holds, letter for letter.
 	Reason    string
 	Retryable bool
@@ -44,6 +47,7 @@ func (f Filter) condition() (string, []any) {
 
 	for _, field := range []struct{ test, value string }{
 		{"playbook = ?", f.Playbook}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
+		{"summary ->> 'playbook_version' = ?", f.Version}, {"supersedes != '' AND supersedes = ?", f.Supersedes},
 		{"EXISTS (SELECT 1 FROM json_each(summary, '$.reasons') WHERE instr(value, ?))", f.Reason},
 	} {
 		if field.value != "" {
@@ -65,8 +69,10 @@ func (f Filter) condition() (string, []any) {
 	for path, value := range f.Metadata {
 		requireTerm(metadataKind, metadataTerm(path, value))
 	}
-	if f.Cites != "" {
-		requireTerm(citationKind, citationTerm(f.Cites))
+	if cited := citationTerm(f.Cites); strings.HasPrefix(f.Cites, clausePrefix) {
+		require("cases.id IN (SELECT id FROM terms WHERE term IN (?, ?) AND kind = ?)", cited[:], anyClause[:], citationKind)
+	} else if f.Cites != "" {
+		requireTerm(citationKind, cited)
 	}
 	if f.Retryable {
 		require("retryable")

@@ -109,7 +109,7 @@ func (l *listing) pick(ctx context.Context, db *sql.DB) error {
 }
 
 func (l *listing) turnPage(ctx context.Context, db *sql.DB) error {
-	// Terms are not tested again, which would read them all for each page: metadata and verdicts do not change.
+	// Terms are not tested again, which would read them all for each page: verdicts never change, and metadata hardly.
 	changeable := l.filter
 	changeable.Metadata, changeable.Cites = nil, ""
 	condition, args := changeable.condition()
@@ -147,6 +147,19 @@ func scanRow(rows *sql.Rows) (Row, error) {
 		return Row{}, errUnreadable
 	}
 	return row, nil
+}
+
+// Versions lists the playbook versions that the matching cases were heard under.
+func (x *Index) Versions(ctx context.Context, filter Filter) (versions []string, err error) {
+	condition, args := filter.condition()
+	err = x.read(ctx, func(ctx context.Context, db *sql.DB) error {
+		versions = nil
+		return eachRow(ctx, db, func(rows *sql.Rows) error {
+			versions = append(versions, "")
+			return rows.Scan(&versions[len(versions)-1])
+		}, `SELECT summary ->> 'playbook_version' FROM cases WHERE `+condition+` GROUP BY 1 ORDER BY min(at)`, args...)
+	})
+	return versions, err
 }
 
 // Count is how many of a playbook's cases are in one status.

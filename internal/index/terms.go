@@ -81,14 +81,43 @@ func MatchesMetadata(metadata map[string]any, want map[string]string) bool {
 
 var passageNumber = regexp.MustCompile(`#\d+$`)
 
-// citationTerms names what a decision rests on: each verified source, and the whole of which it is a passage.
-func citationTerms(verdict ledger.Verdict) termSet {
+const clausePrefix = "policy:"
+
+// anyClause stands for the whole policy.
+var anyClause = citationTerm(clausePrefix)
+
+// citationTerms names what a decision rests on: the clauses of its rule, each source that it or a
+// child verifiably cites, and the whole of which that is a passage.
+func citationTerms(l ledger.Ledger) termSet {
 	terms := termSet{}
-	for _, citation := range verdict.Citations {
-		if citation.Verified {
-			terms[citationTerm(citation.Source)] = true
-			terms[citationTerm(passageNumber.ReplaceAllString(citation.Source, ""))] = true
+	add := func(verdict *ledger.Verdict) (clauses bool) {
+		if verdict == nil {
+			return false
 		}
+		var sources []string
+		for _, citation := range verdict.Citations {
+			if citation.Verified {
+				sources = append(sources, citation.Source)
+			}
+		}
+		if verdict.Rule != nil {
+			for _, clause := range verdict.Rule.Clauses {
+				sources = append(sources, clausePrefix+strings.TrimPrefix(clause, clausePrefix))
+			}
+		}
+		for _, source := range sources {
+			terms[citationTerm(source)] = true
+			terms[citationTerm(passageNumber.ReplaceAllString(source, ""))] = true
+			clauses = clauses || strings.HasPrefix(source, clausePrefix)
+		}
+		return clauses
+	}
+	// A person who cites no clause may have relied on any.
+	if !add(l.Verdict) && l.Resolution != nil {
+		terms[anyClause] = true
+	}
+	for _, child := range l.Children {
+		add(child.Verdict)
 	}
 	return terms
 }

@@ -43,7 +43,7 @@ func updateOf(change bus.Change) (update, error) {
 	}
 	u.summary, u.terms = string(summary), map[int]termSet{}
 	if l.Status == ledger.Decided {
-		u.terms[citationKind] = citationTerms(result.Verdict)
+		u.terms[citationKind] = citationTerms(l)
 	}
 	if change.Body != nil {
 		metadata, err := json.Marshal(change.Body.Metadata)

@@ -18,11 +18,7 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-const (
-	keptVersions = 64
-	// activeFor is how long a process may go on giving new cases a version that has been replaced.
-	activeFor = time.Second
-)
+const keptVersions = 64
 
 // Unknown means that no stored playbook fits a name.
 type Unknown struct{ text string }
@@ -35,19 +31,17 @@ type Library struct {
 	opened  *lru.Cache[string, *playbook.Playbook]
 	opening singleflight.Group
 
-	mu     sync.Mutex
-	active map[string]pointer
-}
-
-type pointer struct {
-	version string
-	read    time.Time
+	mu sync.Mutex
+	// active is as of revision, which a read that began at checked found to be the latest.
+	active   map[string]string
+	revision uint64
+	checked  time.Time
 }
 
 // New returns the library of a store.
 func New(b *bus.Bus) *Library {
 	opened, _ := lru.New[string, *playbook.Playbook](keptVersions) // It fails only for a size of zero.
-	return &Library{bus: b, opened: opened, active: map[string]pointer{}}
+	return &Library{bus: b, opened: opened}
 }
 
 // Add stores a playbook, and returns the version that is now active. That is the
@@ -67,9 +61,6 @@ func (l *Library) Add(ctx context.Context, book *playbook.Playbook, replace bool
 	if err := activate(ctx, book.Name, book.Version()); err != nil {
 		return "", fmt.Errorf("cannot activate playbook %s: %w", book.Name, err)
 	}
-	l.mu.Lock()
-	clear(l.active)
-	l.mu.Unlock()
 	return l.bus.ActivePlaybook(ctx, book.Name)
 }
 
@@ -121,24 +112,36 @@ func (l *Library) Active(ctx context.Context, name string) (*playbook.Playbook, 
 	return l.Version(ctx, version)
 }
 
-func (l *Library) activeVersion(ctx context.Context, name string) (string, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if known := l.active[name]; time.Since(known.read) < activeFor {
-		return known.version, nil
-	}
-	version, err := l.bus.ActivePlaybook(ctx, name)
-	if errors.Is(err, bus.ErrNotFound) {
-		version, err = l.soleVersion(ctx, name)
-	}
-	if err == nil {
-		l.active[name] = pointer{version, time.Now()}
-	}
-	return version, err
+// Names lists the playbooks that have an active version.
+func (l *Library) Names(ctx context.Context) ([]string, error) {
+	all, err := l.activeVersions(ctx)
+	return slices.Sorted(maps.Keys(all)), err
 }
 
-func (l *Library) soleVersion(ctx context.Context, name string) (string, error) {
-	all, err := l.bus.ActivePlaybooks(ctx)
+// activeVersions never answers from a read that began before the call, so an activation that has
+// returned is always seen. Callers that wait for one read share the next.
+func (l *Library) activeVersions(ctx context.Context) (map[string]string, error) {
+	called := time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.checked.After(called) {
+		return l.active, nil
+	}
+	began := time.Now()
+	revision, err := l.bus.ActiveRevision(ctx)
+	all := l.active
+	if err == nil && revision != l.revision {
+		all, err = l.bus.ActivePlaybooks(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.active, l.revision, l.checked = all, revision, began
+	return all, nil
+}
+
+func (l *Library) activeVersion(ctx context.Context, name string) (string, error) {
+	all, err := l.activeVersions(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -39,6 +39,9 @@ func (v *verifier) verifyChildren(children map[string]Log) {
 
 func tells(record ledger.Record, report ledger.Child) bool {
 	whole := protocol.ReportOf(record)
+	if report.WorkedMS == 0 {
+		whole.WorkedMS = 0 // Earlier revisions did not report it.
+	}
 	return difference(whole, report) == "" || report.Status == ledger.Failed && report.Verdict == nil && difference(whole.Usage, report.Usage) == ""
 }
 

@@ -57,7 +57,9 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 	}
 	switch turn.Task.Step {
 	case ledger.StepAmend:
-		return protocol.Amend(head, body, act, at)
+		return protocol.Revise(v.book, head, protocol.Revision{
+			Before: *v.records[head.Ledger.Body].Case, After: body, Resubmitted: stored.Resubmitted, Reviews: stored.Ledger.Referrals, Act: act,
+		}, at)
 	case ledger.StepRetry:
 		return protocol.Retry(head, act, at)
 	case ledger.StepCancel:
@@ -73,6 +75,9 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 	}
 	if !head.Ledger.Wants(turn.Task) {
 		return record, fmt.Errorf("the case was not waiting for %s", turn.Task.Step)
+	}
+	if turn.Failure != nil && turn.Failure.Kind == ledger.Crashed {
+		return protocol.Abandon(head, turn, at), nil
 	}
 	v.checkTurn(n, docket.Of(v.book, body, v.records[turn.Task.Queued].Ledger))
 	return protocol.Advance(v.book, head, turn, at), nil

@@ -102,7 +102,11 @@ func (v *verifier) read(file File) (usable bool) {
 		return false
 	}
 	first := v.records[0]
-	v.Result = v.records[len(v.records)-1].Result(first.Case.Metadata)
+	for _, record := range v.records {
+		if record.Case != nil {
+			v.Result = v.records[len(v.records)-1].Result(record.Case.Metadata)
+		}
+	}
 	// A bundle ends in a line feed, which is part of its hash.
 	switch book, err := playbook.Open(append(compact(file.Playbook), '\n')); {
 	case err != nil:

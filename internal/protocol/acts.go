@@ -32,12 +32,16 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 		return record, err
 	}
 	s := state{Ledger: &record.Ledger, book: book, record: &record}
-	if slices.ContainsFunc(book.Extract.Fields, func(path string) bool { return gate.Given(c, path) == nil }) {
+	if extracts(book, c) {
 		s.ask(ledger.Prefilter, ledger.StepExtract)
 	} else {
 		s.ask(ledger.Gate, ledger.StepGate)
 	}
 	return record, nil
+}
+
+func extracts(book *playbook.Playbook, c ledger.Case) bool {
+	return slices.ContainsFunc(book.Extract.Fields, func(path string) bool { return gate.Given(c, path) == nil })
 }
 
 func opening(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time) (ledger.Record, error) {
@@ -70,7 +74,7 @@ func byHand(step ledger.Step, act ledger.Act) ledger.Turn {
 	return turn
 }
 
-// Amend replaces the body of a case that waits for information, and sends it back to the gate.
+// Amend gives a case that waits for information another body, and sends it back to the gate. Revise adds what that body changed.
 func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time) (ledger.Record, error) {
 	if head.Ledger.Status != ledger.NeedsInfo {
 		return ledger.Record{}, refuse(head, "a case that needs information can be amended")
@@ -93,6 +97,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	*s.Ledger = ledger.Ledger{
 		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
+		Resubmitted: s.Resubmitted, Replaced: s.Replaced, Referrals: appendNew(slices.Clone(s.Referrals), ReferralsOf(head)...),
 		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
 		// The rules drop each finding whose exhibits the amendment has touched.
 		Inquiry: ledger.Inquiry{Findings: s.Findings},
@@ -123,6 +128,18 @@ func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, err
 	}
 	s.Status, s.Stalled, s.Reasons, s.Spent = ledger.Running, nil, nil, ledger.Spend{}
 	return *s.record, nil
+}
+
+// Abandon fails a case whose turn could not be applied. It runs no protocol, since one has just panicked.
+func Abandon(head ledger.Record, turn ledger.Turn, at time.Time) ledger.Record {
+	s := follow(nil, head, turn, at)
+	s.charge(turn)
+	for _, task := range s.Pending {
+		s.Stalled = append(s.Stalled, ledger.Stall{Task: task, Failure: *turn.Failure})
+	}
+	s.Pending = nil
+	s.settle(ledger.Failed, string(turn.Task.Role)+": "+turn.Failure.Cause)
+	return *s.record
 }
 
 // Cancel ends a case that has no verdict.
@@ -168,6 +185,9 @@ func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error
 	}
 	if stored.Namespace != ledger.Live {
 		record.Ledger.Inquiry = stored.Ledger.Inquiry // A backtest starts from stored findings.
+	}
+	if stored.Case.Supersedes != "" {
+		record.Ledger.Findings, record.Ledger.Replaced, record.Ledger.Referrals = stored.Ledger.Findings, stored.Ledger.Replaced, stored.Ledger.Referrals
 	}
 	return record, err
 }

@@ -75,8 +75,9 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 	record := ledger.Record{
 		Format: ledger.Format, Revision: ledger.Revision, Engine: version.String(), At: at.UTC(), Ref: parent.In(namespace), PlaybookVersion: parent.PlaybookVersion,
 		Case: &c, Turn: byHand(ledger.StepSubmit, ledger.Act{}),
-		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Spent: ledger.Spend{Since: l.Spent.Since}},
+		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced},
 	}
+	hasWorked(&record, parent.Worked())
 	(&state{Ledger: &record.Ledger, record: &record}).ask(ledger.Gate, ledger.StepGate)
 	return record
 }
@@ -90,7 +91,7 @@ func ReportOf(child ledger.Record) ledger.Child {
 	return ledger.Child{
 		Name: l.Parent.Name, Namespace: child.Namespace, Status: l.Status, N: child.N, Hash: child.Hash,
 		Verdict: l.Verdict, Reasons: l.Reasons, Missing: l.Missing, Flags: l.Flags, Form: result.Form,
-		Retryable: l.Retryable(), Models: l.Models, Usage: l.Usage, Since: l.Spent.Since,
+		Retryable: l.Retryable(), Models: l.Models, Usage: l.Usage, WorkedMS: child.Worked().Milliseconds(),
 	}
 }
 
@@ -121,9 +122,7 @@ func Report(book *playbook.Playbook, head ledger.Record, report ledger.Child, at
 	s := follow(book, head, ledger.Turn{Task: ledger.Task{Step: ledger.StepReport}, Report: &report}, at)
 	used := report.Usage.Minus(known.Usage)
 	s.Usage, s.Spent.Usage = s.Usage.Plus(used), s.Spent.Usage.Plus(used)
-	if s.Spent.Since.IsZero() {
-		s.Spent.Since = report.Since
-	}
+	hasWorked(s.record, max(head.Worked(), time.Duration(report.WorkedMS)*time.Millisecond))
 	child := s.Child(report.Name)
 	*child = report
 	child.Question, child.Share = known.Question, known.Share

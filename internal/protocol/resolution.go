@@ -39,6 +39,8 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 		s.settle(ledger.NeedsInfo, r.By+" asks for information: "+r.Reason)
 		return *s.record, nil
 	case ledger.Find:
+		// The case has come back to a person, which is all that an ask calls for.
+		s.Referrals = slices.DeleteFunc(slices.Clone(s.Referrals), func(earlier ledger.Referral) bool { return earlier.Action == ledger.Ask })
 		if err := s.find(r, body); err != nil {
 			return ledger.Record{}, err
 		}

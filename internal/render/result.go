@@ -36,6 +36,7 @@ func (p *page) result(r ledger.Result) {
 		p.labelled(1, "Note", flag)
 	}
 	p.labelled(1, "Supersedes", r.Supersedes)
+	p.labelled(1, "Superseded by", r.SupersededBy)
 	if r.Review != nil {
 		p.line(1, "%s", joinSet(": ", fmt.Sprintf("Reviewed by %s (%s)", r.Review.By, r.Review.Action), r.Review.Reason))
 	}

@@ -123,6 +123,9 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 	switch {
 	case record.Case != nil:
 		p.body(*record.Case)
+		for _, replaced := range after.Replaced[min(len(before.Replaced), len(after.Replaced)):] {
+			p.replaced(replaced)
+		}
 	case turn.Failure != nil && turn.Failure.Kind == ledger.Unserved:
 		p.line(1, "%s", turn.Failure.Cause)
 	case turn.Failure != nil:
@@ -190,6 +193,14 @@ func (p *page) body(c ledger.Case) {
 	if more := len(c.Evidence) - shownEvidence; more > 0 {
 		p.line(1, "and %d more", more)
 	}
+}
+
+func (p *page) replaced(r ledger.Replaced) {
+	var was string
+	if r.Was != nil {
+		was = "it was " + words.Clip(plain(r.Was), shownQuote)
+	}
+	p.line(1, "%s", joinSet(": ", "Changed "+r.Part+either(r.Asked, "", ", which nobody asked for"), was))
 }
 
 func (p *page) gate(report ledger.GateReport) {

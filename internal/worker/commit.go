@@ -31,7 +31,7 @@ func (j *job) checkHead(ctx context.Context) error {
 func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err error) {
 	var sent bus.Entry
 	for attempt := 0; ; attempt++ {
-		sent, err = j.bus.Append(ctx, j.head.Key, j.head.Seq, protocol.Advance(j.book, j.head.Record, turn, time.Now()))
+		sent, err = j.bus.Append(ctx, j.head.Key, j.head.Seq, j.advance(turn))
 		if err == nil {
 			j.head = sent
 			j.logCommit()
@@ -56,6 +56,17 @@ func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err
 			return j.head.Hash == sent.Hash || j.head.Prev == sent.Hash, nil
 		}
 	}
+}
+
+// advance returns the record that follows the head. A bug that one case sets off in its protocol fails that case.
+func (j *job) advance(turn ledger.Turn) (record ledger.Record) {
+	defer func() {
+		if recover() != nil {
+			failure := &ledger.Failure{Kind: ledger.Crashed, Cause: j.panicked().Error()}
+			record = protocol.Abandon(j.head.Record, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: failure}, time.Now())
+		}
+	}()
+	return protocol.Advance(j.book, j.head.Record, turn, time.Now())
 }
 
 // logCommit names the case by its key only, since even an id is the user's text.

@@ -67,11 +67,16 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 		_ = m.addToDay(ctx, day, tallyOf(actual).plus(worst, -1))
 		_, _ = m.pace(ctx, cfg, span(cfg, actual)-slot)
 	}
+	m.watch.pause()
 	if err := m.awaitSlot(ctx, cfg, slot); err != nil {
 		refund(ledger.Usage{})
 		return nil, trouble(err)
 	}
+	m.watch.resume()
 	return func(actual ledger.Usage) {
+		if actual.Unanswered > 0 {
+			m.watch.forget()
+		}
 		m.used = m.used.plus(tallyOf(actual), 1)
 		refund(actual)
 	}, nil
@@ -102,17 +107,6 @@ func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 		return overBudget(fmt.Sprintf("the next call could pass its %.0f%% of the case's budget of %s", 100*share, budget.Case.Passed(projected.usage(), share)))
 	}
 	return overBudget("the next call could pass the case's budget of " + budget.Case.Passed(projected.usage(), 1))
-}
-
-func (j *job) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit, since := j.budget.Case.Time, j.From.Ledger.Spent.Since
-	if limit == 0 {
-		return ctx, func() {}
-	}
-	if since.IsZero() {
-		since = time.Now()
-	}
-	return context.WithDeadlineCause(ctx, since.Add(limit), overBudget("the case's time budget of "+limit.String()+" is spent"))
 }
 
 // addToDay charges, or with a negative amount refunds, the playbook's budget for a day.

@@ -66,7 +66,8 @@ type job struct {
 	book   *playbook.Playbook
 	budget playbook.Budget
 	// head is the latest of the case's records that this job has seen.
-	head bus.Entry
+	head  bus.Entry
+	watch stopwatch
 }
 
 var (
@@ -100,7 +101,7 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 		// No call may have been made, and so no check. A task that is over must not wait out the outage.
 		_ = j.checkHead(ctx) // What it learns is in j.head.
 	}
-	turn.TookMS = time.Since(report.Started).Milliseconds()
+	turn.TookMS = j.watch.used.Milliseconds()
 	report.Model, report.Usage = turn.Model, turn.Usage
 	if outage && j.head.Ledger.Wants(j.Task) {
 		report.Outage = fault
@@ -139,12 +140,17 @@ func (w *worker) body(ctx context.Context, from bus.Entry) (ledger.Case, error) 
 func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err error) {
 	defer func() {
 		if recover() != nil {
-			j.log.Error().Str("case", j.From.Key).Bytes("stack", debug.Stack()).Msg("a step panicked")
-			turn, err = ledger.Turn{Task: j.Task}, errors.New("internal error: see the worker's log")
+			turn, err = ledger.Turn{Task: j.Task}, j.panicked()
 		}
 	}()
-	ctx, cancel := j.withTimeBudget(ctx)
-	defer cancel()
+	// The meter checks the head before a model call. Tools and the reader come with no such call.
+	if j.Task.Role == ledger.Facts && len(j.book.Tools) > 0 || j.Task.Step == ledger.StepScan {
+		if err := j.checkHead(ctx); err != nil {
+			return ledger.Turn{Task: j.Task}, trouble(err)
+		}
+	}
+	ctx, stop := j.watch.start(ctx, j.budget.Case.Time, j.From.Worked())
+	defer stop()
 	turn, err = j.runner.Take(ctx, roles.Job{
 		Book: j.book, Case: body, Ledger: j.From.Ledger, Task: j.Task,
 		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j},
@@ -153,6 +159,12 @@ func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err
 		err = context.Cause(ctx)
 	}
 	return turn, err
+}
+
+// panicked logs the stack and not the panic's value, which may be a case's text.
+func (j *job) panicked() error {
+	j.log.Error().Str("case", j.From.Key).Bytes("stack", debug.Stack()).Msg("a step panicked")
+	return errors.New("internal error: see the worker's log")
 }
 
 // waitsOut reports whether a model's failure is an outage that the task still has patience for.

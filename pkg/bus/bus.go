@@ -204,7 +204,7 @@ func classify(err error) error {
 func Lasting(err error) bool {
 	_, wrong := errors.AsType[mismatch](err)
 	return wrong || slices.ContainsFunc([]error{
-		ErrNoStore, ErrFull, ErrTooLarge, nats.ErrConnectionClosed,
+		ErrNoStore, ErrFull, ErrTooLarge, ErrSuperseded, nats.ErrConnectionClosed,
 		jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount,
 	}, func(kind error) bool { return errors.Is(err, kind) })
 }

@@ -74,6 +74,15 @@ func (b *Bus) ActivePlaybooks(ctx context.Context) (map[string]string, error) {
 	return active, err
 }
 
+// ActiveRevision changes whenever ActivePlaybooks would, and costs one read.
+func (b *Bus) ActiveRevision(ctx context.Context) (uint64, error) {
+	_, revision, err := b.readFromLeader(ctx, stateBucket, activePrefix+"*")
+	if errors.Is(err, ErrNotFound) {
+		return 0, nil
+	}
+	return revision, err
+}
+
 // ActivePlaybook returns the active version of one playbook.
 func (b *Bus) ActivePlaybook(ctx context.Context, name string) (string, error) {
 	if !playbookToken.MatchString(name) {

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -152,7 +153,14 @@ func (p *puller) hold(delta int) {
 	}
 }
 
-func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error {
+func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) (err error) {
+	defer func() {
+		// One message must not end the process, and then each process that is handed it.
+		if recover() != nil {
+			p.bus.log.Error().Str("queue", p.queue.name).Bytes("stack", debug.Stack()).Msg("a handler panicked")
+			err = errors.New("internal error")
+		}
+	}()
 	defer keep(msg)()
 	// Several streams can deliver into the same free slots at once.
 	p.slots <- struct{}{}

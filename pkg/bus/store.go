@@ -98,6 +98,10 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 	case opts.Replicas == 0 && clustered:
 		opts.Replicas = 3
 	}
+	if version := conn.ConnectedServerVersion(); tooOld(version) {
+		return nil, opts, fmt.Errorf("this NATS server is version %.40q: upgrade it to 2.11 or later, "+
+			"since earlier ones lack the compare-and-set that keeps a case from being decided twice", version)
+	}
 	if enabled, _ := conn.ConnectedServerJetStream(); !enabled && !clustered {
 		return nil, opts, errors.New("this NATS server runs without JetStream: start it with --jetstream")
 	}
@@ -107,6 +111,12 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 		b.lanes[i] = semaphore.NewWeighted(laneWidth)
 	}
 	return b, opts, err
+}
+
+func tooOld(version string) bool {
+	var major, minor int
+	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
+	return err != nil || major < 2 || major == 2 && minor < 11
 }
 
 func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
@@ -139,7 +149,10 @@ func (b *Bus) setUp(ctx context.Context, opts Options) (err error) {
 	if err = b.agreeOnLayout(ctx, opts); err != nil {
 		return err
 	}
-	return b.openStreams(ctx, opts)
+	if err = b.openStreams(ctx, opts); err != nil {
+		return err
+	}
+	return b.findSuccessions(ctx)
 }
 
 func (b *Bus) openStreams(ctx context.Context, opts Options) (err error) {

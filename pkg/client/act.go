@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gavel/gavel/internal/family"
@@ -63,12 +64,48 @@ func (c *Client) Amend(ctx context.Context, playbook, id string, amendment ledge
 		if err != nil && head.Ledger.Status == ledger.NeedsInfo {
 			return ledger.Record{}, err
 		}
-		record, err := protocol.Amend(head.Record, body.Amended(amendment), act, time.Now())
-		if err != nil && !errors.Is(err, ErrWrongStatus) {
-			err = rejection{err}
-		}
-		return record, err
+		return c.revise(ctx, head, protocol.Revision{Before: body, After: body.Amended(amendment), Act: act})
 	})
+}
+
+func (c *Client) revise(ctx context.Context, head bus.Entry, revision protocol.Revision) (ledger.Record, error) {
+	book, err := c.library.Version(ctx, head.PlaybookVersion)
+	if err == nil {
+		revision.Reviews, err = c.reviewsBelow(ctx, head)
+	}
+	if err != nil {
+		return ledger.Record{}, err
+	}
+	record, err := protocol.Revise(book, head.Record, revision, time.Now())
+	if err == nil {
+		err = book.Admit(revision.After)
+	}
+	if err != nil && !errors.Is(err, ErrWrongStatus) {
+		err = rejection{err}
+	}
+	return record, err
+}
+
+// reviewsBelow returns what reviewers have asked or decided in a case's children, and in theirs.
+func (c *Client) reviewsBelow(ctx context.Context, parent bus.Entry) (reviews []ledger.Referral, err error) {
+	for _, child := range parent.Ledger.Children {
+		if child.Namespace == "" {
+			continue
+		}
+		head, err := c.bus.Head(ctx, parent.In(child.Namespace).Key())
+		if errors.Is(err, bus.ErrNotFound) {
+			continue // It could not be opened.
+		}
+		if err != nil {
+			return nil, err
+		}
+		below, err := c.reviewsBelow(ctx, head)
+		if err != nil {
+			return nil, err
+		}
+		reviews = slices.Concat(reviews, protocol.ReferralsOf(head.Record), below)
+	}
+	return reviews, nil
 }
 
 // Retry takes a failed case, or one that a budget holds, on from the step that stopped it.

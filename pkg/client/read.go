@@ -28,6 +28,22 @@ func (c *Client) result(ctx context.Context, head bus.Entry, id string) (ledger.
 	return result, err
 }
 
+// current is result with the successor's id, which a verdict that was given a moment ago does not need.
+func (c *Client) current(ctx context.Context, head bus.Entry, id string) (ledger.Result, error) {
+	result, err := c.result(ctx, head, id)
+	if err == nil {
+		result.SupersededBy, err = c.successor(ctx, head.Record)
+	}
+	return result, err
+}
+
+// ResultOf returns what Get would for the case whose Records these are.
+func (c *Client) ResultOf(ctx context.Context, records []ledger.Record, id string) (ledger.Result, error) {
+	head := bus.Entry{Record: records[len(records)-1]}
+	head.Case = records[head.Ledger.Body].Case
+	return persist(ctx, func() (ledger.Result, error) { return c.current(ctx, head, id) })
+}
+
 // Get returns a case as it stands now.
 func (c *Client) Get(ctx context.Context, playbook, id string) (ledger.Result, error) {
 	return persist(ctx, func() (ledger.Result, error) {
@@ -35,7 +51,7 @@ func (c *Client) Get(ctx context.Context, playbook, id string) (ledger.Result, e
 		if err != nil {
 			return ledger.Result{}, err
 		}
-		return c.result(ctx, head, id)
+		return c.current(ctx, head, id)
 	})
 }
 
@@ -46,16 +62,17 @@ func (c *Client) Await(ctx context.Context, playbook, id string) (ledger.Result,
 		return ledger.Result{}, err
 	}
 	defer stop()
+	read := c.current
 	// The signal can be lost while the connection is down, so there is a slow poll too.
 	for poll := 2 * time.Second; ; poll = min(2*poll, 20*time.Second) {
 		head, err := persist(ctx, func() (bus.Entry, error) { return c.head(ctx, playbook, id) })
 		if err != nil {
 			return ledger.Result{}, err
 		}
-		if head.Ledger.Status != ledger.Running {
-			if result, err := c.result(ctx, head, id); err == nil {
-				return result, nil
-			}
+		if head.Ledger.Status == ledger.Running {
+			read = c.result
+		} else if result, err := read(ctx, head, id); err == nil {
+			return result, nil
 		}
 		select {
 		case <-settled:

@@ -13,6 +13,7 @@ import (
 	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 )
 
 var errErased = errors.New("the case with this id was erased, and its id cannot be used again")
@@ -22,11 +23,14 @@ type Receipt struct {
 	ID       string `json:"id"`
 	Playbook string `json:"playbook"`
 	// Existing is true when the same case had been submitted before.
-	Existing bool          `json:"existing"`
-	Status   ledger.Status `json:"status"`
+	Existing bool `json:"existing"`
+	// Amended is true when the submission corrected a case that was blocked.
+	Amended bool          `json:"amended,omitempty"`
+	Status  ledger.Status `json:"status"`
 }
 
 // Submit stores a case and queues it at the gate. Submitting the same case again changes nothing.
+// Other content under the id of a blocked case amends it, and under any other is a conflict.
 func (c *Client) Submit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
 	return persist(ctx, func() (Receipt, error) { return c.submit(ctx, submitted, nil, rand.Text()) })
 }
@@ -37,10 +41,9 @@ func (c *Client) ServeIntake(ctx context.Context, shift bus.Shift, fallback stri
 	var line inorder.Line
 	c.bus.ServeIntake(ctx, shift, func(submission bus.Submission) func(context.Context) error {
 		submitted, invalid := ledger.ParseCase(submission.Data)
-		submitted.Playbook = cmp.Or(submitted.Playbook, fallback)
 		var err error
 		// Of two contents under one id, the first must win.
-		admit := line.Join(submitted.ID, func() { _, err = c.submit(shift.Work, submitted, invalid, submission.Attempt) })
+		admit := line.Join(submitted.ID, func() { err = c.takeIn(shift.Work, submitted, invalid, fallback, submission.Attempt) })
 		return func(context.Context) error {
 			if admit(); errors.Is(err, ErrRejected) {
 				return nil
@@ -48,6 +51,47 @@ func (c *Client) ServeIntake(ctx context.Context, shift bus.Shift, fallback stri
 			return err
 		}
 	})
+}
+
+func (c *Client) takeIn(ctx context.Context, submitted ledger.Case, invalid error, fallback, attempt string) (err error) {
+	defer func() {
+		if recover() != nil {
+			_, err = c.submit(ctx, submitted, errors.New("internal error: the case could not be opened"), attempt)
+		}
+	}()
+	if submitted.Playbook, err = c.PlaybookFor(ctx, submitted, fallback); err == nil {
+		_, err = c.submit(ctx, submitted, invalid, attempt)
+	}
+	return err
+}
+
+// PlaybookFor returns the playbook that a case names. For one that names none it is fallback,
+// unless a copy of the case has been given another by a process with another fallback.
+func (c *Client) PlaybookFor(ctx context.Context, submitted ledger.Case, fallback string) (string, error) {
+	if submitted.Playbook != "" {
+		return submitted.Playbook, nil
+	}
+	names, err := c.library.Names(ctx)
+	fingerprint, invalid := submitted.Fingerprint()
+	if err != nil || invalid != nil || len(names) < 2 {
+		return fallback, err
+	}
+	for _, name := range names {
+		head, err := c.head(ctx, name, submitted.ID)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return "", err
+		}
+		if head.Ledger.WasSubmitted(fingerprint) {
+			return name, nil
+		}
+	}
+	// The meter settles a race between two copies. It may then expire, since the log has the answer.
+	chosen := fallback
+	err = c.bus.UpdateMeter(ctx, "v1 playbook "+fingerprint, func(earlier []byte) ([]byte, error) {
+		chosen = cmp.Or(string(earlier), fallback)
+		return []byte(chosen), nil
+	})
+	return chosen, err
 }
 
 // submit returns a rejection only once its event is published.
@@ -79,25 +123,15 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 		return receipt, err
 	}
 	receipt.Playbook = book.Name
-	key := c.key(book.Name, submitted.ID)
 
-	dated, err := c.dateOf(ctx, book.Name, submitted.Supersedes)
-	if err != nil {
-		return receipt, err
-	}
-	record, err := protocol.Open(book, c.namespace, submitted, time.Now())
-	if record.Ledger.Dated = dated; err != nil {
-		err = rejection{err}
-	} else if err = c.bus.Open(ctx, key, record); err == nil {
+	if err = c.open(ctx, book, submitted); err == nil {
 		receipt.Status = ledger.Running
 		return receipt, nil
-	} else if errors.Is(err, bus.ErrTooLarge) {
-		err = rejection{err}
 	}
 
 	// Whatever stopped a new case, one that is already stored stands.
-	head, headErr := c.bus.Head(ctx, key)
-	if errors.Is(headErr, bus.ErrNotFound) {
+	head, headErr := c.head(ctx, book.Name, submitted.ID)
+	if errors.Is(headErr, ErrNotFound) {
 		return receipt, err
 	}
 	if headErr != nil {
@@ -109,22 +143,36 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 		return receipt, rejection{err}
 	case head.Ledger.Status == ledger.Erased:
 		return receipt, rejection{fmt.Errorf("%w: %w", ErrConflict, errErased)}
-	case head.Ledger.Fingerprint != fingerprint:
-		return receipt, rejection{fmt.Errorf("%w: playbook %s already has a case with this id and other content; "+
-			"use a new id, or amend the case if it is blocked", ErrConflict, book.Name)}
+	case head.Ledger.WasSubmitted(fingerprint):
+		receipt.Existing, receipt.Status = true, head.Ledger.Status
+		return receipt, nil
+	case head.Ledger.Status != ledger.NeedsInfo || head.Ledger.Parent != nil || head.Ledger.Supersedes != submitted.Supersedes:
+		return receipt, rejection{fmt.Errorf("%w: playbook %s already has a case with this id and other content, which is %s; "+
+			"use a new id, since only a blocked case can be corrected, and not in what it supersedes", ErrConflict, book.Name, head.Ledger.Status)}
 	}
-	receipt.Existing, receipt.Status = true, head.Ledger.Status
+	if err := c.resubmit(ctx, head, submitted, fingerprint); err != nil {
+		return receipt, err
+	}
+	receipt.Amended, receipt.Status = true, ledger.Running
 	return receipt, nil
 }
 
-// dateOf returns the time as of which a superseded case was heard, so that a recall runs out no deadline.
-func (c *Client) dateOf(ctx context.Context, playbook, superseded string) (time.Time, error) {
-	if superseded == "" {
-		return time.Time{}, nil
+func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted ledger.Case) error {
+	first, err := protocol.Open(book, c.namespace, submitted, time.Now())
+	switch {
+	case err != nil:
+		return rejection{err}
+	case submitted.Supersedes != "":
+		err = c.openSuccessor(ctx, book, first)
+	default:
+		err = c.bus.Open(ctx, first.Key(), first)
 	}
-	head, err := c.head(ctx, playbook, superseded)
-	if errors.Is(err, ErrNotFound) {
-		return time.Time{}, nil // It may have been decided elsewhere.
+	return unlessTooLarge(err)
+}
+
+func unlessTooLarge(err error) error {
+	if errors.Is(err, bus.ErrTooLarge) {
+		return rejection{err}
 	}
-	return head.Ledger.AsOf(), err
+	return err
 }

@@ -46,6 +46,23 @@ func (c Case) Amended(a Amendment) Case {
 	return c
 }
 
+// Leaves returns the facts that are not blank, by dotted path.
+func (c Case) Leaves() map[string]any {
+	leaves := map[string]any{}
+	var walk func(parent string, facts map[string]any)
+	walk = func(parent string, facts map[string]any) {
+		for _, key := range slices.Sorted(maps.Keys(facts)) {
+			if inner, nested := facts[key].(map[string]any); nested {
+				walk(parent+key+".", inner)
+			} else if text, isText := facts[key].(string); facts[key] != nil && (!isText || strings.TrimSpace(text) != "") {
+				leaves[parent+key] = facts[key]
+			}
+		}
+	}
+	walk("", c.Facts)
+	return leaves
+}
+
 func mergeFacts(base, patch map[string]any) map[string]any {
 	merged := make(map[string]any, len(base)+len(patch))
 	maps.Copy(merged, base)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Parent ties a child case to the case that opened it.
@@ -42,7 +41,8 @@ type Child struct {
 	Retryable bool              `json:"retryable,omitempty"`
 	Models    map[string]string `json:"models,omitempty"`
 	Usage     Usage             `json:"usage,omitzero"`
-	Since     time.Time         `json:"since,omitzero"`
+	// WorkedMS is the time that the child has used, with what its parent had used before it.
+	WorkedMS int64 `json:"worked_ms,omitempty"`
 }
 
 // ChildResult is a child case in its parent's result.

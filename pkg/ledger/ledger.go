@@ -37,8 +37,15 @@ type Ledger struct {
 	Dated time.Time `json:"dated,omitzero"`
 	// Fingerprint is that of the case as first submitted.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Resubmitted holds the fingerprints of the later submissions that amended it.
+	Resubmitted []string `json:"resubmitted,omitempty"`
 	// Body is the number of the record that holds the case as last amended.
 	Body int `json:"body,omitempty"`
+
+	// Replaced lists what amendments have changed, the oldest first.
+	Replaced []Replaced `json:"replaced,omitempty"`
+	// Referrals are what reviewers said at earlier hearings. While there is one, only a person can release a verdict.
+	Referrals []Referral `json:"referrals,omitempty"`
 
 	Supersedes string `json:"supersedes,omitempty"`
 	// Kin holds the keys of the cases that this one has opened. Erasing it erases them.
@@ -87,6 +94,11 @@ func (l Ledger) AsOf() time.Time {
 	return l.Dated
 }
 
+// WasSubmitted reports whether a fingerprint is that of any submission that the case has taken in.
+func (l Ledger) WasSubmitted(fingerprint string) bool {
+	return l.Fingerprint == fingerprint || slices.Contains(l.Resubmitted, fingerprint)
+}
+
 // Wants reports whether the case is still waiting for this attempt at a task.
 func (l Ledger) Wants(task Task) bool { return slices.Contains(l.Pending, task) }
 
@@ -97,6 +109,20 @@ func (l Ledger) Retryable() bool {
 	}
 	return len(l.Stalled) > 0 || l.Status == NeedsReview && len(l.Skipped) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
 }
+
+// Referral is a reviewer's act that a later hearing must not pass over.
+type Referral struct {
+	// Child is the namespace of the child case that was reviewed, unless the case itself was.
+	Child  string `json:"child,omitempty"`
+	By     string `json:"by"`
+	Action string `json:"action"`
+	// What is the information asked for, the outcome given or the finding answered.
+	What   string `json:"what,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Crashed is a failure of Gavel's own code while it applied a turn. It fails the case.
+const Crashed FailureKind = "crashed"
 
 // Stall is a task that could not be finished.
 type Stall struct {
@@ -109,6 +135,6 @@ type Spend struct {
 	Usage Usage `json:"usage,omitzero"`
 	// Unfinished is the part of Usage that attempts at the present step took before they were put off.
 	Unfinished Usage `json:"unfinished,omitzero"`
-	// Since is when the first model step began, so that waiting in the queue before it is free.
+	// Since is when the first model step began, moved on under a time budget by all the time that the case has waited.
 	Since time.Time `json:"since,omitzero"`
 }

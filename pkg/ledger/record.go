@@ -54,9 +54,11 @@ type Record struct {
 	PlaybookVersion string `json:"playbook_version,omitempty"`
 
 	// Case is set in record 0 and in an amendment's.
-	Case   *Case  `json:"case,omitempty"`
-	Turn   Turn   `json:"turn"`
-	Ledger Ledger `json:"ledger"`
+	Case *Case `json:"case,omitempty"`
+	// Resubmitted is set in an amendment that came as a submission. It is that submission's fingerprint.
+	Resubmitted string `json:"resubmitted,omitempty"`
+	Turn        Turn   `json:"turn"`
+	Ledger      Ledger `json:"ledger"`
 	// Diff and Dropped are what code made of the turn.
 	Diff    []Edit `json:"diff,omitempty"`
 	Dropped []Drop `json:"dropped,omitempty"`
@@ -94,6 +96,19 @@ func (r Record) Queued() []Task {
 		}
 	}
 	return tasks
+}
+
+// Superseded names the case whose verdict this one replaces.
+func (r Record) Superseded() Ref {
+	return Ref{Namespace: r.Namespace, Playbook: r.Playbook, ID: r.Ledger.Supersedes}
+}
+
+// Worked is how much of its time budget the case had used at this record.
+func (r Record) Worked() time.Duration {
+	if r.Ledger.Spent.Since.IsZero() {
+		return 0
+	}
+	return r.At.Sub(r.Ledger.Spent.Since)
 }
 
 // HasEffects reports whether the outbox has anything to do for this record.

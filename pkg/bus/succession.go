@@ -1,0 +1,124 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// A finished case's log never grows, so the pointer to its successor is kept in the state
+// bucket. Compare-and-set on that pointer lets one of two rivals in.
+
+const (
+	successionFormat = 1
+	successionPrefix = "superseded."
+	// successionsKey is written once every successor in the log has its pointer.
+	successionsKey = "successions"
+	// openingLease is how long a pointer to a case that is not stored yet keeps rivals waiting.
+	openingLease = 2 * requestTimeout
+)
+
+var (
+	// ErrSuperseded means that a case has a successor already.
+	ErrSuperseded = errors.New("the case has a successor")
+
+	errRivalOpening = errors.New("another successor is being stored")
+)
+
+type succession struct {
+	Format int       `json:"format"`
+	Key    string    `json:"key"`
+	At     time.Time `json:"at"`
+}
+
+func (b *Bus) succession(ctx context.Context, key string) (s succession, revision uint64, err error) {
+	data, revision, err := b.readFromLeader(undated{ctx}, stateBucket, successionPrefix+key)
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return s, 0, nil
+	case err != nil:
+		return s, 0, err
+	case json.Unmarshal(data, &s) != nil || s.Format != successionFormat:
+		return s, 0, mismatch{fmt.Errorf("this Gavel cannot read the successor of case %s: upgrade Gavel", key)}
+	}
+	return s, revision, nil
+}
+
+func (b *Bus) point(ctx context.Context, key, successor string, revision uint64) error {
+	data, _ := json.Marshal(succession{successionFormat, successor, time.Now().UTC()}) // Text, a number and a time.
+	_, err := b.state.Update(undated{ctx}, successionPrefix+key, data, revision)
+	return classify(err)
+}
+
+// inForce reports whether a head is that of a case's successor. An erased one may have had a verdict, so it still counts.
+func inForce(head Entry, superseded ledger.Ref) bool {
+	return head.Ledger.Status == ledger.Erased || head.Ledger.Supersedes == superseded.ID && head.Ledger.Status != ledger.Cancelled
+}
+
+// SuccessorOf returns the head of the case that supersedes another and was not cancelled, or ErrNotFound.
+func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, error) {
+	s, _, err := b.succession(ctx, superseded.Key())
+	if err != nil {
+		return Entry{}, err
+	}
+	if s.Key == "" {
+		return Entry{}, ErrNotFound
+	}
+	head, err := b.Head(ctx, s.Key)
+	if err == nil && !inForce(head, superseded) {
+		return Entry{}, ErrNotFound
+	}
+	return head, err
+}
+
+// OpenSuccessor is Open for a case that supersedes another. It returns ErrSuperseded if that has a successor.
+func (b *Bus) OpenSuccessor(ctx context.Context, first ledger.Record) error {
+	if err := b.claimSuccession(ctx, first); err != nil {
+		return err
+	}
+	// After a crash here the pointer names no case, and its lease runs out.
+	return b.Open(ctx, first.Key(), first)
+}
+
+func (b *Bus) claimSuccession(ctx context.Context, successor ledger.Record) error {
+	superseded := successor.Superseded()
+	s, revision, err := b.succession(ctx, superseded.Key())
+	if err != nil {
+		return err
+	}
+	if s.Key != "" && s.Key != successor.Key() {
+		switch rival, err := b.Head(ctx, s.Key); {
+		case errors.Is(err, ErrNotFound) && time.Since(s.At) < openingLease:
+			return errRivalOpening
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return err
+		case inForce(rival, superseded):
+			return ErrSuperseded
+		}
+	}
+	return b.point(ctx, superseded.Key(), successor.Key(), revision)
+}
+
+// findSuccessions reads the pointers from the log of a store that was restored, or written before there were any.
+func (b *Bus) findSuccessions(ctx context.Context) error {
+	if _, _, err := b.readFromLeader(ctx, stateBucket, successionsKey); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	err := b.Changes(ctx, nil, func(change Change) error {
+		if change.Body == nil || change.Ledger.Supersedes == "" {
+			return nil
+		}
+		if err := b.claimSuccession(ctx, change.Record); !errors.Is(err, ErrSuperseded) {
+			return err
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = b.state.PutString(ctx, successionsKey, fmt.Sprint(successionFormat))
+	}
+	return err
+}
