@@ -77,7 +77,7 @@ func (c *Client) revise(ctx context.Context, head bus.Entry, revision protocol.R
 		return ledger.Record{}, err
 	}
 	record, err := protocol.Revise(book, head.Record, revision, time.Now())
-	if err == nil {
+	if err == nil && revision.Resubmitted != "" {
 		err = book.Admit(revision.After)
 	}
 	if err != nil && !errors.Is(err, ErrWrongStatus) {
