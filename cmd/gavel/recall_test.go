@@ -10,6 +10,7 @@ import (
 func TestRecallFindsMovedClausesAndUncitedOverrides(t *testing.T) {
 	d := newDesk(t)
 	const book = `name: kettle
+question: Must the shop replace the kettle?
 outcomes: [deny, replace]
 policy: [policy.md]
 gate: {hard: {kind: {type: string}}}

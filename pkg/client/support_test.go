@@ -15,6 +15,7 @@ type object = map[string]any
 
 // ruled needs no model for a case with no exhibit: its one finding is then a reviewer's to answer.
 const ruled = `name: kettle
+question: Must the shop replace the kettle?
 outcomes: [deny, replace]
 policy: [policy.md]
 gate:
@@ -29,6 +30,7 @@ rules:
 
 // plain is decided by code alone.
 const plain = `name: kettle
+question: Must the shop replace the kettle?
 outcomes: [deny, replace]
 policy: [policy.md]
 gate:
