@@ -50,6 +50,7 @@ CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, play
 CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);
+CREATE TABLE retired (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE positions (stream INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE erasures (deleted INTEGER NOT NULL, scrubbed INTEGER NOT NULL);
 INSERT INTO erasures VALUES (0, 0);

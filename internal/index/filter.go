@@ -78,7 +78,7 @@ func (f Filter) condition() (string, []any) {
 		require("retryable")
 	}
 	if f.Current {
-		require(`NOT EXISTS (SELECT 1 FROM cases AS heir WHERE heir.supersedes != '' AND heir.supersedes = cases.case_id
+		require(`cases.key NOT IN (SELECT key FROM retired) AND NOT EXISTS (SELECT 1 FROM cases AS heir WHERE heir.supersedes != '' AND heir.supersedes = cases.case_id
 			AND heir.playbook = cases.playbook AND heir.namespace = cases.namespace AND heir.status != ?)`, string(ledger.Cancelled))
 	}
 	if !f.Since.IsZero() {

@@ -14,7 +14,9 @@ type update struct {
 	stream         int
 	seq            uint64
 	key, namespace string
-	row            Row
+	// retired is the key of the case that an erased one superseded.
+	retired string
+	row     Row
 	// held is true while the case waits for a reviewer, and once one has decided it.
 	held bool
 	// summary is the row as JSON, without its metadata.
@@ -27,7 +29,7 @@ type update struct {
 
 func updateOf(change bus.Change) (update, error) {
 	result, l := change.Result(nil), change.Ledger
-	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, row: Row{
+	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, retired: l.Retired, row: Row{
 		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
 		Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
@@ -77,6 +79,7 @@ func apply(ctx context.Context, db *sql.DB, updates []update) error {
 				continue
 			case u.row.Status == ledger.Erased:
 				w.erase(ctx, u.key)
+				w.exec(ctx, `INSERT OR IGNORE INTO retired SELECT ?1 WHERE ?1 != ''`, u.retired)
 			default:
 				w.store(ctx, u)
 			}

@@ -162,13 +162,16 @@ func Erase(head ledger.Record, at time.Time) ledger.Record {
 	s := follow(nil, head, byHand(ledger.StepErase, ledger.Act{}), at)
 	s.record.ID = ""
 	*s.Ledger = ledger.Ledger{Status: ledger.Erased, Kin: s.Kin}
+	if head.Ledger.Supersedes != "" && head.Ledger.Status != ledger.Cancelled {
+		s.Retired = head.Superseded().Key()
+	}
 	return *s.record
 }
 
 // Forestall returns the tombstone for a case that an erased or cancelled one was about to open.
 func Forestall(opener ledger.Record, at time.Time) ledger.Record {
 	record := Erase(opener, at)
-	record.N, record.Prev, record.Ledger.Kin = 0, "", nil
+	record.N, record.Prev, record.Ledger = 0, "", ledger.Ledger{Status: ledger.Erased}
 	return record
 }
 

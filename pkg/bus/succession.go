@@ -54,9 +54,12 @@ func (b *Bus) point(ctx context.Context, key, successor string, revision uint64)
 	return classify(err)
 }
 
-// inForce reports whether a head is that of a case's successor. An erased one may have had a verdict, so it still counts.
-func inForce(head Entry, superseded ledger.Ref) bool {
-	return head.Ledger.Status == ledger.Erased || head.Ledger.Supersedes == superseded.ID && head.Ledger.Status != ledger.Cancelled
+// supersededKey is the key of the case that a record's case supersedes, erased or not. It is "" for a cancelled one.
+func supersededKey(record ledger.Record) string {
+	if record.Ledger.Supersedes == "" || record.Ledger.Status == ledger.Cancelled {
+		return record.Ledger.Retired
+	}
+	return record.Superseded().Key()
 }
 
 // SuccessorOf returns the head of the case that supersedes another and was not cancelled, or ErrNotFound.
@@ -69,7 +72,7 @@ func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, er
 		return Entry{}, ErrNotFound
 	}
 	head, err := b.Head(ctx, s.Key)
-	if err == nil && !inForce(head, superseded) {
+	if err == nil && supersededKey(head.Record) != superseded.Key() {
 		return Entry{}, ErrNotFound
 	}
 	return head, err
@@ -77,30 +80,29 @@ func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, er
 
 // OpenSuccessor is Open for a case that supersedes another. It returns ErrSuperseded if that has a successor.
 func (b *Bus) OpenSuccessor(ctx context.Context, first ledger.Record) error {
-	if err := b.claimSuccession(ctx, first); err != nil {
+	if err := b.claimSuccession(ctx, supersededKey(first), first.Key()); err != nil {
 		return err
 	}
 	// After a crash here the pointer names no case, and its lease runs out.
 	return b.Open(ctx, first.Key(), first)
 }
 
-func (b *Bus) claimSuccession(ctx context.Context, successor ledger.Record) error {
-	superseded := successor.Superseded()
-	s, revision, err := b.succession(ctx, superseded.Key())
+func (b *Bus) claimSuccession(ctx context.Context, superseded, successor string) error {
+	s, revision, err := b.succession(ctx, superseded)
 	if err != nil {
 		return err
 	}
-	if s.Key != "" && s.Key != successor.Key() {
+	if s.Key != "" && s.Key != successor {
 		switch rival, err := b.Head(ctx, s.Key); {
 		case errors.Is(err, ErrNotFound) && time.Since(s.At) < openingLease:
 			return errRivalOpening
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return err
-		case inForce(rival, superseded):
+		case supersededKey(rival.Record) == superseded:
 			return ErrSuperseded
 		}
 	}
-	return b.point(ctx, superseded.Key(), successor.Key(), revision)
+	return b.point(ctx, superseded, successor, revision)
 }
 
 // findSuccessions reads the pointers from the log of a store that was restored, or written before there were any.
@@ -109,10 +111,11 @@ func (b *Bus) findSuccessions(ctx context.Context) error {
 		return err
 	}
 	err := b.Changes(ctx, nil, func(change Change) error {
-		if change.Body == nil || change.Ledger.Supersedes == "" {
+		superseded := supersededKey(change.Record)
+		if superseded == "" {
 			return nil
 		}
-		if err := b.claimSuccession(ctx, change.Record); !errors.Is(err, ErrSuperseded) {
+		if err := b.claimSuccession(ctx, superseded, change.Key); !errors.Is(err, ErrSuperseded) {
 			return err
 		}
 		return nil

@@ -32,7 +32,7 @@ func (c *Client) result(ctx context.Context, head bus.Entry, id string) (ledger.
 func (c *Client) current(ctx context.Context, head bus.Entry, id string) (ledger.Result, error) {
 	result, err := c.result(ctx, head, id)
 	if err == nil {
-		result.SupersededBy, err = c.successor(ctx, head.Record)
+		err = c.nameSuccessor(ctx, head.Record, &result)
 	}
 	return result, err
 }

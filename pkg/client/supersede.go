@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gavel/gavel/internal/protocol"
@@ -65,14 +66,17 @@ func (c *Client) withdraw(ctx context.Context, first ledger.Record) error {
 	return bus.ErrConflict // The receipt then gives the stored status.
 }
 
-// successor returns the id of the case that supersedes a verdict, or "".
-func (c *Client) successor(ctx context.Context, head ledger.Record) (string, error) {
+// nameSuccessor says in a verdict's result what has superseded it, if anything has.
+func (c *Client) nameSuccessor(ctx context.Context, head ledger.Record, result *ledger.Result) error {
 	if head.Ledger.Status != ledger.Decided || head.Ledger.Parent != nil {
-		return "", nil
+		return nil
 	}
 	successor, err := c.bus.SuccessorOf(ctx, head.Ref)
 	if errors.Is(err, bus.ErrNotFound) {
-		return "", nil
+		return nil
 	}
-	return successor.ID, err
+	if result.SupersededBy = successor.ID; successor.Ledger.Status == ledger.Erased {
+		result.Flags = append(slices.Clip(result.Flags), "superseded by a case that has been erased")
+	}
+	return err
 }

@@ -48,6 +48,8 @@ type Ledger struct {
 	Referrals []Referral `json:"referrals,omitempty"`
 
 	Supersedes string `json:"supersedes,omitempty"`
+	// Retired is set in the tombstone of a successor. It is the key of the case that stays superseded.
+	Retired string `json:"retired,omitempty"`
 	// Kin holds the keys of the cases that this one has opened. Erasing it erases them.
 	Kin []string `json:"kin,omitempty"`
 	// Shadows is the released verdict that this case is a second opinion on.
