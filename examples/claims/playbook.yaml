@@ -1,11 +1,10 @@
 name: claims
 question: Do the sources bear out the claim?
-outcomes: [supported, contradicted, unproven]
+outcomes:
+  supported: The sources state every part of the claim
+  contradicted: A source states otherwise
+  unproven: The sources do not say
 goal: Judge the claim by the sources alone, not by what you know.
-criteria:
-  - It is supported only if the sources state every part of it.
-  - It is contradicted if a source states otherwise.
-  - It is unproven if the sources do not say.
 gate:
   hard:
     claim: {type: string}

@@ -1,7 +1,9 @@
 name: code-review
 question: Review this change. Write the review comment, and list each defect that the change brings in.
 goal: Find defects that would hurt in production. Leave style alone.
-outcomes: [approve, request_changes]
+outcomes:
+  approve: The change can be merged as it is
+  request_changes: A defect must be fixed first
 outputs:
   findings:
     type: list
@@ -30,3 +32,10 @@ red_pool:
   security:
     tags: [security]
     instructions: Look for input that reaches a query or a shell unchecked.
+
+release:
+  checks:
+    - check: outcome != "approve" || outputs.findings.all(f, f.severity != "high")
+      message: A change with a severe finding cannot be approved.
+    - check: outcome != "request_changes" || size(outputs.findings) > 0
+      message: A request for changes names at least one finding.

@@ -1,6 +1,9 @@
 name: refunds
 question: What does the customer get under the after-sales policy?
-outcomes: [refund, replace, deny]
+outcomes:
+  refund: The money goes back to the customer
+  replace: New goods are sent, free of charge
+  deny: Nothing is owed
 outputs:
   amount:
     type: money
@@ -44,3 +47,8 @@ prefilter:
     - {when: amount > 500, reason: The price is over 500.}
     - {when: "'safety' in tags", reason: The claim is about safety.}
     - {when: seller_disputes, reason: The seller disputes the claim.}
+
+release:
+  checks:
+    - {check: outputs.amount <= amount, message: The customer cannot get more than the price paid.}
+    - {check: outcome != "deny" || outputs.amount == 0, message: A denied claim has an amount of 0.}

@@ -1,6 +1,8 @@
 name: study
 question: Should the applicant apply, and where? Give a plan with the next steps and their deadlines.
-outcomes: [apply, wait]
+outcomes:
+  apply: Apply in this round
+  wait: Do not apply yet
 goal: Advise only on the schools in the catalogue.
 
 # The profile comes from the applicant's own letter. A field counts only with a quote that gives it.
@@ -47,6 +49,8 @@ stages:
     may_read: [funding.decision, research.decision]
     protocol: committee
     question: Should the applicant apply to these schools, and to which first?
+    # The plan only words this ruling, and cannot change it.
+    outcomes: [apply, wait]
   plan:
     reads: [schools, shortlist.decision, shortlist.recommended, shortlist.shore_up]
     protocol: direct

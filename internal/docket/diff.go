@@ -3,7 +3,9 @@ package docket
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,19 +20,65 @@ type Lines map[string][]int
 
 // numbered writes each line of a unified diff behind its file and number, since models miscount hunks.
 // Numbers are those after the change or, in a deleted file, those before it.
+// What happens to a file as a whole, such as a new mode or name, is its line 0.
 func numbered(text string, lines Lines) (string, error) {
-	files, err := diff.ParseMultiFileDiff([]byte(strings.TrimPrefix(text, "\ufeff") + "\n"))
-	if err != nil {
-		return "", err
-	}
 	var out strings.Builder
+	// Each file is parsed alone, since the parser drops the header of one that has no hunks.
+	for i, section := range strings.Split("\n"+strings.TrimPrefix(text, "\ufeff"), gitHeader) {
+		header, _, hasHunks := strings.Cut(section, "\n@@ ")
+		if notes := fileNote.FindAllString(header, -1); i > 0 && len(notes) > 0 {
+			// The hunks of an ordinary file show that it is added or deleted.
+			if name, said := nameIn(header), strings.Join(notes, "; "); !hasHunks || !strings.HasSuffix(said, "file mode 100644") {
+				fmt.Fprintf(&out, "%s:0 (%s)\n", name, said)
+				lines[name] = append(lines[name], 0)
+			}
+		}
+		if i > 0 {
+			section = gitHeader[1:] + section
+		}
+		if !hasHunks {
+			continue
+		}
+		if err := numberHunks(&out, strings.TrimPrefix(section, "\n"), lines); err != nil {
+			return "", err
+		}
+	}
+	if out.Len() == 0 {
+		return "", errors.New("it changes no file")
+	}
+	return out.String(), nil
+}
+
+const gitHeader = "\ndiff --git "
+
+var (
+	fileNote = regexp.MustCompile(`(?m)^(?:(?:old|new|new file|deleted file) mode|rename|copy|Binary files|GIT binary)[^\r\n]*`)
+	newName  = regexp.MustCompile(`(?m)^(?:rename|copy) to ([^\r\n]+)`)
+)
+
+// nameIn takes the file's name from a header. Unless the file is renamed, its first line has the name twice.
+func nameIn(header string) string {
+	if renamed := newName.FindStringSubmatch(header); renamed != nil {
+		return renamed[1]
+	}
+	names, _, _ := strings.Cut(header, "\n")
+	names = strings.TrimSpace(names)
+	name := strings.TrimSpace(names[len(names)/2:])
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	return strings.TrimPrefix(name, "b/")
+}
+
+func numberHunks(out *strings.Builder, text string, lines Lines) error {
+	files, err := diff.ParseMultiFileDiff([]byte(text + "\n"))
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
 		name, gone := strings.TrimPrefix(file.NewName, "b/"), "-"
 		if file.NewName == "/dev/null" {
 			name, gone = strings.TrimPrefix(file.OrigName, "a/"), "+"
-		}
-		if len(file.Hunks) == 0 && name != "" {
-			fmt.Fprintf(&out, "%s: no lines change (%s)\n", name, strings.Join(file.Extended, "; "))
 		}
 		for _, hunk := range file.Hunks {
 			n, count := int(hunk.NewStartLine), int(hunk.NewLines)
@@ -41,18 +89,15 @@ func numbered(text string, lines Lines) (string, error) {
 			for line := range strings.Lines(string(hunk.Body)) {
 				switch line = strings.TrimSuffix(line, "\n"); {
 				case strings.HasPrefix(line, gone):
-					fmt.Fprintf(&out, "%s (removed) %s\n", name, line)
+					fmt.Fprintf(out, "%s (removed) %s\n", name, line)
 				case n < end || line != "":
-					fmt.Fprintf(&out, "%s:%d %s\n", name, n, line)
+					fmt.Fprintf(out, "%s:%d %s\n", name, n, line)
 					lines[name], n = append(lines[name], n), n+1
 				}
 			}
 		}
 	}
-	if out.Len() == 0 {
-		return "", errors.New("it changes no file")
-	}
-	return out.String(), nil
+	return nil
 }
 
 // withDiffs returns the case with its diffs numbered, the lines that they show, and what is wrong with any.

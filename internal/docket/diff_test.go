@@ -42,3 +42,18 @@ func TestDeletedFileKeepsItsOldNumbers(t *testing.T) {
 		t.Error(lines, err)
 	}
 }
+
+func TestChangeToAFileAsAWholeIsShown(t *testing.T) {
+	const mode = "diff --git a/my run.sh b/my run.sh\nold mode 100644\nnew mode 100755\n"
+	const shown = "my run.sh:0 (old mode 100644; new mode 100755)\n"
+	for _, tc := range [][2]string{
+		{mode, shown}, {mode + change, shown}, {change + mode, shown},
+		{strings.Replace(change, "\n", "\nold mode 100644\nnew mode 100755\n", 1), "pay.go:0 (old mode 100644; new mode 100755)\npay.go:1  a\n"},
+		{"diff --git a/a b/longer\nsimilarity index 100%\nrename from a\nrename to longer\n", "longer:0 (rename from a; rename to longer)\n"},
+		{change + "diff --git a/x.so b/x.so\nindex 1..2 100644\nBinary files a/x.so and b/x.so differ\n", "x.so:0 (Binary files a/x.so and b/x.so differ)\n"},
+	} {
+		if text, err := numbered(tc[0], Lines{}); err != nil || !strings.Contains(text, tc[1]) {
+			t.Errorf("%v, and no %q in:\n%s", err, tc[1], text)
+		}
+	}
+}

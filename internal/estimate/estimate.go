@@ -160,8 +160,33 @@ func (e *Estimator) figure(ctx context.Context, c ledger.Case) (figures Figures,
 	if figures.High, held = likely(high, budget); held {
 		e.report.Held++
 	}
-	figures.Ceiling = ceiling(e.longest, slices.Concat(low, high, careful), budget)
+	figures.Ceiling = ceiling(slices.Concat(e.longest, e.furtherCalls(high, careful)), slices.Concat(low, high, careful), budget)
 	return figures, false, nil
+}
+
+// furtherCalls are those that the longest path leaves out, since they depend on the case.
+func (e *Estimator) furtherCalls(high, careful []step) (tasks []ledger.Task) {
+	// A choice is read back, asked for again, and read back again.
+	perPart := 1
+	if slices.ContainsFunc(e.book.Extract.Fields, func(path string) bool {
+		field, _ := e.book.Checker().Field(path)
+		return field.Type == "enum" || field.Type == "bool"
+	}) {
+		perPart = 4
+	}
+	for _, s := range high {
+		if s.task.Step == ledger.StepExtract {
+			tasks = append(tasks, slices.Repeat([]ledger.Task{s.task}, perPart)...)
+		}
+	}
+	tasks = tasks[min(1, len(tasks)):]
+	for _, s := range slices.Concat(high, careful) {
+		if s.task.Step == ledger.StepSweep {
+			// One sweep is of the low-risk route, and two are of a verdict and its rewrite.
+			tasks = append(tasks, s.task, s.task, s.task)
+		}
+	}
+	return tasks
 }
 
 // Report returns the estimate so far.

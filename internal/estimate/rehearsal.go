@@ -135,7 +135,8 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 	if len(measured.offers) == 0 {
 		return turn, nil, fmt.Errorf("%s would fail: %w", job.Task.Role, err)
 	}
-	return turn, []step{measured}, nil
+	// A step that reads a long case in parts makes a call for each.
+	return turn, slices.Repeat([]step{measured}, inParts(job.Task, len(asks))), nil
 }
 
 // lacksOnlyExtracts reports a block that a real model's extraction could have spared the case.
@@ -168,4 +169,11 @@ func (w *worstCases) Admit(_ context.Context, _ model.Config, worst ledger.Usage
 // cutOff gives the dearest reply: one that spends its whole cap and says nothing, so that the re-ask gets a higher cap.
 func cutOff(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, `{"choices": [{"finish_reason": "length", "message": {"content": ""}}]}`) // It writes to memory.
+}
+
+func inParts(task ledger.Task, asks int) int {
+	if task.Step == ledger.StepSweep || task.Step == ledger.StepExtract {
+		return asks
+	}
+	return 1
 }

@@ -72,6 +72,10 @@ func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at t
 		s.afterGate()
 	case turn.Task.Step == ledger.StepRisk:
 		s.route()
+	case turn.Task.Step == ledger.StepSweep:
+		s.afterSweep(*turn.Sweep)
+	case turn.Task.Step == ledger.StepConfirm:
+		s.afterConfirm(*turn.Second)
 	case turn.Task.Step == ledger.StepAudit:
 		s.afterAudit(*turn.Audit)
 	default:
@@ -101,6 +105,12 @@ func (s *state) charge(turn ledger.Turn) {
 func (s *state) absorb(turn ledger.Turn) {
 	if turn.Speech != nil {
 		s.hear(turn.Task, *turn.Speech)
+	}
+	if turn.Task.Step.Decides() {
+		s.Coverage = turn.Coverage
+	}
+	if turn.Task.Step == ledger.StepExtract {
+		s.Unclear = turn.Unclear
 	}
 	switch {
 	case turn.Application != nil:

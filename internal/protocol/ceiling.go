@@ -9,7 +9,7 @@ import (
 
 // Paths lists the model steps that a case can take between a submission or amendment and its result.
 type Paths struct {
-	// Most is the longest path. No replies can make a case take more steps.
+	// Most is the longest path. No replies can make a case take more steps, though a long case adds sweeps.
 	Most []ledger.Task
 	// High and Low are the usual paths of a high-risk case and a low-risk one.
 	High, Low []ledger.Task
@@ -47,13 +47,15 @@ func (p Paths) Speakers() (speakers []ledger.Task) {
 	return speakers
 }
 
-// audited gives the paths of steps that end in a decision's text, and are taken again if the verdict check fails it.
-func audited(book *playbook.Playbook, steps []ledger.Task) (most, usual []ledger.Task) {
-	if !book.Release.VerdictCheck {
-		return steps, steps
-	}
+// audited gives the paths of steps that end in a verdict, and are taken again if it fails the verdict check.
+func audited(steps []ledger.Task) (most, usual []ledger.Task) {
 	usual = slices.Concat(steps, one(ledger.Judge, ledger.StepAudit))
 	return slices.Repeat(usual, 2), usual
+}
+
+// confirmed is audited for a step whose one answer needs a second reading.
+func confirmed(role ledger.Role, step ledger.Step) (most, usual []ledger.Task) {
+	return audited(slices.Concat(one(role, step), one(role, ledger.StepConfirm)))
 }
 
 func one(role ledger.Role, step ledger.Step) []ledger.Task {

@@ -32,7 +32,7 @@ func rulingSteps(book *playbook.Playbook, jury bool) (tasks []ledger.Task) {
 func closingSteps(book *playbook.Playbook, jury bool) (most, usual []ledger.Task) {
 	consult, rulings := onlyIf(book.ChoosesTools(), ledger.Facts, ledger.StepConsult), rulingSteps(book, jury)
 	check, lookup := one(ledger.Facts, ledger.StepCheck), one(ledger.Facts, ledger.StepLookup)
-	lastMost, lastUsual := audited(book, rulings)
+	lastMost, lastUsual := audited(rulings)
 	return slices.Concat(consult, check, lookup, rulings, secondLookSteps(book), lastMost), slices.Concat(consult, check, lastUsual)
 }
 

@@ -13,7 +13,7 @@ import (
 func committeeFlow() flow {
 	chair := askingAfresh(ledger.Judge, ledger.StepChair)
 	return flow{
-		start: func(s *state) { s.queue(bothSides(ledger.StepArgue)) }, rewrite: chair,
+		start: func(s *state) { s.queue(bothSides(ledger.StepArgue)) }, rewrite: chair, confirmer: ledger.Judge,
 		next: func(s *state, finished ledger.Step) {
 			switch finished {
 			case ledger.StepArgue:
@@ -25,8 +25,8 @@ func committeeFlow() flow {
 				s.releaseProposal()
 			}
 		},
-		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			most, usual = audited(book, one(ledger.Judge, ledger.StepChair))
+		steps: func(*playbook.Playbook) (most, usual []ledger.Task) {
+			most, usual = confirmed(ledger.Judge, ledger.StepChair)
 			members := slices.Concat(bothSides(ledger.StepArgue), bothSides(ledger.StepRebut))
 			return slices.Concat(members, most), slices.Concat(members, usual)
 		},

@@ -7,14 +7,14 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-// directFlow is one answer, under the same citation checks as a ruling.
+// directFlow is one answer, which a second reading must confirm.
 func directFlow() flow {
 	ask := askingAfresh(ledger.Blue, ledger.StepDirect)
 	return flow{
-		start: ask, rewrite: ask,
+		start: ask, rewrite: ask, confirmer: ledger.Blue,
 		next: func(s *state, _ ledger.Step) { s.releaseProposal() },
-		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			return audited(book, one(ledger.Blue, ledger.StepDirect))
+		steps: func(*playbook.Playbook) (most, usual []ledger.Task) {
+			return confirmed(ledger.Blue, ledger.StepDirect)
 		},
 		chart: func(*playbook.Playbook) []edge { return chain(entry, "blue: answer", exit) },
 	}
@@ -31,7 +31,7 @@ func verdictOf(answer ledger.Proposal) ledger.Verdict {
 }
 
 func (s *state) faultsOf(answer ledger.Proposal) []string {
-	faults := s.citationFaults(answer.Citations)
+	faults := append(s.citationFaults(answer.Citations), answer.Faults...)
 	if answer.Unsure {
 		faults = append(faults, "the direct answer is unsure")
 	}

@@ -18,7 +18,7 @@ func ensembleFlow() flow {
 			}
 			s.open(runs, 0)
 		},
-		next: func(s *state, _ ledger.Step) { s.joinRuns() }, unaudited: true,
+		next: func(s *state, _ ledger.Step) { s.joinRuns() },
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
 			most, usual = stepsOf(book.Part("ensemble"))
 			return slices.Repeat(most, book.Ensemble.Size), slices.Repeat(usual, book.Ensemble.Size)

@@ -35,7 +35,7 @@ func TestEveryProtocolKeepsItsCeiling(t *testing.T) {
 		for _, vary := range []func(*playbook.Playbook){
 			func(*playbook.Playbook) {},
 			func(p *playbook.Playbook) {
-				p.Release.VerdictCheck, p.RedPool = true, map[string]playbook.Persona{"fact": {Instructions: "a"}, "logic": {Instructions: "b"}}
+				p.RedPool = map[string]playbook.Persona{"fact": {Instructions: "a"}, "logic": {Instructions: "b"}}
 			},
 			func(p *playbook.Playbook) {
 				p.Prefilter, p.Protocol, p.Budget.Case.Calls = playbook.Prefilter{Enabled: true, LowRoute: name}, "review", 40

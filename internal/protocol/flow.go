@@ -10,10 +10,10 @@ type flow struct {
 	start func(*state)
 	// next runs once every seat of a step has answered.
 	next func(s *state, finished ledger.Step)
-	// rewrite asks again for the text of a decision that failed the verdict check. Without it the case is held at once.
+	// rewrite asks again for a verdict that failed a check. A flow has none if code wrote its verdict, or a child has had it checked.
 	rewrite func(*state)
-	// unaudited flows skip the verdict check: their result is no decision's text, or a child has had it checked.
-	unaudited bool
+	// confirmer decides the case again in the opposite order. It is empty where the flow has several readings already.
+	confirmer ledger.Role
 	// steps lists the model steps of the longest path and of the usual one, those of child cases included.
 	steps func(*playbook.Playbook) (most, usual []ledger.Task)
 	chart func(*playbook.Playbook) []edge

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gavel/gavel/internal/docket"
@@ -15,9 +18,12 @@ import (
 )
 
 // uphold releases the judge's leaning, less any false citation.
-func (s *state) uphold() error {
+func (s *state) uphold(d docket.Docket) error {
 	if s.Verdict == nil {
 		return errors.New("the case has no proposed verdict to uphold: override it with an outcome")
+	}
+	if faults := d.Faults(*s.Verdict); len(faults) > 0 {
+		return fmt.Errorf("the proposed verdict cannot be upheld, so override it: %s", strings.Join(faults, "; "))
 	}
 	verdict := *s.Verdict
 	verdict.Citations = slices.DeleteFunc(slices.Clone(verdict.Citations), func(c ledger.Citation) bool { return !c.Verified })
@@ -50,8 +56,63 @@ func (s *state) override(r *ledger.Resolution, d docket.Docket) error {
 			return fmt.Errorf("%s is part of the debate: cite the policy, a fact, evidence or a tool's result", cited.Source)
 		}
 	}
-	s.Verdict = &ledger.Verdict{Outcome: r.Outcome, Outputs: r.Outputs, Decision: cmp.Or(r.Decision, r.Reason), Summary: r.Reason, Citations: r.Citations}
+	// The reason is for colleagues, and the verdict for the parties.
+	verdict := ledger.Verdict{Outcome: r.Outcome, Outputs: r.Outputs, Decision: cmp.Or(strings.TrimSpace(r.Decision), s.plainDecision(*r)), Citations: r.Citations}
+	if faults := append(d.Faults(verdict), s.surprises(*r, d)...); len(faults) > 0 {
+		return errors.New(strings.Join(faults, "; "))
+	}
+	s.Verdict = &verdict
 	return nil
+}
+
+// plainDecision words an override that has no text of its own.
+func (s *state) plainDecision(r ledger.Resolution) string {
+	sentences := []string{strings.TrimSuffix(r.Outcome+": "+strings.TrimSuffix(s.book.Meanings[r.Outcome], "."), ": ")}
+	for _, name := range slices.Sorted(maps.Keys(s.book.Comparable())) {
+		sentences = append(sentences, fmt.Sprintf("The %s is %s", strings.ReplaceAll(name, "_", " "), docket.Written(r.Outputs[name])))
+	}
+	return strings.Join(sentences, ". ") + "."
+}
+
+var namesRefusal = regexp.MustCompile(`(?i)^(?:den[iy]|reject|declin|refus|dismiss|no(?:ne|thing|t)?(?:$|[_ -])|拒|驳回|不)`).MatchString
+
+// surprises stands in for the checks that a playbook lacks. An amount that looks like a slip must be given twice: in the decision's words as well.
+func (s *state) surprises(r ledger.Resolution, d docket.Docket) (faults []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+		value := r.Outputs[name]
+		if s.book.Outputs[name].Type != "money" || amountOf(value) == 0 || s.book.Release.Bounds(name) || docket.States(r.Decision, value) {
+			continue
+		}
+		var proposed float64
+		refusal := namesRefusal(r.Outcome)
+		if s.Verdict != nil {
+			proposed = amountOf(s.Verdict.Outputs[name])
+			refusal = refusal || s.Verdict.Outcome == r.Outcome && proposed == 0
+		}
+		const remedy = "correct it, or state the amount in the decision"
+		switch largest := max(proposed, s.largestAmount(d)); {
+		case refusal:
+			faults = append(faults, fmt.Sprintf("the output %s is %v beside the outcome %s: %s", name, value, r.Outcome, remedy))
+		case amountOf(value) > largest && !slices.ContainsFunc(d.Own(), func(source evidence.Source) bool { return docket.States(source.Text, value) }):
+			faults = append(faults, fmt.Sprintf("the output %s is %v, which is more than any amount in the case: %s", name, value, remedy))
+		}
+	}
+	return faults
+}
+
+func (s *state) largestAmount(d docket.Docket) (largest float64) {
+	for _, path := range s.book.Checker().Declared() {
+		if field, _ := s.book.Checker().Field(path); field.Type == "money" {
+			largest = max(largest, amountOf(d.Fact(path)))
+		}
+	}
+	return largest
+}
+
+// amountOf is 0 for what is no number.
+func amountOf(value any) float64 {
+	amount, _ := strconv.ParseFloat(docket.Written(value), 64)
+	return math.Abs(amount)
 }
 
 func parseOutputs(book *playbook.Playbook, given map[string]any) (map[string]any, error) {

@@ -15,7 +15,7 @@ func panelFlow() flow {
 		return slices.Repeat(one(ledger.Red, ledger.StepOpine), book.Panel.Size)
 	}
 	return flow{
-		start: func(s *state) { s.queue(reviewers(s.book)) }, rewrite: summarize,
+		start: func(s *state) { s.queue(reviewers(s.book)) }, rewrite: summarize, confirmer: ledger.Judge,
 		next: func(s *state, finished ledger.Step) {
 			if finished == ledger.StepOpine {
 				summarize(s)
@@ -24,7 +24,7 @@ func panelFlow() flow {
 			s.releaseProposal()
 		},
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			most, usual = audited(book, one(ledger.Judge, ledger.StepSummarize))
+			most, usual = confirmed(ledger.Judge, ledger.StepSummarize)
 			return slices.Concat(reviewers(book), most), slices.Concat(reviewers(book), usual)
 		},
 		chart: func(book *playbook.Playbook) []edge {

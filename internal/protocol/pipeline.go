@@ -20,16 +20,17 @@ func pipelineFlow() flow {
 			}
 			s.ask(ledger.Converge, ledger.StepJoin)
 		},
-		next: func(s *state, _ ledger.Step) { s.joinStages() }, unaudited: true, steps: pipelineSteps, chart: pipelineChart,
+		next: func(s *state, _ ledger.Step) { s.joinStages() }, steps: pipelineSteps, chart: pipelineChart,
 	}
 }
 
-// taskFlow is a stage of one model call.
+// taskFlow is a stage of one answer.
 func taskFlow() flow {
+	ask := askingAfresh(ledger.Blue, ledger.StepTask)
 	return flow{
-		start: asking(ledger.Blue, ledger.StepTask), next: func(s *state, _ ledger.Step) { s.releaseProposal() }, unaudited: true,
+		start: ask, rewrite: ask, confirmer: ledger.Blue, next: func(s *state, _ ledger.Step) { s.releaseProposal() },
 		steps: func(*playbook.Playbook) (most, usual []ledger.Task) {
-			return one(ledger.Blue, ledger.StepTask), one(ledger.Blue, ledger.StepTask)
+			return confirmed(ledger.Blue, ledger.StepTask)
 		},
 	}
 }

@@ -35,7 +35,6 @@ func anyPlaybook(t *rapid.T, book playbook.Playbook) *playbook.Playbook {
 	book.Debate.Rounds, book.Debate.Quota = pick(t, 3, 1, 2, 4), pick(t, 2, 1, 3)
 	book.Budget.Case.Calls = pick(t, 0, 0, 8)
 	book.Debate.JudgeRounds, book.Debate.MinGain = rarely(t, 3), 0.1
-	book.Release.VerdictCheck = rarely(t, 3)
 	if rarely(t, 3) {
 		book.RedPool = map[string]playbook.Persona{"fact": {}, "logic": {}}
 	}
@@ -153,6 +152,9 @@ func (h *history) anyTurn(task ledger.Task) ledger.Turn {
 		turn.Marks.Scores, turn.Marks.Weak = map[string]ledger.Score{"logic": {Value: pick(t, 3, 4)}}, []string{issue()}
 	case turn.Audit != nil:
 		turn.Audit.Definite, turn.Audit.Outcome = !rarely(t, 4), pick(t, "replace", "replace", "deny")
+		turn.Audit.Unsettled = rarely(t, 8)
+	case turn.Second != nil:
+		turn.Second.Outcome = pick(t, "replace", "replace", "deny")
 	case turn.Risk != nil:
 		turn.Risk.Level = pick(t, ledger.Low, ledger.High)
 		if h.book.Prefilter.RulesOnly {

@@ -13,7 +13,7 @@ func reactFlow() flow {
 	answer := askingAfresh(ledger.Blue, ledger.StepDirect)
 	return flow{
 		// The first call is of the tools whose arguments are all facts.
-		start: asking(ledger.Facts, ledger.StepCall), rewrite: answer,
+		start: asking(ledger.Facts, ledger.StepCall), rewrite: answer, confirmer: ledger.Blue,
 		next: func(s *state, finished ledger.Step) {
 			fruitless := s.Round > 0 && len(s.record.Turn.Lookups) == 0
 			switch {
@@ -22,7 +22,7 @@ func reactFlow() flow {
 			case finished == ledger.StepChoose && len(s.Calls) > 0:
 				s.Round++
 				s.ask(ledger.Facts, ledger.StepCall)
-			case finished == ledger.StepChoose || fruitless || s.Round >= s.book.React.Rounds || !s.book.ChoosesTools() || !s.affords(2):
+			case finished == ledger.StepChoose || fruitless || s.Round >= s.book.React.Rounds || !s.book.ChoosesTools() || !s.affords(4):
 				s.Calls = nil
 				answer(s)
 			default:
@@ -31,7 +31,7 @@ func reactFlow() flow {
 			}
 		},
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			most, usual = audited(book, one(ledger.Blue, ledger.StepDirect))
+			most, usual = confirmed(ledger.Blue, ledger.StepDirect)
 			choose := onlyIf(book.ChoosesTools(), ledger.Blue, ledger.StepChoose)
 			return slices.Concat(slices.Repeat(choose, book.React.Rounds), most), slices.Concat(slices.Repeat(choose, min(2, book.React.Rounds)), usual)
 		},

@@ -9,7 +9,7 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// release decides the case when no check found a fault. Otherwise a case on the
+// release sends a verdict to its second readings when code found no fault. Otherwise a case on the
 // low-risk route moves up, and any other is held.
 func (s *state) release(verdict ledger.Verdict, faults []string) {
 	if s.Verdict = &verdict; verdict.Decision == "" {
@@ -18,10 +18,12 @@ func (s *state) release(verdict ledger.Verdict, faults []string) {
 	switch {
 	case len(faults) > 0:
 		s.withhold(faults...)
-	case s.book.Release.VerdictCheck && !flowNamed(s.Route).unaudited:
-		s.ask(ledger.Judge, ledger.StepAudit)
-	default:
+	case flowNamed(s.Route).rewrite == nil:
 		s.decide()
+	case s.Coverage != nil:
+		s.queue([]ledger.Task{{Role: s.Coverage.Role, Step: ledger.StepSweep, As: s.Coverage.As}})
+	default:
+		s.confirm()
 	}
 }
 
@@ -61,26 +63,6 @@ func (s *state) raiseFlags() {
 			s.Flags = appendNew(s.Flags, "the tool "+lookup.Tool+" gave no answer, so what it would show is unchecked")
 		}
 	}
-}
-
-// afterAudit releases a decision whose text says what its outcome says. Any other is written once more, then held.
-func (s *state) afterAudit(audit ledger.Audit) {
-	var fault string
-	switch {
-	case !audit.Definite:
-		fault = "the decision's text is not definite"
-	case audit.Outcome != s.Verdict.Outcome:
-		fault = fmt.Sprintf("the outcome is %s, but the decision's text reads as %s", s.Verdict.Outcome, audit.Outcome)
-	default:
-		s.decide()
-		return
-	}
-	if s.Rewrite != "" || s.onShortcut() || flowNamed(s.Route).rewrite == nil {
-		s.withhold(fault)
-		return
-	}
-	s.Rewrite, s.Verdict = fault, nil
-	flowNamed(s.Route).rewrite(s)
 }
 
 func (s *state) citationFaults(citations []ledger.Citation) []string {

@@ -46,7 +46,7 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 		}
 		return *s.record, nil
 	case ledger.Uphold:
-		err = s.uphold()
+		err = s.uphold(docket.Of(s.book, body, head.Ledger))
 	default:
 		err = s.override(&r, docket.Of(s.book, body, head.Ledger))
 	}

@@ -10,7 +10,13 @@ import (
 
 // reviewFlow has a producer make an artefact, critics attack it, and an arbiter accept it or send it back.
 func reviewFlow() flow {
-	return flow{start: asking(ledger.Blue, ledger.StepProduce), next: nextInReview, unaudited: true, steps: reviewSteps, chart: reviewChart}
+	return flow{start: asking(ledger.Blue, ledger.StepProduce), next: nextInReview, rewrite: sendBack, steps: reviewSteps, chart: reviewChart}
+}
+
+// sendBack gives an accepted artefact that failed a check one more round.
+func sendBack(s *state) {
+	s.Arbitration = &ledger.Arbitration{Answer: ledger.Revise, Reason: "It failed a check before release."}
+	s.ask(ledger.Blue, ledger.StepProduce)
 }
 
 func nextInReview(s *state, finished ledger.Step) {
@@ -46,8 +52,10 @@ func (s *state) followArbiter() {
 		s.ask(ledger.Blue, ledger.StepProduce)
 		return
 	}
+	if s.Stop == nil {
+		s.emit(ledger.EventStop)
+	}
 	stop.Reason, s.Stop = stop.Signal, &stop
-	s.emit(ledger.EventStop)
 
 	verdict, faults := verdictOf(*s.Proposal), s.faultsOf(*s.Proposal)
 	if score := s.Arbitration.Score; score > 0 {
@@ -58,7 +66,7 @@ func (s *state) followArbiter() {
 	}
 	for _, issue := range s.Issues {
 		if issue.Standing() && issue.Severity == ledger.High {
-			s.Flags = append(s.Flags, "a critic's severe "+issue.ID+" stands: "+issue.Claim)
+			s.Flags = appendNew(s.Flags, "a critic's severe "+issue.ID+" stands: "+issue.Claim)
 		}
 	}
 	s.release(verdict, faults)
@@ -70,7 +78,9 @@ func reviewRound(personas []string) []ledger.Task {
 
 func reviewSteps(book *playbook.Playbook) (most, usual []ledger.Task) {
 	all, untagged := personasOf(book)
-	return slices.Repeat(reviewRound(all), book.Review.Rounds), slices.Repeat(reviewRound(untagged), min(2, book.Review.Rounds))
+	last, _ := audited(reviewRound(all))
+	return slices.Concat(slices.Repeat(reviewRound(all), book.Review.Rounds-1), last), slices.Concat(
+		slices.Repeat(reviewRound(untagged), min(2, book.Review.Rounds)), onlyIf(len(book.Outcomes)+len(book.Comparable()) > 0, ledger.Judge, ledger.StepAudit))
 }
 
 func reviewChart(book *playbook.Playbook) []edge {

@@ -1,11 +1,15 @@
 package protocol
 
 import (
+	"slices"
+
+	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
 func (s *state) afterGate() {
+	s.askUnclear()
 	switch {
 	case len(s.Gate.Problems) > 0:
 		var reasons []string
@@ -69,4 +73,17 @@ func (s *state) escalate(why string) {
 	s.dismissChildren()
 	s.Stalled, s.Hearing, s.Verdict = nil, ledger.Hearing{}, nil
 	s.take(s.book.Protocol)
+}
+
+// askUnclear keeps a default from standing in for a fact that the text gives in two ways.
+func (s *state) askUnclear() {
+	for _, path := range s.Unclear {
+		if slices.ContainsFunc(s.Gate.Problems, func(p ledger.Problem) bool { return slices.Contains(p.Fields, path) }) {
+			continue
+		}
+		report := *s.Gate
+		report.Problems = append(slices.Clone(report.Problems), ledger.Problem{Fields: []string{path}, Message: path + " can be read from the text in more than one way: give it"})
+		report.Form = gate.JoinForms(report.Form, s.book.Checker().Language().Form(path))
+		s.Gate = &report
+	}
 }

@@ -14,7 +14,7 @@ import (
 
 // rulesFlow has code apply the rules, and again after each rung has read the findings that they ask for.
 func rulesFlow() flow {
-	return flow{start: (*state).apply, next: nextUnderRules, unaudited: true, steps: rulesSteps, chart: rulesChart}
+	return flow{start: (*state).apply, next: nextUnderRules, steps: rulesSteps, chart: rulesChart}
 }
 
 func (s *state) apply() { s.ask(ledger.Converge, ledger.StepApply) }

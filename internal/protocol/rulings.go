@@ -73,7 +73,7 @@ func (s *state) opinionOf(first, second ledger.Ruling) opinion {
 		Scores: map[string]int{}, Citations: grounds(first.Citations), Turns: first.Turns,
 	}}
 	for _, ruling := range []ledger.Ruling{first, second} {
-		o.faults = appendNew(o.faults, slices.Concat(s.citationFaults(ruling.Citations), s.severeFaults(ruling))...)
+		o.faults = appendNew(o.faults, slices.Concat(s.citationFaults(ruling.Citations), ruling.Faults, s.severeFaults(ruling))...)
 	}
 	differ := func(what string, a, b any) {
 		o.faults = append(o.faults, fmt.Sprintf("the ruling is order-dependent: %s is %v in one order and %v in the other", what, a, b))

@@ -11,7 +11,7 @@ import (
 func selfcheckFlow() flow {
 	review := asking(ledger.Blue, ledger.StepSelfcheck)
 	return flow{
-		start: asking(ledger.Blue, ledger.StepDirect), rewrite: review,
+		start: asking(ledger.Blue, ledger.StepDirect), rewrite: review, confirmer: ledger.Blue,
 		next: func(s *state, finished ledger.Step) {
 			if finished == ledger.StepDirect {
 				review(s)
@@ -19,8 +19,8 @@ func selfcheckFlow() flow {
 			}
 			s.releaseProposal()
 		},
-		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			most, usual = audited(book, one(ledger.Blue, ledger.StepSelfcheck))
+		steps: func(*playbook.Playbook) (most, usual []ledger.Task) {
+			most, usual = confirmed(ledger.Blue, ledger.StepSelfcheck)
 			first := one(ledger.Blue, ledger.StepDirect)
 			return slices.Concat(first, most), slices.Concat(first, usual)
 		},

@@ -37,7 +37,7 @@ func splitFlow() flow {
 
 func (s *state) openParts(questions []string) {
 	_, each := stepsOf(s.book.Part("split"))
-	_, merge := audited(s.book, rulingSteps(s.book, s.Gate.Jury))
+	_, merge := audited(rulingSteps(s.book, s.Gate.Jury))
 	parts := make([]planned, len(questions))
 	for i, question := range questions {
 		parts[i] = planned{ledger.Child{Name: fmt.Sprint("part-", i+1), Question: question}, len(each)}
@@ -49,8 +49,8 @@ func splitSteps(book *playbook.Playbook) (most, usual []ledger.Task) {
 	most, usual = stepsOf(book.Part("split"))
 	parts := cmp.Or(len(book.Split.Questions), book.Split.Parts)
 	split := onlyIf(len(book.Split.Questions) == 0, ledger.Prefilter, ledger.StepSplit)
-	mostMerge, _ := audited(book, rulingSteps(book, true))
-	_, usualMerge := audited(book, rulingSteps(book, book.Jury.When == ""))
+	mostMerge, _ := audited(rulingSteps(book, true))
+	_, usualMerge := audited(rulingSteps(book, book.Jury.When == ""))
 	return slices.Concat(split, slices.Repeat(most, parts), rulingSteps(book, true), secondLookSteps(book), mostMerge),
 		slices.Concat(split, slices.Repeat(usual, parts), usualMerge)
 }

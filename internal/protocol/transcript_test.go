@@ -198,8 +198,14 @@ func plainTurn(task ledger.Task) (*ledger.Turn, any) {
 		turn.Marks = &ledger.Marks{}
 		return turn, turn.Marks
 	case ledger.StepAudit:
-		turn.Audit = &ledger.Audit{Definite: true, Outcome: "replace"}
+		turn.Audit = &ledger.Audit{Definite: true, Outcome: "replace", Quoted: "replace"}
 		return turn, turn.Audit
+	case ledger.StepConfirm:
+		turn.Second = &ledger.Second{Outcome: "replace"}
+		return turn, turn.Second
+	case ledger.StepSweep:
+		turn.Sweep = &ledger.Sweep{Parts: 1}
+		return turn, turn.Sweep
 	default:
 		return turn, &turn.Checks
 	}

@@ -13,8 +13,9 @@ const votesSpoiled = "unsure or unfounded"
 
 // voteFlow takes direct answers in parallel, and releases the one that is given most often.
 func voteFlow() flow {
+	vote := func(s *state) { s.queue(ballotSteps(s.book)) }
 	return flow{
-		start: func(s *state) { s.queue(ballotSteps(s.book)) },
+		start: vote, rewrite: vote,
 		next: func(s *state, finished ledger.Step) {
 			if finished == ledger.StepVote {
 				s.ask(ledger.Converge, ledger.StepJoin)
@@ -23,8 +24,7 @@ func voteFlow() flow {
 			s.countBallots()
 		},
 		steps: func(book *playbook.Playbook) (most, usual []ledger.Task) {
-			_, usual = audited(book, ballotSteps(book))
-			return usual, usual
+			return audited(ballotSteps(book))
 		},
 		chart: func(book *playbook.Playbook) []edge {
 			return append(chain(entry, fmt.Sprintf("blue: %d answers in parallel", book.Vote.Size), "converge: tally"), edge{"converge: tally", exit, "no tie"})

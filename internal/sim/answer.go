@@ -82,7 +82,7 @@ func Wavering(text string) func(*Call) {
 // byName holds the values that the script depends on.
 var byName = map[string]any{
 	"risk": "high", "response": "adopt", "severity": "medium", "finding": "supported",
-	"target": "plan:1", "score": 5, "upheld": false, "missing": []any{}, "fields": []any{},
+	"outputs.severity": "low", "target": "plan:1", "score": 5, "upheld": false, "missing": []any{}, "fields": []any{},
 }
 
 func fill(call *Call, name string, schema *jsonschema.Schema) any {
@@ -103,6 +103,9 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 			// The keys under these are the playbook's, and must not be taken for the script's.
 			case "outputs", "calls":
 				path = top + "." + field
+			case "figures":
+				fields[field] = ""
+				continue
 			case "criteria":
 				path = "criterion"
 			}
@@ -116,6 +119,10 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 	case schema.Type == "number" || schema.Type == "integer":
 		if schema.Minimum != nil {
 			return *schema.Minimum
+		}
+		// Nothing is the one amount that goes with any outcome.
+		if strings.HasPrefix(name, "outputs.") {
+			return 0
 		}
 		return 1
 	case strings.Contains(schema.Description, "YYYY-MM-DD"):

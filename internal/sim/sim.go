@@ -25,7 +25,7 @@ type Message struct {
 
 // Call is one completion request.
 type Call struct {
-	// Role and Step are the X-Gavel headers.
+	// Role and Step are the X-Gavel headers, except that a check of a verdict has a Role of its own.
 	Role, Step string
 	Model      string
 	// Prompt is every message, joined.
@@ -100,9 +100,15 @@ func (s Server) complete(w http.ResponseWriter, r *http.Request) {
 		Gone:   r.Context().Done(),
 	}
 	call.Answer = answer(call)
+	earlier := answersIn(r.Host, call)
+	if check := checkOf(call); check != "" {
+		call.Role = check
+		earlier.agree(call)
+	}
 	if s.Script != nil {
 		s.Script(call)
 	}
+	earlier.remember(call)
 	select {
 	case <-time.After(s.Delay):
 	case <-r.Context().Done():

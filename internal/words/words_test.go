@@ -89,19 +89,6 @@ func TestNegations(t *testing.T) {
 	})
 }
 
-func TestLanguage(t *testing.T) {
-	check(t, Language, map[string]string{
-		"":                                  "",
-		"La bouilloire est cassée":          "",
-		"The buyer 张伟 wants a refund today": "",
-		"水壶坏了":                              "Chinese",
-		"水壶用了二十天就不加热了，我要求换一台新的。" + strings.Repeat("No sign of a fall was found. ", 10): "Chinese",
-		"電気ケトルが故障しました":         "Japanese",
-		"주전자가 고장났습니다":          "Korean",
-		"Чайник сломался, A-7": "Russian",
-	})
-}
-
 func TestTokens(t *testing.T) {
 	check(t, Tokens, map[string]int{"": 0, "a": 1, "The kettle failed": 5, "水壶坏了": 4})
 }

@@ -221,4 +221,7 @@ func submitKettles(bed *testbed.Bed, count int) []string {
 	return ids
 }
 
-const wholeDebate = "blue red blue red facts judge judge"
+const (
+	wholeDebate  = "blue red blue red facts judge judge verdict_check"
+	directAnswer = "blue second_reading verdict_check"
+)

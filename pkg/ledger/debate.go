@@ -9,6 +9,8 @@ type Proposal struct {
 	Summary   string     `json:"summary,omitempty"`
 	Citations []Citation `json:"citations,omitempty"`
 	Answers   []Answer   `json:"answers,omitempty"`
+	// Faults are what code found wrong with it as a verdict, even after a re-ask.
+	Faults []string `json:"faults,omitempty"`
 	// Unsure is a direct answer's own request for a debate.
 	Unsure bool `json:"unsure,omitempty"`
 	// Notes are blue's own, on where red keeps striking. No other role sees them.

@@ -64,6 +64,8 @@ type Ruling struct {
 	Decision string         `json:"decision"`
 	Summary  string         `json:"summary,omitempty"`
 	Turns    []TurnRef      `json:"turns,omitempty"`
+	// Faults are what code found wrong with it as a verdict, even after a re-ask.
+	Faults []string `json:"faults,omitempty"`
 	// Found is set in place of an outcome when the debate was on one finding.
 	Found *Found `json:"found,omitempty"`
 }
@@ -81,11 +83,4 @@ type IssueRuling struct {
 	// Addressed means that the decision removes the flaw.
 	Addressed bool   `json:"addressed,omitempty"`
 	Reason    string `json:"reason,omitempty"`
-}
-
-// Audit is a second model's reading of a decision's text, made without seeing its outcome.
-type Audit struct {
-	Reason   string `json:"reason,omitempty"`
-	Definite bool   `json:"definite"`
-	Outcome  string `json:"outcome,omitempty"`
 }

@@ -32,7 +32,14 @@ type Hearing struct {
 	Disputed []string `json:"disputed,omitempty"`
 	Rulings  []Ruling `json:"rulings,omitempty"`
 
-	// SecondLook and Rewrite are the second chances, each given once. Rewrite says what was wrong with the text.
+	// Unclear lists the facts for which extraction found more than one value.
+	Unclear []string `json:"unclear,omitempty"`
+	// Coverage is that of the latest turn that can give the verdict.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	// Pinned are the sources in which a sweep found something. Later prompts show them first.
+	Pinned []string `json:"pinned,omitempty"`
+
+	// SecondLook and Rewrite are the second chances, each given once. Rewrite says what was wrong with the verdict.
 	SecondLook bool   `json:"second_look,omitempty"`
 	Rewrite    string `json:"rewrite,omitempty"`
 	// Flags are what a reader should know, though they hold no case.

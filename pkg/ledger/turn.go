@@ -43,7 +43,16 @@ const (
 	StepCheck    Step = "check"
 	StepLookup   Step = "lookup"
 	StepRule     Step = "rule"
-	StepAudit    Step = "audit"
+)
+
+// Steps that check a verdict before its release, in this order.
+const (
+	// StepSweep reads the case's evidence that the deciding prompt had no room for.
+	StepSweep Step = "sweep"
+	// StepConfirm decides the case again in the opposite order.
+	StepConfirm Step = "confirm"
+	// StepAudit reads the verdict's quotes and its text, and is not told its outcome.
+	StepAudit Step = "audit"
 )
 
 // Steps of the protocols other than debate and direct. Where two roles take one, each has its own part in it.
@@ -144,6 +153,10 @@ type Turn struct {
 	TookMS int64 `json:"took_ms,omitempty"`
 	// Shown lists the sources in the prompt when retrieval had to leave some out.
 	Shown []string `json:"shown,omitempty"`
+	// Coverage is set when a turn that can give the verdict did not see all of the case's own evidence.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	// Unclear lists the facts for which extraction found more than one value.
+	Unclear []string `json:"unclear,omitempty"`
 
 	Extracts    []Extract    `json:"extracts,omitempty"`
 	Gate        *GateReport  `json:"gate,omitempty"`
@@ -155,6 +168,8 @@ type Turn struct {
 	Checks      []Check      `json:"checks,omitempty"`
 	Ruling      *Ruling      `json:"ruling,omitempty"`
 	Audit       *Audit       `json:"audit,omitempty"`
+	Second      *Second      `json:"second_reading,omitempty"`
+	Sweep       *Sweep       `json:"sweep,omitempty"`
 	Speech      *Speech      `json:"speech,omitempty"`
 	Restatement string       `json:"restatement,omitempty"`
 	Arbitration *Arbitration `json:"arbitration,omitempty"`
@@ -197,6 +212,9 @@ func (t Turn) Citations() []Citation {
 		for _, point := range t.Speech.Points {
 			all = append(all, point.Citations...)
 		}
+	}
+	if t.Sweep != nil {
+		all = append(all, t.Sweep.Against...)
 	}
 	if t.Ruling != nil {
 		all = append(all, t.Ruling.Citations...)

@@ -1,6 +1,18 @@
 package playbook
 
-import "github.com/gavel/gavel/pkg/ledger"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gavel/gavel/pkg/gate"
+	"github.com/gavel/gavel/pkg/ledger"
+)
 
 // Release holds the thresholds of the checks that follow the judge.
 type Release struct {
@@ -8,7 +20,7 @@ type Release struct {
 	MinFacts int `json:"min_facts"`
 	// ScoreShift is the difference between the two orders that holds a case.
 	ScoreShift int `json:"score_shift"`
-	// VerdictCheck has the prefilter's model, or else the judge's, read the decision's text back.
+	// VerdictCheck has no effect, since every verdict is checked. Stored playbooks have the key.
 	VerdictCheck bool `json:"verdict_check,omitempty"`
 	// RequireClause holds a verdict that cites no clause of the policy.
 	RequireClause bool `json:"require_clause,omitempty"`
@@ -16,11 +28,84 @@ type Release struct {
 	MinConfidence map[string]float64 `json:"min_confidence,omitempty"`
 	// Weights of the five criteria in the total.
 	Weights map[string]float64 `json:"weights,omitempty"`
+	// Checks bind every verdict, whether a model, a rule or a person gives it.
+	Checks []Check `json:"checks,omitempty"`
+
+	language *gate.Language
+	compiled []*gate.Expression
 }
 
-// fillInRelease applies the defaults of the release checks that depend on other keys.
+// Check is a condition on outcome, outputs and the case's facts.
+type Check struct {
+	Check   string `json:"check"`
+	Message string `json:"message,omitempty"`
+}
+
+// fillInRelease keeps the version of a playbook whose file has not changed.
 func (s *source) fillInRelease(p *Playbook) {
 	if !s.has("release", "verdict_check") {
 		p.Release.VerdictCheck = p.Roles[ledger.Prefilter].Model != ""
 	}
 }
+
+func (s *source) compileChecks(p *Playbook) {
+	if len(p.Release.Checks) == 0 || p.checker == nil {
+		return
+	}
+	outcome := gate.Field{Type: "string"}
+	if len(p.Outcomes) > 0 {
+		outcome = gate.Field{Type: "enum", Values: p.Outcomes}
+	}
+	language := p.checker.Language()
+	if errors.Join(language.DeclareField("outcome", outcome), language.DeclareField("outputs", gate.Field{Type: "object"})) != nil {
+		s.fail(keyPath{"release", "checks"}, "outcome and outputs mean the verdict's here: rename the fact that has such a name")
+		return
+	}
+	p.Release.language, p.Release.compiled = language, nil
+	for i, check := range p.Release.Checks {
+		key := keyPath{"release", "checks", strconv.Itoa(i), "check"}
+		compiled, err := language.CompileCondition(check.Check)
+		if s.failAll(key, err); err != nil {
+			continue
+		}
+		for _, name := range outputsIn(compiled) {
+			s.checkKnown(key, name, "an output", slices.Sorted(maps.Keys(p.Outputs)))
+		}
+		p.Release.compiled = append(p.Release.compiled, compiled)
+	}
+}
+
+func outputsIn(check *gate.Expression) (names []string) {
+	for _, reference := range check.References() {
+		if path := strings.Split(reference, "."); len(path) > 1 && path[0] == "outputs" {
+			names = append(names, path[1])
+		}
+	}
+	return names
+}
+
+// Bounds reports whether any check reads an output.
+func (r Release) Bounds(output string) bool {
+	return slices.ContainsFunc(r.compiled, func(check *gate.Expression) bool { return slices.Contains(outputsIn(check), output) })
+}
+
+// Breaches lists the checks that a verdict fails, or that cannot be evaluated on it.
+func (r Release) Breaches(v ledger.Verdict, c ledger.Case, asOf time.Time) (breaches []string) {
+	if len(r.compiled) == 0 {
+		return nil
+	}
+	variables := maps.Clone(r.language.Facts(c, asOf).Variables)
+	variables["outcome"], variables["outputs"] = gate.Variable(v.Outcome), gate.Variable(overlaid(v.Outputs, nil))
+	for i, check := range r.compiled {
+		switch result, err := check.Evaluate(variables); {
+		case err != nil:
+			breaches = append(breaches, fmt.Sprintf("the playbook's check %s cannot be evaluated: %v", check.Text(), err))
+		case result.Value() != any(true):
+			breaches = append(breaches, "the playbook's check fails: "+strings.TrimSuffix(cmp.Or(r.Checks[i].Message, check.Text()), "."))
+		}
+	}
+	return breaches
+}
+
+// dropChecks is for a child whose verdict is not the case's.
+func (r *Release) dropChecks() { r.Checks, r.compiled = nil, nil }

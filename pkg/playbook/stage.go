@@ -33,6 +33,7 @@ type Stage struct {
 
 	Question string                `json:"question,omitempty"`
 	Outcomes []string              `json:"outcomes,omitempty"`
+	Meanings map[string]string     `json:"meanings,omitempty"`
 	Outputs  map[string]gate.Field `json:"outputs,omitempty"`
 	// Tools lists the playbook's tools that its protocol may use.
 	Tools []string `json:"tools,omitempty"`
@@ -101,6 +102,7 @@ func (p *Playbook) Part(route string) *Playbook {
 	case "split":
 		view := p.child(p.Split.Protocol)
 		view.Question, view.Outputs, view.Jury = "", nil, Jury{}
+		view.Release.dropChecks()
 		dropIf(!p.Split.KeepOutcomes, &view.Outcomes)
 		return view
 	}
@@ -118,6 +120,10 @@ func (p *Playbook) Stage(name string) *Playbook {
 	view.Question = cmp.Or(stage.Task, stage.Question, p.Question)
 	if !p.endsIn(name) {
 		view.Outcomes, view.Outputs, view.Release.RequireClause = stage.Outcomes, stage.Outputs, false
+		if stage.Meanings != nil || !p.rulesOnCase(stage) {
+			view.Meanings = stage.Meanings
+		}
+		view.Release.dropChecks()
 	}
 	view.Gate, view.checker = p.stageGates[name].spec, p.stageGates[name].checker
 	view.Tools = map[string]tools.Spec{}
@@ -215,6 +221,11 @@ func (p *Playbook) StageCase(name string, c ledger.Case, h ledger.Hearing) ledge
 		from, field, _ := strings.Cut(path, ".")
 		if child := h.Child(from); child != nil && child.Status == ledger.Decided {
 			c.Facts[path] = offered(*child.Verdict)[field]
+		}
+	}
+	for _, from := range p.rulingsFor(name, func(stage string) bool { return h.Child(stage) != nil && h.Child(stage).Status == ledger.Decided }) {
+		for _, field := range p.sharedWithVerdict(from) {
+			c.Facts[from+"."+field] = offered(*h.Child(from).Verdict)[field]
 		}
 	}
 	dropIf(p.Stage(name).Question != "", &c.Question)

@@ -47,7 +47,7 @@ func (s *sitting) opine(ctx context.Context) error {
 		Opinion string `json:"opinion"`
 	}
 	return ask(ctx, s, nil, object(field{"opinion", text("your review of the case", opinionText)}), func(given reply, r *reading) {
-		if s.turn.Speech = (&ledger.Speech{Text: clean(given.Opinion, opinionText)}); s.turn.Speech.Text == "" {
+		if s.turn.Speech = (&ledger.Speech{Text: r.clean(given.Opinion, opinionText)}); s.turn.Speech.Text == "" {
 			r.fault("the opinion is empty")
 		}
 	})

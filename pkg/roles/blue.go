@@ -40,13 +40,13 @@ func (s *sitting) positionFields() []field {
 	return []field{
 		{"citations", s.citationsSchema(0, 4)},
 		{"summary", text("what happened, and which rule applies", longText)},
-		{"outcome", choice(s.Book.OutcomesFor(s.Case)...)},
+		{"outcome", choice(s.outcomes()...)},
 		{"outputs", s.outputsSchema()},
 	}
 }
 
 func (s *sitting) readPosition(reply proposalReply, sentences []string, r *reading) *ledger.Proposal {
-	plan := cleanList(sentences, mostSentences, decisionText)
+	plan := r.cleanList(sentences, decisionText)
 	proposal := s.readGrounds(reply, strings.Join(plan, "\n"), r)
 	if proposal.Plan = plan; len(plan) == 0 {
 		r.fault("say what is to be done: it is empty")
@@ -54,13 +54,18 @@ func (s *sitting) readPosition(reply proposalReply, sentences []string, r *readi
 	if len(sentences) > mostSentences {
 		r.fault("the plan has more than %d sentences", mostSentences)
 	}
+	s.vet(proposal, r)
 	return proposal
+}
+
+func (s *sitting) vet(answer *ledger.Proposal, r *reading) {
+	answer.Faults = s.faultsOf(ledger.Verdict{Outcome: answer.Outcome, Outputs: answer.Outputs, Decision: strings.Join(answer.Plan, " ")}, r)
 }
 
 // readGrounds reads positionFields, and checks what the summary and some other prose name.
 func (s *sitting) readGrounds(reply proposalReply, prose string, r *reading) *ledger.Proposal {
 	proposal := &ledger.Proposal{
-		Outcome: reply.Outcome, Outputs: s.readOutputs(reply.Outputs, r), Summary: clean(reply.Summary, longText),
+		Outcome: reply.Outcome, Outputs: s.readOutputs(reply.Outputs, r), Summary: r.clean(reply.Summary, longText),
 	}
 	prose += "\n" + proposal.Summary
 	s.refuseUnknownIssues(prose, r)
@@ -81,7 +86,7 @@ func answersField(open []string) field {
 
 func (s *sitting) readAnswers(open []string, written []answerReply, r *reading) (answers []ledger.Answer) {
 	oneEach(open, written, func(a answerReply) string { return a.Issue }, r, func(id string, a answerReply) {
-		answer := ledger.Answer{Issue: id, Adopt: a.Response == "adopt", Reason: clean(a.Reason, shortText)}
+		answer := ledger.Answer{Issue: id, Adopt: a.Response == "adopt", Reason: r.clean(a.Reason, shortText)}
 		if !answer.Adopt && answer.Reason == "" {
 			r.slip("give a reason for rejecting %s", id)
 			return

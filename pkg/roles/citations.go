@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -12,8 +13,11 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// maxCitations bounds what one statement adds to the ledger.
-const maxCitations = 12
+// A reply with more than these in one statement is asked for again.
+const (
+	maxCitations = 24
+	longestQuote = 4 * longText
+)
 
 type citationReply struct {
 	Source string `json:"source"`
@@ -33,8 +37,11 @@ func (s *sitting) citationsSchema(least, most int) *jsonschema.Schema {
 func (s *sitting) resolve(cited []citationReply, r *reading) []ledger.Citation {
 	var good, bad []ledger.Citation
 	for _, c := range cited {
-		citation := s.sources.Resolve(c.Source, c.Quote)
-		citation.Source, citation.Quote = clean(citation.Source, shortText), evidence.Shorten(citation.Quote, longText)
+		citation := s.resolveWhole(c)
+		if citation.Verified && utf8.RuneCountInString(citation.Quote) > longestQuote {
+			r.fault("quote fewer words of %s", citation.Source)
+		}
+		citation.Source, citation.Quote = clean(citation.Source, shortText), evidence.Shorten(citation.Quote, longestQuote)
 		switch {
 		case slices.Contains(good, citation) || slices.Contains(bad, citation):
 		case citation.Verified:
@@ -44,15 +51,32 @@ func (s *sitting) resolve(cited []citationReply, r *reading) []ledger.Citation {
 			bad = append(bad, citation)
 		}
 	}
-	// Each kind is cut on its own, so that a long list cannot push a false citation out.
-	return append(firstOf(good, maxCitations), firstOf(bad, maxCitations/3)...)
+	r.atMost(maxCitations, len(good)+len(bad), "citations for one statement")
+	return append(good, bad...)
+}
+
+// resolveWhole takes a bare id for the whole passage that was shown, since the words that matter may be its last.
+func (s *sitting) resolveWhole(c citationReply) ledger.Citation {
+	citation := s.sources.Resolve(c.Source, c.Quote)
+	if strings.TrimSpace(c.Quote) != "" || !citation.Verified || !strings.HasSuffix(citation.Quote, "…") {
+		return citation
+	}
+	for _, source := range s.shown {
+		if source.ID != citation.Source {
+			continue
+		}
+		if whole := s.sources.Resolve(source.ID, evidence.Shorten(source.Text, longestQuote-1)); whole.Verified {
+			return whole
+		}
+	}
+	return citation
 }
 
 // ground resolves the citations of a decision. Every clause that its prose
 // names must exist and be among them, or it counts as a false citation.
 func (s *sitting) ground(cited []citationReply, prose string, r *reading) []ledger.Citation {
 	citations := s.resolve(cited, r)
-	for _, id := range firstOf(s.sources.ClausesNamed(prose), maxCitations) {
+	for _, id := range s.sources.ClausesNamed(prose) {
 		if slices.ContainsFunc(citations, func(c ledger.Citation) bool { return c.Source == id }) {
 			continue
 		}
@@ -81,7 +105,7 @@ func (s *sitting) refuseUnknownIssues(prose string, r *reading) {
 	if !strings.Contains(prose, ":") {
 		return
 	}
-	for _, id := range issueID.FindAllString(prose, maxCitations) {
+	for _, id := range issueID.FindAllString(prose, -1) {
 		if _, exists := s.sources.Find(id); !exists {
 			r.fault("there is no %s", id)
 		}

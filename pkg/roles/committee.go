@@ -29,7 +29,7 @@ func (s *sitting) argue(ctx context.Context) error {
 		Points []pointReply `json:"points"`
 	}
 	return ask(ctx, s, s.Ledger.Speeches, object(field{"points", points}), func(made reply, r *reading) {
-		if s.turn.Speech = (&ledger.Speech{Points: s.readPoints(made.Points, count, r)}); len(s.turn.Speech.Points) < count {
+		if s.turn.Speech = (&ledger.Speech{Points: s.readPoints(made.Points, 2*count, r)}); len(s.turn.Speech.Points) < count {
 			r.fault("points must have %d with some text", count)
 		}
 	})
@@ -52,14 +52,14 @@ func (s *sitting) chair(ctx context.Context) error {
 	schema := object(slices.Concat([]field{
 		{"key_strengths", list(text("a strength that the sources bear out", shortText), askedFindings)},
 		{"critical_risks", list(text("a risk that could sink it", shortText), askedFindings)},
-		{"criteria", scoresSchema(slices.Sorted(maps.Keys(weights)), 0, 100)},
+		{"criteria", scoresSchema(slices.Sorted(maps.Keys(weights)), nil, 0, 100)},
 	}, s.positionFields(), []field{
 		{"recommended", flag("if the committee recommends going ahead")},
 		{"shore_up", list(text("something to put right first", shortText), askedFindings)},
 		decisionField(),
 	})...)
 	return ask(ctx, s, map[string]any{"Speeches": s.Ledger.Speeches, "Weights": weights}, schema, func(reply chairReply, r *reading) {
-		listed := func(items []string) []string { return cleanList(items, 2*askedFindings, shortText) }
+		listed := func(items []string) []string { return r.cleanList(items, shortText) }
 		s.turn.Proposal = s.readPosition(reply.proposalReply, []string{reply.Decision}, r)
 		s.turn.Proposal.Assessment = &ledger.Assessment{
 			Recommended: reply.Recommended, Criteria: reply.Criteria.read(),

@@ -44,7 +44,7 @@ func (s *sitting) readSpeech(reply speechReply, r *reading) {
 	if !s.inCrossfire() {
 		return
 	}
-	speech := &ledger.Speech{Inferences: cleanList(reply.Inferences, 2*askedPoints, shortText)}
+	speech := &ledger.Speech{Inferences: r.cleanList(reply.Inferences, shortText)}
 	for _, point := range s.readPoints(reply.Facts, 2*askedPoints, r) {
 		if slices.ContainsFunc(point.Citations, isEvidence) {
 			speech.Points = append(speech.Points, point)
@@ -56,9 +56,10 @@ func (s *sitting) readSpeech(reply speechReply, r *reading) {
 }
 
 func (s *sitting) readPoints(written []pointReply, most int, r *reading) (points []ledger.Point) {
-	for _, point := range firstOf(written, most) {
-		if said := clean(point.Point, shortText); said != "" {
-			points = append(points, ledger.Point{Text: said, Citations: s.resolve(firstOf(point.Citations, maxCitations/3), r)})
+	r.atMost(most, len(written), "points")
+	for _, point := range written {
+		if said := r.clean(point.Point, shortText); said != "" {
+			points = append(points, ledger.Point{Text: said, Citations: s.resolve(point.Citations, r)})
 		}
 	}
 	return points
@@ -74,7 +75,7 @@ func (s *sitting) restate(ctx context.Context) error {
 	}
 	schema := object(field{"restatement", text("the question, in neutral words", longText)})
 	return ask(ctx, s, nil, schema, func(worded reply, r *reading) {
-		if s.turn.Restatement = clean(worded.Restatement, longText); s.turn.Restatement == "" {
+		if s.turn.Restatement = r.clean(worded.Restatement, longText); s.turn.Restatement == "" {
 			r.fault("the restatement is empty")
 		}
 	})
@@ -98,7 +99,7 @@ func (s *sitting) turnsField() field {
 }
 
 func (s *sitting) readTurns(written []string, r *reading) (turns []ledger.TurnRef) {
-	for _, id := range firstOf(written, maxCitations) {
+	for _, id := range written {
 		source, _ := s.sources.Find("turn:" + strings.TrimPrefix(strings.ToLower(strings.Trim(id, "[] ")), "turn:"))
 		i := slices.IndexFunc(s.Ledger.Speeches, func(speech ledger.Speech) bool { return speech.ID == source.ID })
 		if i < 0 {

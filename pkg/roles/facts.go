@@ -9,10 +9,14 @@ import (
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/rules"
 )
 
-// askedClaims is how many claims the model is asked for. Twice as many are kept.
-const askedClaims = 5
+// askedClaims is how many claims the model is asked for. A reply with more than mostClaims is asked for again.
+const (
+	askedClaims = 5
+	mostClaims  = 20
+)
 
 type claimReply struct {
 	Claim     string          `json:"claim"`
@@ -42,23 +46,47 @@ func (s *sitting) checkClaims(ctx context.Context) error {
 	type reply struct {
 		Claims []claimReply `json:"claims"`
 	}
-	return ask(ctx, s, material, schema, func(found reply, r *reading) {
+	err := ask(ctx, s, material, schema, func(found reply, r *reading) {
 		s.turn.Checks = nil
 		if s.Task.Step == ledger.StepCheck {
 			s.turn.Checks = s.inventedClauses()
 		}
-		for _, c := range firstOf(found.Claims, 2*askedClaims) {
+		r.atMost(mostClaims, len(found.Claims), "claims")
+		for _, c := range found.Claims {
 			if check := s.readCheck(c, r); check.Claim != "" {
 				s.turn.Checks = append(s.turn.Checks, check)
 			}
 		}
 	})
+	if err == nil {
+		s.doubtClaims(ctx)
+	}
+	return err
+}
+
+// doubtClaims withdraws support from a claim that the reader is sure its quotes contradict.
+func (s *sitting) doubtClaims(ctx context.Context) {
+	for i, check := range s.turn.Checks {
+		var quotes []string
+		for _, citation := range check.Citations {
+			// The reader is poor at applying a policy.
+			if isEvidence(citation) && strings.HasPrefix(citation.Source, "evidence:") {
+				quotes = append(quotes, citation.Quote)
+			}
+		}
+		if check.Finding != ledger.Supported || len(quotes) == 0 || len(quotes) < len(check.Citations) {
+			continue
+		}
+		if scores := s.entailment(ctx, strings.Join(quotes, " "), check.Claim); scores != nil && scores[0].Contradicts >= rules.Sure {
+			s.turn.Checks[i].Finding, s.turn.Checks[i].Note = ledger.Unchecked, "the reader finds that its quote says otherwise"
+		}
+	}
 }
 
 // readCheck lets a model's finding stand only as far as code can follow it.
 func (s *sitting) readCheck(c claimReply, r *reading) ledger.Check {
 	check := ledger.Check{
-		Claim: clean(c.Claim, shortText), Finding: c.Finding, Citations: s.resolve(firstOf(c.Citations, maxCitations/3), r),
+		Claim: r.clean(c.Claim, shortText), Finding: c.Finding, Citations: s.resolve(c.Citations, r),
 	}
 	if missing := s.missingClauses(check.Claim); len(missing) > 0 && check.Finding == ledger.Supported {
 		check.Finding, check.Note = ledger.Contradicted, missing[0]+" is not in the policy"
@@ -90,20 +118,23 @@ func isIndependent(c ledger.Citation) bool {
 	return c.Verified && (strings.HasPrefix(c.Source, "policy:") || strings.HasPrefix(c.Source, "tool:"))
 }
 
-// unsourcedFigure returns a number that the claim has and no source in the prompt has.
+// unsourcedFigure returns a number of the claim that no source in the prompt has, and that does not follow from those that it names or cites.
 func (s *sitting) unsourcedFigure(check ledger.Check) string {
-	for _, figure := range words.Numbers(check.Claim) {
-		if s.figures == nil {
-			s.figures = append([]string{}, words.Numbers(s.question)...)
-			for _, source := range s.shown {
-				s.figures = append(s.figures, words.Numbers(source.ID+" "+source.Text)...)
-			}
-		}
-		if !slices.Contains(s.figures, figure) {
-			return figure
+	claimed := words.Numbers(check.Claim)
+	if len(claimed) > 0 && s.figures == nil {
+		s.figures = append([]string{}, words.Numbers(s.question)...)
+		for _, source := range s.shown {
+			s.figures = append(s.figures, words.Numbers(source.ID+" "+source.Text)...)
 		}
 	}
-	return ""
+	unsourced := slices.DeleteFunc(claimed, func(figure string) bool { return slices.Contains(s.figures, figure) })
+	working := check.Claim
+	for _, citation := range check.Citations {
+		if isEvidence(citation) {
+			working += "\n" + citation.Quote
+		}
+	}
+	return underived(unsourced, working)
 }
 
 // inventedClauses finds, with no model, each clause that the debate names and the policy lacks.
@@ -116,7 +147,7 @@ func (s *sitting) inventedClauses() []ledger.Check {
 			})
 		}
 	}
-	return firstOf(checks, askedClaims)
+	return checks
 }
 
 func (s *sitting) missingClauses(prose string) []string {

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,11 +84,6 @@ func (s *sitting) rule(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	reversed := s.Task.Seat%2 == 1
-	outcomes := slices.Clone(s.Book.OutcomesFor(s.Case))
-	if reversed {
-		slices.Reverse(outcomes)
-	}
 	disputed := standingIssues(s.Ledger)
 	schema := object(
 		field{"citations", s.citationsSchema(0, 5)},
@@ -97,15 +93,15 @@ func (s *sitting) rule(ctx context.Context) error {
 			field{"addressed", flag("if your decision will remove the flaw")},
 		)},
 		s.turnsField(),
-		field{"scores", scoresSchema(ledger.Criteria(), 1, 5)},
+		field{"scores", scoresSchema(ledger.Criteria(), measures, 1, 5)},
 		field{"summary", text("what happened, and which rule applies", longText)},
-		field{"outcome", choice(outcomes...)},
+		field{"outcome", choice(s.outcomes()...)},
 		field{"outputs", s.outputsSchema()},
 		decisionField(),
 		field{"sufficient", flag("if the sources are enough to choose an outcome")},
 		field{"missing", list(text("what is needed; none if sufficient", shortText/2), 3)},
 	)
-	material := map[string]any{"Statements": statementsOf(s.Ledger, reversed), "Checks": s.Ledger.Checks, "Disputed": disputed, "Parts": len(s.Ledger.Children)}
+	material := map[string]any{"Statements": statementsOf(s.Ledger, s.reversed()), "Checks": s.Ledger.Checks, "Disputed": disputed, "Parts": len(s.Ledger.Children)}
 
 	return ask(ctx, s, material, schema, func(reply rulingReply, r *reading) {
 		s.turn.Ruling = s.readRuling(reply, disputed, r)
@@ -116,11 +112,21 @@ func mark(lowest, highest float64) *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "integer", Description: fmt.Sprintf("a mark from %g to %g", lowest, highest), Minimum: &lowest, Maximum: &highest}
 }
 
-func scoresSchema(criteria []string, lowest, highest float64) *jsonschema.Schema {
+// measures define what a judge scores. They stand in the reply's shape, which a playbook's own prompt does not replace.
+var measures = map[string]string{
+	"logic":         "whether the outcome follows from the rule and the facts",
+	"facts":         "whether the sources establish the facts that it needs",
+	"risk_coverage": "whether exceptions and objections are met",
+	"feasibility":   "whether it can be carried out as written",
+	"evidence":      "how direct and independent the sources are",
+	"argument":      "how well it answers the objections",
+}
+
+func scoresSchema(criteria []string, meanings map[string]string, lowest, highest float64) *jsonschema.Schema {
 	var fields []field
 	for _, criterion := range criteria {
 		fields = append(fields, field{criterion, object(
-			field{"reason", text("a few words on why", shortText/2)},
+			field{"reason", text("a few words on "+cmp.Or(meanings[criterion], "why"), shortText/2)},
 			field{"score", mark(lowest, highest)},
 		)})
 	}
@@ -130,14 +136,14 @@ func scoresSchema(criteria []string, lowest, highest float64) *jsonschema.Schema
 func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *ledger.Ruling {
 	ruling := &ledger.Ruling{
 		Seat: s.Task.Seat, Juror: s.Task.As, Scores: reply.Scores.read(),
-		Decision: clean(reply.Decision, decisionText), Summary: clean(reply.Summary, longText),
+		Decision: r.clean(reply.Decision, decisionText), Summary: r.clean(reply.Summary, longText),
 	}
 	oneEach(disputed, reply.Issues, func(i issueRulingReply) string { return i.Issue }, r, func(id string, i issueRulingReply) {
 		ruling.Issues = append(ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Addressed: i.Addressed, Reason: clean(i.Reason, shortText)})
 	})
 
 	if !reply.Sufficient {
-		if ruling.Lacking = cleanList(reply.Missing, maxCitations, shortText); len(ruling.Lacking) == 0 {
+		if ruling.Lacking = r.cleanList(reply.Missing, shortText); len(ruling.Lacking) == 0 {
 			r.fault("either set sufficient to true, or name what is missing")
 		}
 		ruling.Citations = s.resolve(reply.Citations, r)
@@ -149,5 +155,6 @@ func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *
 	ruling.Turns = s.readTurns(reply.Turns, r)
 	ruling.Outcome, ruling.Outputs = reply.Outcome, s.readOutputs(reply.Outputs, r)
 	ruling.Citations = s.ground(reply.Citations, ruling.Decision+"\n"+ruling.Summary, r)
+	ruling.Faults = s.faultsOf(ledger.Verdict{Outcome: ruling.Outcome, Outputs: ruling.Outputs, Decision: ruling.Decision}, r)
 	return ruling
 }

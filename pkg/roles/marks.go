@@ -25,7 +25,7 @@ func (s *sitting) scoreRound(ctx context.Context) error {
 			field{"reason", text("a few words on why", shortText/2)},
 			field{"quality", choice(string(ledger.Low), string(ledger.High))},
 		)},
-		field{"scores", scoresSchema(criteria, 1, 5)},
+		field{"scores", scoresSchema(criteria, measures, 1, 5)},
 	)
 	type reply struct {
 		Issues []qualityReply `json:"issues"`

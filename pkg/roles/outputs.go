@@ -60,19 +60,38 @@ func valueSchema(declared gate.Field) *jsonschema.Schema {
 
 // readOutputs normalises each value, so that two rulings can be compared exactly.
 func (s *sitting) readOutputs(values map[string]any, r *reading) map[string]any {
-	if len(s.Book.Outputs) == 0 {
+	outputs := parseOutputs(s.Book.Outputs, values, r)
+	if lines := s.docket.DiffLines(); lines != nil {
+		checkLocations(outputs, lines, r)
+	}
+	return outputs
+}
+
+func parseOutputs(declared map[string]gate.Field, values map[string]any, r *reading) map[string]any {
+	if len(declared) == 0 {
 		return nil
 	}
 	outputs := map[string]any{}
-	for _, name := range slices.Sorted(maps.Keys(s.Book.Outputs)) {
-		value, err := s.Book.Outputs[name].Parse(values[name])
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		value, err := declared[name].Parse(values[name])
 		if err != nil {
 			r.fault("outputs.%s: %v", name, err)
 		}
 		outputs[name] = value
 	}
-	if lines := s.docket.DiffLines(); lines != nil {
-		checkLocations(outputs, lines, r)
-	}
 	return outputs
+}
+
+// describeOutput gives a line for the output and for each of its members that has a description.
+func describeOutput(path string, declared gate.Field) (lines []string) {
+	if declared.Description != "" {
+		lines = append(lines, "Output "+path+": "+oneLine(declared.Description))
+	}
+	if declared.Of != nil {
+		lines = append(lines, describeOutput(path, *declared.Of)...)
+	}
+	for _, name := range sortedKeys(declared.Fields) {
+		lines = append(lines, describeOutput(path+"."+name, declared.Fields[name])...)
+	}
+	return lines
 }

@@ -61,6 +61,8 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 			own = append(own, source)
 		}
 	}
+	// A judge's two rulings differ in the order of the statements, and so share the cached case.
+	own = inOrder(own, s.reversed() && s.Task.Step != ledger.StepRule)
 	var failure error
 	render := func(name string, data any) string {
 		var out strings.Builder
@@ -81,7 +83,7 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	// A playbook's words are for a role's main work. They would mislead its side jobs.
 	switch {
 	case slices.Contains(sideJobs, s.Task.Step):
-	case s.Ledger.Route == playbook.ByRules:
+	case s.Ledger.Route == playbook.ByRules || s.Task.Step == ledger.StepSweep:
 		// A prompt file is written for deciding a whole case.
 		instructions += "\n" + s.Book.Roles[s.Task.Role].Instructions
 	default:
@@ -90,18 +92,18 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	if s.Task.Role == ledger.Red {
 		instructions = strings.TrimSpace(instructions) + "\n" + s.Book.RedPool[s.Task.As].Instructions
 	}
-	if s.Ledger.Rewrite != "" && s.Task.Step != ledger.StepAudit {
-		instructions = strings.TrimSpace(instructions) + "\n" + render("rewrite", nil)
+	if s.Ledger.Rewrite != "" && s.Task.Step.Decides() {
+		instructions = strings.TrimSpace(instructions) + "\n" + render("rewrite", s.Ledger.Rewrite)
 	}
 	shape, guide := shapeOf(schema), ""
 	if s.models[0].Small {
 		shape, guide = "", guideTo(schema)
 	}
 	blocks := []string{
-		render("playbook", map[string]any{"Book": s.Book, "Policy": policy}),
+		render("playbook", map[string]any{"Book": s.Book, "Terms": s.terms(), "Policy": policy}),
 		render("case", map[string]any{"Question": s.question, "Restatement": s.Ledger.Restatement, "Sources": own, "Partial": s.turn.Shown != nil}),
 		render("step", map[string]string{
-			"Material": strings.TrimSpace(render("lookups", map[string]any{"Found": found, "All": s.Ledger.Lookups, "Shown": len(s.shown) > 0}) + "\n" +
+			"Material": strings.TrimSpace(render("lookups", map[string]any{"Found": found, "All": s.Ledger.Lookups, "Shown": len(s.shown) > 0 && s.Task.Step != ledger.StepAudit}) + "\n" +
 				render(step+" material", material)),
 			"Instructions": strings.TrimSpace(instructions),
 			"Language":     s.languageRule(),
@@ -113,6 +115,22 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 		blocks = blocks[1:]
 	}
 	return blocks, failure
+}
+
+// terms says what the outcomes and outputs mean. A reading of one finding is not told where it leads.
+func (s *sitting) terms() (lines []string) {
+	if s.Ledger.Debating != "" || s.Task.Step == ledger.StepExtract {
+		return nil
+	}
+	for _, outcome := range s.Book.OutcomesFor(s.Case) {
+		if meaning := s.Book.Meanings[outcome]; meaning != "" {
+			lines = append(lines, "Outcome "+outcome+": "+oneLine(meaning))
+		}
+	}
+	for _, name := range sortedKeys(s.Book.Outputs) {
+		lines = append(lines, describeOutput(name, s.Book.Outputs[name])...)
+	}
+	return lines
 }
 
 func listSources(sources []evidence.Source) string {

@@ -86,7 +86,8 @@ func (s *sitting) attack(ctx context.Context) error {
 			attack.Reviews = append(attack.Reviews, ledger.Review{Issue: id, Resolved: v.Resolved, Reason: clean(v.Reason, shortText)})
 		})
 		attack.Checked = cleanList(reply.Checked, maxCitations, shortText)
-		for _, raised := range firstOf(reply.Issues, mostObjections) {
+		r.atMost(mostObjections, len(reply.Issues), "issues")
+		for _, raised := range reply.Issues {
 			if strings.TrimSpace(raised.Claim) != "" {
 				attack.Objections = append(attack.Objections, s.readObjection(raised, r))
 			}
@@ -103,8 +104,8 @@ func (s *sitting) attack(ctx context.Context) error {
 func (s *sitting) readObjection(raised objectionReply, r *reading) ledger.Objection {
 	objection := ledger.Objection{
 		Type: raised.Type, Severity: raised.Severity,
-		Claim: clean(raised.Claim, shortText), Example: clean(raised.Example, shortText),
-		Citations: s.resolve(firstOf(raised.Citations, maxCitations/3), r),
+		Claim: r.clean(raised.Claim, shortText), Example: r.clean(raised.Example, shortText),
+		Citations: s.resolve(raised.Citations, r),
 	}
 	target, found := s.sources.Find(raised.Target)
 	switch {

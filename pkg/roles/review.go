@@ -32,6 +32,7 @@ func (s *sitting) produce(ctx context.Context) error {
 		case utf8.RuneCountInString(artefact) > artefactText:
 			r.fault("the artefact is over %d characters", artefactText)
 		}
+		s.vet(proposal, r)
 		proposal.Answers = s.readAnswers(open, reply.Answers, r)
 		s.turn.Proposal = proposal
 	})
@@ -56,9 +57,9 @@ func (s *sitting) arbitrate(ctx context.Context) error {
 		Score   float64  `json:"score"`
 	}
 	return ask(ctx, s, s.Ledger, object(fields...), func(ruled reply, r *reading) {
-		arbitration := &ledger.Arbitration{Answer: ruled.Answer, Reason: clean(ruled.Reason, longText), Score: int(ruled.Score)}
+		arbitration := &ledger.Arbitration{Answer: ruled.Answer, Reason: r.clean(ruled.Reason, longText), Score: int(ruled.Score)}
 		if ruled.Answer == ledger.Revise {
-			if arbitration.Changes = cleanList(ruled.Changes, 2*askedChanges, shortText); len(arbitration.Changes) == 0 {
+			if arbitration.Changes = r.cleanList(ruled.Changes, shortText); len(arbitration.Changes) == 0 {
 				r.slip("list the changes that a revision must make")
 			}
 		}

@@ -109,6 +109,10 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 		err = s.checkClaims(ctx)
 	case ledger.StepRule:
 		err = s.rule(ctx)
+	case ledger.StepSweep:
+		err = s.sweep(ctx)
+	case ledger.StepConfirm:
+		err = s.confirm(ctx)
 	case ledger.StepAudit:
 		err = s.audit(ctx)
 	default:
@@ -146,8 +150,12 @@ func (r Runner) Models(book *playbook.Playbook, task ledger.Task) []model.Config
 	if named := book.ModelsFor(cmp.Or(own, book.Roles[task.Role].Model)); len(named) > 0 {
 		return named
 	}
-	if r.Default.Model == "" {
-		return nil
+	switch {
+	case r.Default.Model != "":
+		return []model.Config{r.Default}
+	case task.Step == ledger.StepAudit:
+		// A playbook need not name a judge's model where no judge rules.
+		return book.ModelsFor(cmp.Or(append([]string{book.Roles[ledger.Blue].Model}, book.Jury.Models...)...))
 	}
-	return []model.Config{r.Default}
+	return nil
 }

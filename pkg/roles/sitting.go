@@ -29,12 +29,11 @@ type sitting struct {
 
 	models   []model.Config
 	question string
-	language string
 	sources  *evidence.Set
 	shown    []evidence.Source
 	// figures are the numbers in the question and in what is shown, once a claim has needed them.
 	figures []string
-	// readings counts the step's questions about findings.
+	// readings counts the questions of a step that asks several.
 	readings int
 }
 
@@ -130,6 +129,32 @@ func (r *reading) slip(format string, args ...any) {
 	r.slips = append(r.slips, fmt.Sprintf(format, args...))
 }
 
+// clean asks again for a text that would lose its end.
+func (r *reading) clean(text string, asked int) string {
+	cleaned := clean(text, asked)
+	if cleaned != strings.TrimSpace(text) {
+		r.fault("a text is too long: keep it under %d characters", asked)
+	}
+	return cleaned
+}
+
+// cleanList keeps every item that has any text.
+func (r *reading) cleanList(items []string, asked int) (kept []string) {
+	for _, item := range items {
+		if item = r.clean(item, asked); item != "" {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// atMost asks again for a list that the ledger has no room for.
+func (r *reading) atMost(most, count int, what string) {
+	if count > most {
+		r.fault("give at most %d %s", most, what)
+	}
+}
+
 // ask puts one question to the role's model. read turns a reply into the turn's
 // body, and may run several times: its last run is the one that stands.
 func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsonschema.Schema, read func(Reply, *reading)) error {
@@ -140,8 +165,12 @@ func ask[Reply any](ctx context.Context, s *sitting, material any, schema *jsons
 	if err != nil {
 		return err
 	}
+	step := s.StepID
+	if s.readings > 1 {
+		step = fmt.Sprintf("%s.%d", step, s.readings)
+	}
 	_, err = put(ctx, s, model.Request{
-		Step: s.StepID, System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(), MaxTokens: s.maxTokens(),
+		Step: step, System: systemPrompt, Blocks: blocks, Schema: schema, Reminder: s.languageRule(), MaxTokens: s.maxTokens(),
 	}, read)
 	return err
 }

@@ -1,9 +1,12 @@
 package roles
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/internal/words"
@@ -15,22 +18,13 @@ const (
 	// promptOverhead is the room that instructions and the ledger take in a model's window.
 	promptOverhead = 2500
 	leastBudget    = 500
-	// proseWords is the length from which a fact is a sentence and so shows a language.
-	proseWords = 8
 )
 
 // gather collects what the step can cite, and picks what its prompt shows.
 func (s *sitting) gather(ctx context.Context) {
 	own := s.docket.Own()
-	s.figures = nil
-	if s.question, s.language = s.docket.Question(), s.Book.Language; s.language == "" {
-		s.language = languageOf(s.Case.Question, own)
-	}
+	s.figures, s.question = nil, s.docket.Question()
 	switch {
-	case s.Task.Step == ledger.StepAudit:
-		return
-	case s.Task.Step == ledger.StepExtract:
-		s.sources = evidence.NewSet(nil, s.freeText())
 	case s.Ledger.Debating != "":
 		brief := s.debated()
 		s.question, s.sources = brief.Ask, evidence.NewSet(nil, slices.Concat(brief.Clauses, slices.Concat(brief.Ranks...)))
@@ -51,6 +45,9 @@ func (s *sitting) gather(ctx context.Context) {
 	if !complete || len(s.shown) < len(shown) {
 		s.turn.Shown = idsOf(s.shown)
 	}
+	if !complete && s.Task.Step.Decides() {
+		s.turn.Coverage = s.coverage()
+	}
 }
 
 // clausesNamedIn returns the clauses that the parties rely on, which no ranking may hide.
@@ -61,54 +58,11 @@ func (s *sitting) clausesNamedIn(own []evidence.Source) (ids []string) {
 	for _, source := range own {
 		ids = append(ids, s.sources.ClausesNamed(source.Text)...)
 	}
-	return firstOf(ids, maxCitations)
-}
-
-// languageOf takes a vote among the case's texts. The question and the facts
-// count for more, since an exhibit is often in somebody else's language.
-func languageOf(question string, own []evidence.Source) string {
-	votes, winner := map[string]int{}, ""
-	vote := func(text string, weight int) {
-		language := words.Language(text)
-		if language == "" && !isProse(text) {
-			return
-		}
-		if language != "" && words.Tokens(text) < proseWords {
-			weight = 1 // It may be only a name.
-		}
-		votes[language] += weight
-		if votes[language] > votes[winner] || winner == "" && votes[language] == votes[winner] {
-			winner = language
-		}
-	}
-	vote(question, 6)
-	for _, source := range own {
-		switch {
-		case strings.HasPrefix(source.ID, "fact:"):
-			vote(source.Text, 4)
-		case !strings.Contains(source.ID, "#"):
-			vote(source.Text, 2)
-		}
-	}
-	return winner
-}
-
-func isProse(text string) bool {
-	count := 0
-	for range strings.FieldsSeq(text) {
-		if count++; count == proseWords {
-			return true
-		}
-	}
-	return false
+	return ids
 }
 
 func (s *sitting) languageRule() string {
-	language := s.language
-	if language == "" {
-		language = "the language of the case"
-	}
-	return "Write your own words in " + language + ". Never translate a quote, an id or a listed value."
+	return "Write your own words in " + cmp.Or(s.Book.Language, "the language of the case") + ". Never translate a quote, an id or a listed value."
 }
 
 // focus says what to rank the sources by, and which of them the debate already rests on.
@@ -121,12 +75,9 @@ func (s *sitting) focus() (query string, keep []string) {
 			}
 		}
 	}
-	keep = idsOf(docket.Lookups(s.Ledger))
-	switch s.Task.Step {
-	case ledger.StepLookup:
+	keep = slices.Concat(s.Ledger.Pinned, idsOf(docket.Lookups(s.Ledger)))
+	if s.Task.Step == ledger.StepLookup {
 		return strings.Join(s.Ledger.Disputed, "\n"), keep
-	case ledger.StepExtract:
-		return strings.ReplaceAll(strings.Join(s.Book.Extract.Fields, " "), "_", " "), nil
 	}
 	text = append(text, s.question)
 	// A playbook's question is the same for every case, so the case's facts must steer.
@@ -169,7 +120,7 @@ func (s *sitting) sourceBudget(ctx context.Context) int {
 		return budget
 	}
 	room := (window - s.maxTokens() - promptOverhead) * 3 / 4
-	if s.language != "" && s.language != "English" {
+	if text := fmt.Sprint(s.Case.Question, s.Case.Facts, s.Case.Evidence); 4*len(text) > 5*utf8.RuneCountInString(text) {
 		// Some tokenizers spend up to three tokens on one character outside the Latin script.
 		room /= 2
 	}

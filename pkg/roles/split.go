@@ -20,12 +20,12 @@ func (s *sitting) split(ctx context.Context) error {
 	}
 	return ask(ctx, s, most, object(field{"questions", questions}), func(found reply, r *reading) {
 		s.turn.Questions = nil
-		for _, question := range cleanList(found.Questions, most, shortText) {
+		for _, question := range r.cleanList(found.Questions, shortText) {
 			if !slices.ContainsFunc(s.turn.Questions, func(earlier string) bool { return words.Fold(earlier) == words.Fold(question) }) {
 				s.turn.Questions = append(s.turn.Questions, question)
 			}
 		}
-		if len(s.turn.Questions) < 2 {
+		if r.atMost(most, len(s.turn.Questions), "questions"); len(s.turn.Questions) < 2 {
 			r.fault("give at least 2 different questions")
 		}
 	})

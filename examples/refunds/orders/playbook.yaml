@@ -1,6 +1,8 @@
 name: parcels
 question: What does the customer get under the after-sales policy?
-outcomes: [refund, deny]
+outcomes:
+  refund: The money goes back to the customer
+  deny: Nothing is owed
 policy: [../policy.md]
 goal: Give the customer what the policy promises, no more and no less.
 
