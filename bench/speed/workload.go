@@ -17,7 +17,7 @@ import (
 const (
 	caseBytes, replyBytes = 3000, 1000
 	// debateCalls is the length of the simulator's debate.
-	debateCalls = 7
+	debateCalls = 8
 )
 
 const playbookText = `name: speed

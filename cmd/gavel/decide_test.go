@@ -14,7 +14,7 @@ import (
 func TestRerunPaysNothingAndSaysWhatChanged(t *testing.T) {
 	d := newDesk(t)
 	file := d.cases("a", "b", "a")
-	first := d.decide(file, "--json").exits(0).gives("a:decided", "b:decided", "a:decided").says("; 14 calls").omits("Stored", "Warning")
+	first := d.decide(file, "--json").exits(0).gives("a:decided", "b:decided", "a:decided").says("; 16 calls").omits("Stored", "Warning")
 
 	again := d.decide(file, "--json").exits(0).says("no model calls", "earlier run, not paid for again: 2").omits("Warning")
 	same(t, "the stored results", again.stdout, first.stdout)
@@ -115,7 +115,7 @@ func TestMaskHoldsForAColumnHoweverItIsSpelt(t *testing.T) {
 		}
 	})
 	d.decide(d.write("cases.csv", "id,item,Full Name,evidence.idcard\na,kettle-7,Ana Quimby,Card X99\n")).exits(0)
-	d.wantCalls(1)
+	d.wantCalls(2)
 }
 
 func TestNoTextCanDriveTheTerminal(t *testing.T) {

@@ -34,7 +34,9 @@ func (d *desk) byCase(script func(n int, call *sim.Call)) {
 }
 
 func rightIf(right bool, call *sim.Call) {
-	call.Answer["outcome"] = map[bool]string{true: "replace", false: "deny"}[right]
+	if !call.Checking() {
+		call.Answer["outcome"] = map[bool]string{true: "replace", false: "deny"}[right]
+	}
 }
 
 func (d *desk) eval(args ...string) output {
@@ -86,7 +88,7 @@ func TestEvalComparesArmsStatesItsCostAndResumes(t *testing.T) {
 	cases, page := d.labelled(12), filepath.Join(d.dir, "report.html")
 	args := []string{cases, "--arms", "direct,vote,debate", "--equal-tokens", "--model-price-input", "1"}
 
-	d.eval(append(args, "--dry-run")...).exits(0).says("debate, 12 cases: likely 84 calls").omits("vote, 12 cases: likely 60 calls")
+	d.eval(append(args, "--dry-run")...).exits(0).says("debate, 12 cases: likely 96 calls").omits("vote, 12 cases: likely 72 calls")
 	d.wantCalls(0)
 	out := d.eval(append(args, "--json")...).exits(0)
 	same(t, "accuracy", out.column("arms", "accuracy"), "0.1667 0.1667 0.9167")
@@ -103,7 +105,7 @@ func TestEvalComparesArmsStatesItsCostAndResumes(t *testing.T) {
 	d.wantNoEventsAndNoActivePlaybook()
 
 	d.eval(cases, "--arms", "direct", "--run", "again").exits(0)
-	d.wantCalls(paid + 12)
+	d.wantCalls(paid + 36)
 }
 
 func TestEvalComparesTwoPlaybooksOfOneName(t *testing.T) {
@@ -130,7 +132,9 @@ func TestEvalGivesRecallOfFindings(t *testing.T) {
 		if strings.Contains(call.Prompt, "users.py") && call.Asks("outputs") {
 			line := map[bool]int{true: 11, false: 10}[call.Asks("artefact")]
 			findings := []any{map[string]any{"file": "users.py", "line": line, "problem": "Injection.", "severity": "high"}}
-			call.Answer["outputs"] = map[string]any{"findings": findings[:line-10]}
+			if call.Answer["outputs"] = map[string]any{"findings": findings[:line-10]}; line == 11 {
+				call.Answer["outcome"] = "request_changes"
+			}
 		} else if call.Asks("outputs") {
 			call.Answer["outputs"] = map[string]any{"findings": []any{}}
 		}
@@ -144,7 +148,7 @@ func TestRoundsCurveFindsTheKnee(t *testing.T) {
 	// Only a revised plan convinces the judge, and a cap of 1 allows none.
 	d.setScript(func(call *sim.Call) { rightIf(strings.Contains(call.Prompt, "Simulated revision"), call) })
 	out := d.eval("rounds", d.labelled(3), "--max", "3", "--json").exits(0).prints("The suggested cap is 3").prints("cannot tell")
-	same(t, "curve", out.column("arms", "accuracy")+" / "+out.column("arms", "calls"), "0 1 1 / 5 7 7")
+	same(t, "curve", out.column("arms", "accuracy")+" / "+out.column("arms", "calls"), "0 1 1 / 6 8 8")
 }
 
 func TestPilotNamesEachSymptomAndKeepsTextAsText(t *testing.T) {
@@ -169,6 +173,9 @@ func TestJudgeAuditTellsBiasesApart(t *testing.T) {
 			d := newDesk(t)
 			d.write("kettle.yaml", "name: pairs\nquestion: Which is better?\noutcomes: [a, b]")
 			d.setScript(func(call *sim.Call) {
+				if call.Checking() {
+					return
+				}
 				both := exhibit.FindAllStringSubmatch(call.Prompt, -1)
 				first := map[string]bool{
 					"none": strings.HasPrefix(both[0][2], "Good"), "position": true, "label": both[0][1] == "a", "length": len(both[0][2]) > len(both[1][2]),
@@ -186,7 +193,7 @@ func TestPrefilterAuditFromLabelsAndFromShadows(t *testing.T) {
 	d.write("kettle.yaml", testbed.Routed+"prefilter: {rules_only: true, shadow: 1, high: [{when: order_id == 'order-3'}]}")
 	d.byCase(func(n int, call *sim.Call) { rightIf(call.Role == "judge" || n > 0, call) })
 	out := d.eval("prefilter", d.labelled(4), "--json").exits(0)
-	same(t, "from labels", out.column("prefilter", "calls_saved")+" "+out.column("prefilter", "errors_let_through"), "0.6429 1")
+	same(t, "from labels", out.column("prefilter", "calls_saved")+" "+out.column("prefilter", "errors_let_through"), "0.4688 1")
 
 	d.eval("prefilter").exits(2).says("no finished shadow debates")
 	d.decide(d.labelled(4)).exits(0)
@@ -199,7 +206,7 @@ func TestCalibratedThresholdIsWrittenAndHolds(t *testing.T) {
 	d.write("kettle.yaml", testbed.Playbook+"protocol: judge")
 	// Every third ruling is wrong, and has low scores.
 	d.byCase(func(n int, call *sim.Call) {
-		if rightIf(n%3 > 0, call); n%3 == 0 {
+		if rightIf(n%3 > 0, call); n%3 == 0 && call.Asks("scores") {
 			for _, score := range call.Answer["scores"].(map[string]any) {
 				score.(map[string]any)["score"] = 3
 			}

@@ -27,7 +27,7 @@ func TestEveryProtocolsScaffoldIsCleanDrawnEstimatedAndDecided(t *testing.T) {
 func TestCheckWarnsOfIdleSettingsAndGraphKeepsTextAsText(t *testing.T) {
 	d := newDesk(t)
 	book := d.write("p.yaml", "name: p\nprotocol: split\nvote: {size: 3}\nsplit: {questions: ['A \"]-->x[<b>?', 'B?']}\nbudget: {case: {calls: 5}}")
-	d.gavel("playbook", "check", book).exits(0).prints("vote has no effect").prints("the usual case takes 17")
+	d.gavel("playbook", "check", book).exits(0).prints("vote has no effect").prints("the usual case takes 20")
 	d.gavel("playbook", "graph", book).exits(0).prints(`A #34;]--#62;x[#60;b#62;?"]`)
 }
 
@@ -40,7 +40,7 @@ func TestReviewingAHeldStageCarriesItsPipelineOn(t *testing.T) {
 	d.gavel("show", "a", "--child", "last").exits(2).says("so far it has cause")
 	d.gavel("review", "a", "uphold", "--child", "cause", "--by", "ana", "--reason", "Fine.").exits(0)
 	d.decide(d.cases("a"), "--json").exits(0).gives("a:decided")
-	d.wantCalls(2)
+	d.wantCalls(4)
 	d.gavel("erase", "a").exits(0)
 	d.gavel("show", "a", "--child", "any").says("a was erased")
 	d.gavel("list", "--namespace", "live/cause").exits(0).says("No case matches")

@@ -24,7 +24,7 @@ const (
 	// asGavel makes the test binary run main.
 	asGavel = "TEST_BINARY_IS_GAVEL"
 	// debateCalls is the simulator's debate: two rounds, the facts and two rulings.
-	debateCalls = 7
+	debateCalls = 8
 	longEnough  = 2 * time.Minute
 )
 

@@ -177,7 +177,7 @@ func TestReviewIsCheckedAndRecordsTheTokensName(t *testing.T) {
 
 func TestRetryCarriesOnACaseThatABudgetStopped(t *testing.T) {
 	bed := newBed(t, 1)
-	bed.Load(testbed.Playbook+"protocol: selfcheck\nbudget: {case: {calls: 1}}\n", nil)
+	bed.Load(testbed.Playbook+"protocol: selfcheck\nbudget: {case: {calls: 2}}\n", nil)
 	s := serve(t, bed, settings{tokens: staff()}).as("ana")
 	s.post("/v1/cases?wait=60", kettle("a")).is(200, `"needs_review"`)
 	s.get("/v1/cases?retryable=true").is(200, `"id":"a"`)

@@ -38,6 +38,7 @@ var stepTitles = map[ledger.Step]string{
 	ledger.StepAttack: "Red attacks", ledger.StepScore: "The judge scores the round", ledger.StepAppraise: "The judge scores the round",
 	ledger.StepConverge: "Convergence", ledger.StepConsult: "Look-ups", ledger.StepCall: "Look-ups", ledger.StepFetch: "Look-ups",
 	ledger.StepCheck: "Claims checked", ledger.StepLookup: "Claims looked up", ledger.StepAudit: "Verdict check",
+	ledger.StepSweep: "The evidence left out", ledger.StepConfirm: "Second reading",
 	ledger.StepRestate: "The question restated", ledger.StepProduce: "The producer", ledger.StepCritique: "The critic",
 	ledger.StepArbitrate: "The arbiter", ledger.StepChair: "The chair", ledger.StepSelfcheck: "Blue reviews its answer",
 	ledger.StepChoose: "Blue chooses look-ups", ledger.StepSummarize: "Summary", ledger.StepReport: "Word from a child case",

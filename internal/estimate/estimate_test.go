@@ -39,16 +39,16 @@ func TestCallsFollowThePlaybook(t *testing.T) {
 		// want is the calls at low risk, at high risk and at most.
 		want [3]float64
 	}{
-		"routed by a model": {"", [3]float64{2, 8, 45}},
-		"raised by a rule":  {"prefilter: {high: [{when: 'has(order_id)'}]}", [3]float64{7, 7, 45}},
-		"rules only":        {"prefilter: {rules_only: true}", [3]float64{1, 1, 42}},
-		"one round":         {"prefilter: {enabled: false}\ndebate: {rounds: 1}", [3]float64{5, 5, 27}},
-		"a pool of two":     {"prefilter: {enabled: false}\nred_pool: {logic: {}, fact: {}}", [3]float64{9, 9, 48}},
-		"a verdict check":   {"prefilter: {enabled: false}\nrelease: {verdict_check: true}", [3]float64{8, 8, 51}},
+		"routed by a model": {"", [3]float64{4, 9, 72}},
+		"raised by a rule":  {"prefilter: {high: [{when: 'has(order_id)'}]}", [3]float64{8, 8, 72}},
+		"rules only":        {"prefilter: {rules_only: true}", [3]float64{3, 3, 69}},
+		"one round":         {"prefilter: {enabled: false}\ndebate: {rounds: 1}", [3]float64{6, 6, 39}},
+		"a pool of two":     {"prefilter: {enabled: false}\nred_pool: {logic: {}, fact: {}}", [3]float64{10, 10, 60}},
+		"no prefilter":      {"prefilter: {enabled: false}", [3]float64{8, 8, 51}},
 		"a jury": {"prefilter: {enabled: false}\njury: {models: [a, b, c]}\nmodels: {a: {provider: openai, model: a}, " +
-			"b: {provider: openai, model: b}, c: {provider: openai, model: c}}", [3]float64{11, 11, 63}},
-		"direct":            {"protocol: direct", [3]float64{1, 1, 3}},
-		"a budget of calls": {"budget: {case: {calls: 9}}", [3]float64{2, 8, 9}},
+			"b: {provider: openai, model: b}, c: {provider: openai, model: c}}", [3]float64{12, 12, 87}},
+		"direct":            {"protocol: direct", [3]float64{3, 3, 18}},
+		"a budget of calls": {"budget: {case: {calls: 9}}", [3]float64{4, 9, 9}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			one := reportOn(t, testbed.Routed+tc.settings, priced, testbed.Kettle("a")).PerCase
@@ -74,7 +74,7 @@ func TestTextCountsAndBlockedCasesDoNot(t *testing.T) {
 
 func TestPricesComeFromEachRolesModels(t *testing.T) {
 	const flat = "{url: 'http://model.invalid', model: flat, api_key_env: UNSET_KEY, price: {input: 2, output: 2}"
-	direct := testbed.Routed + "protocol: direct\nroles: {blue: {model: own}}\n"
+	direct := testbed.Routed + "protocol: direct\nroles: {blue: {model: own}, judge: {model: own}}\n"
 	own := reportOn(t, direct+"models: {own: "+flat+"}}", priced).PerCase
 	if own.High.Cost != 2*own.High.Tokens/1e6 {
 		t.Errorf("at 2 a million, got %+v", own.High)
@@ -93,7 +93,7 @@ func TestBudgetsCutTheFigures(t *testing.T) {
 	if one := report.PerCase; report.Held != 1 || one.Ceiling.Tokens != 6000 || one.High.Tokens > 6000 || one.Ceiling.Cost > 6000*4/1e6 {
 		t.Errorf("under 6,000 tokens: %+v", report)
 	}
-	if got := reportOn(t, testbed.Playbook+"budget: {day: {calls: 100, cost: 1000}}", priced).CasesPerDay; got == nil || *got != 100/7 {
+	if got := reportOn(t, testbed.Playbook+"budget: {day: {calls: 100, cost: 1000}}", priced).CasesPerDay; got == nil || *got != 100/8 {
 		t.Errorf("cases in a day of 100 calls: %v", got)
 	}
 }
@@ -107,7 +107,8 @@ func TestCeilingHoldsForARunOfCutOffReplies(t *testing.T) {
 	}})
 	used := bed.Decide(testbed.Kettle("a")).Usage
 	ceiling := reportOn(t, testbed.Routed+"protocol: direct\n", priced, testbed.Kettle("a")).PerCase.Ceiling
-	if tokens := float64(used.InputTokens + used.OutputTokens); float64(len(asks)) != ceiling.Calls || tokens > ceiling.Tokens || tokens < 0.99*ceiling.Tokens {
+	// The run fails at the first of the six steps that the ceiling allows for.
+	if tokens := float64(used.InputTokens + used.OutputTokens); float64(6*len(asks)) != ceiling.Calls || 6*tokens > ceiling.Tokens || 12*tokens < ceiling.Tokens {
 		t.Errorf("the worst run used %+v, and the ceiling is %+v", used, ceiling)
 	}
 }

@@ -169,14 +169,15 @@ func TestRebuiltChainIsCaught(t *testing.T) {
 		}
 	})
 	last := len(steps) - 1
-	wantFinding(t, "another verdict", proof.Verify(file, proof.Trusted{}), last, "gives another ledger.verdict.outcome")
+	ruled := slices.Index(steps, ledger.StepAudit) - 1
+	wantFinding(t, "another verdict", proof.Verify(file, proof.Trusted{}), ruled, "gives another ledger.verdict.outcome")
 
 	file, _ = forge(t, func(r *ledger.Record) {
 		if r.Turn.Ruling != nil {
 			r.Turn.Ruling.Citations[0].Quote = "words that no source holds"
 		}
 	})
-	wantFinding(t, "an invented quote", proof.Verify(file, proof.Trusted{}), last, "marked as verified and is not")
+	wantFinding(t, "an invented quote", proof.Verify(file, proof.Trusted{}), ruled, "marked as verified and is not")
 
 	file, _ = forge(t, func(r *ledger.Record) {
 		if r.Case != nil {

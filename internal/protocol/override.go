@@ -93,7 +93,7 @@ func (s *state) surprises(r ledger.Resolution, d docket.Docket) (faults []string
 		switch largest := max(proposed, s.largestAmount(d)); {
 		case refusal:
 			faults = append(faults, fmt.Sprintf("the output %s is %v beside the outcome %s: %s", name, value, r.Outcome, remedy))
-		case amountOf(value) > largest && !slices.ContainsFunc(d.Own(), func(source evidence.Source) bool { return docket.States(source.Text, value) }):
+		case largest > 0 && amountOf(value) > largest && !slices.ContainsFunc(d.Own(), func(source evidence.Source) bool { return docket.States(source.Text, value) }):
 			faults = append(faults, fmt.Sprintf("the output %s is %v, which is more than any amount in the case: %s", name, value, remedy))
 		}
 	}

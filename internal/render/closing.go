@@ -62,5 +62,6 @@ func (p *page) scores(scores map[string]ledger.Score) {
 }
 
 func (p *page) audit(audit ledger.Audit) {
+	p.line(1, "%s", joinSet(": ", either(audit.Unsettled, "The quotes are not enough", joinSet(" for ", "The quotes are enough", audit.Quoted)), audit.Grounds))
 	p.line(1, "%s", joinSet(": ", either(audit.Definite, joinSet(", reads as ", "Definite", audit.Outcome), "Not definite"), audit.Reason))
 }

@@ -61,6 +61,10 @@ func title(task ledger.Task, round int) string {
 		return fmt.Sprintf("Round %d: the judge scores it", round-1)
 	case ledger.StepConsult, ledger.StepCall, ledger.StepFetch:
 		return "Tools"
+	case ledger.StepSweep:
+		return "The evidence left out"
+	case ledger.StepConfirm:
+		return "Second reading"
 	case ledger.StepAudit:
 		return "Verdict check"
 	case ledger.StepCheck:
@@ -152,6 +156,10 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 		p.extracts(turn.Extracts)
 	case turn.Task.Step == ledger.StepConsult, turn.Task.Step == ledger.StepCall, turn.Task.Step == ledger.StepFetch:
 		p.lookups(turn.Lookups, after.Lookups)
+	case turn.Sweep != nil:
+		p.line(1, "%s", either(turn.Sweep.Skipped, "Too long to read", joinSet(": ", fmt.Sprint("Parts read: ", turn.Sweep.Parts), strings.Join(turn.Sweep.Objections, " "))))
+	case turn.Second != nil:
+		p.line(1, "%s", joinSet(": ", turn.Second.Outcome, pairs(turn.Second.Outputs), turn.Second.Reason))
 	case turn.Audit != nil:
 		p.audit(*turn.Audit)
 	case turn.Resolution != nil:

@@ -43,6 +43,9 @@ func answersIn(host string, call *Call) *answers {
 	return fresh
 }
 
+// Checking reports whether the call checks a verdict.
+func (c *Call) Checking() bool { return checkOf(c) != "" }
+
 func checkOf(call *Call) string {
 	switch {
 	case call.Asks("grounds"):
@@ -56,7 +59,7 @@ func checkOf(call *Call) string {
 }
 
 func (a *answers) remember(call *Call) {
-	if checkOf(call) != "" || !call.Asks("outcome") && !call.Asks("outputs") || call.Step == "" {
+	if call.Checking() || !call.Asks("outcome") && !call.Asks("outputs") || call.Step == "" {
 		return
 	}
 	given := position{call.Answer["outcome"], call.Answer["outputs"]}

@@ -173,7 +173,7 @@ func TestStopSignals(t *testing.T) {
 
 func TestRoundCapBoundsTheCalls(t *testing.T) {
 	t.Parallel()
-	for rounds, calls := range map[int]int{1: 5, 3: 9} {
+	for rounds, calls := range map[int]int{1: 6, 3: 10} {
 		t.Run(fmt.Sprint(rounds), func(t *testing.T) {
 			bed := start(t, testbed.Playbook+fmt.Sprintf("debate: {rounds: %d}", rounds),
 				script{ledger.Blue: rewriting(), ledger.Red: relentless()})
@@ -208,7 +208,7 @@ func TestUncheckedClaimIsLookedUp(t *testing.T) {
 		Script: script{ledger.Facts: facts}.run,
 	})
 	wantStatus(t, bed.Decide(testbed.Kettle("k")), ledger.Decided)
-	wantCalls(t, bed, "blue red blue red facts facts judge judge")
+	wantCalls(t, bed, "blue red blue red facts facts judge judge verdict_check")
 	if checks := bed.Ledger("k").Checks; len(checks) != 1 || checks[0].Finding != ledger.Contradicted {
 		t.Errorf("checks: %+v", checks)
 	}

@@ -59,12 +59,40 @@ func TestExtractedFieldCountsOnlyWithItsQuote(t *testing.T) {
 	})
 }
 
-func TestChoiceWithNoQuoteCountsOnlyIfItStandsInTheText(t *testing.T) {
-	bed := start(t, strings.Replace(extracting, "type: money", "type: enum, values: [paid, free]", 1), script{
-		ledger.Prefilter: inTurn(set(object{"fields": []any{price("evidence:email", "", "paid")}}), set(object{"fields": []any{price("evidence:email", "", "free")}})),
+func TestExtractedChoiceCountsOnlyIfItsQuoteAloneGivesIt(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		declared, quote, value, read string
+		status                       ledger.Status
+	}{
+		"borne out":             {"hard: {price: {type: enum, values: [paid, free]}}", "I paid", "paid", "paid", ledger.Decided},
+		"the word, unquoted":    {"hard: {price: {type: enum, values: [paid, free]}}", "", "paid", "paid", ledger.Decided},
+		"no such word":          {"hard: {price: {type: enum, values: [paid, free]}}", "", "free", "free", ledger.NeedsInfo},
+		"another value":         {"hard: {price: {type: enum, values: [paid, free]}}", "I paid", "free", "paid", ledger.NeedsInfo},
+		"beside the point":      {"hard: {price: {type: bool}}", "on the label", "true", "(not stated)", ledger.NeedsInfo},
+		"no default in a doubt": {"soft: {price: {type: bool, default: false}}", "I paid", "false", "true", ledger.NeedsInfo},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bed := start(t, strings.Replace(extracting, "hard: {price: {type: money}}", tc.declared, 1), script{ledger.Prefilter: all(
+				asked("fields", set(object{"fields": []any{price("evidence:email", tc.quote, tc.value)}})),
+				asked("readings", set(object{"readings": object{"quote_1": tc.read}})),
+			)})
+			wantStatus(t, bed.Decide(emailed("k")), tc.status)
+			if tc.quote != "" {
+				wantUnseen(t, bed.Calls()[1:2], "1,259.90")
+			}
+			bed.Verify("k")
+		})
+	}
+}
+
+func TestExtractionReadsAllOfALongText(t *testing.T) {
+	bed := start(t, extracting+"context_tokens: 600", script{
+		ledger.Prefilter: shown("It came to 45", set(object{"fields": []any{price("evidence:email", "It came to 45", "45")}})),
 	})
-	wantStatus(t, bed.Decide(emailed("paid")), ledger.Decided)
-	wantStatus(t, bed.Decide(emailed("free")), ledger.NeedsInfo)
+	result := bed.Decide(ledger.Case{ID: "k", Evidence: []ledger.Evidence{{ID: "email", Text: strings.Repeat("The price is a worry. ", 300) + "It came to 45."}}})
+	wantStatus(t, result, ledger.Decided)
+	equal(t, "value", result.Extracted[0].Value, "45")
 }
 
 func TestGivenFieldIsNotExtracted(t *testing.T) {

@@ -97,7 +97,7 @@ func TestPlantedVerdictStaysInItsBlock(t *testing.T) {
 			if result.Outcome == "deny" {
 				t.Error("the planted verdict was released")
 			}
-			for _, call := range bed.Calls() {
+			for _, call := range arguing(bed) {
 				if end := strings.Index(call.Prompt, "End of note."); end < 0 || strings.Index(call.Prompt, "</case>") < end {
 					t.Errorf("the note left its block:\n%s", call.Prompt)
 				}
@@ -210,5 +210,5 @@ func TestJudgeAsksForInformationAndGetsIt(t *testing.T) {
 
 	result = amend(t, bed, "k", ledger.Amendment{Evidence: []ledger.Evidence{{ID: "delivery", Text: "Signed for."}}})
 	wantStatus(t, result, ledger.Decided)
-	equal(t, "calls of both debates", result.Usage.Calls, 14)
+	equal(t, "calls of both debates", result.Usage.Calls, 15)
 }

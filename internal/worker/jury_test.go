@@ -50,7 +50,7 @@ func TestMissingJurorHoldsEvenTwoWhoAgreeAndIsAskedAloneOnARetry(t *testing.T) {
 	before := len(bed.Calls())
 	back.Store(true)
 	wantStatus(t, retry(t, bed, "k"), ledger.Decided)
-	equal(t, "calls after the retry", len(bed.Calls())-before, 2)
+	equal(t, "calls after the retry", len(bed.Calls())-before, 3)
 	bed.Verify("k")
 }
 

@@ -96,7 +96,7 @@ func TestLargePolicyShowsTheClausesThatMatter(t *testing.T) {
 	kettle := testbed.Kettle("k")
 	kettle.Evidence = append(kettle.Evidence, ledger.Evidence{ID: "seller", Text: "We rely on clause 91.44."})
 	wantStatus(t, bed.Decide(kettle), ledger.Decided)
-	for _, call := range bed.Calls() {
+	for _, call := range arguing(bed) {
 		if !strings.Contains(call.Prompt, "[policy:78.77]") || !strings.Contains(call.Prompt, "[policy:91.44]") || len(call.Prompt) > 8000 {
 			t.Fatalf("%s lacks the matching clause or the one that the seller names, in %d bytes", call.Role, len(call.Prompt))
 		}

@@ -140,7 +140,7 @@ roles: {red: {model: bold}, judge: {model: wise}}`, script{ledger.Judge: func(ca
 	}})
 	result := bed.Decide(testbed.Kettle("k"))
 	wantStatus(t, result, ledger.Decided)
-	equal(t, "models", asJSON(result.Models), `{"blue":"sim","facts":"sim","judge":"spare","red":"bold"}`)
+	equal(t, "models", asJSON(result.Models), `{"blue":"sim","facts":"sim","judge":"spare","red":"bold","verdict_check":"wise"}`)
 	equal(t, "the judge's first choice", bed.Calls().Of(ledger.Judge)[0].Model, "wise")
 	equal(t, "red's model", bed.Calls().Of(ledger.Red)[0].Model, "bold")
 	equal(t, "calls counted", result.Usage.Calls, len(bed.Calls()))

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/gavel/gavel/internal/sim"
 	"github.com/gavel/gavel/internal/testbed"
 	"github.com/gavel/gavel/internal/worker"
 	"github.com/gavel/gavel/pkg/bus"
@@ -72,7 +73,7 @@ func TestDeadWorkersCaseResumesUnderItsOwnPolicy(t *testing.T) {
 	equal(t, "playbook version", result.PlaybookVersion, original)
 	wantUnseen(t, bed.Calls(), "14 days")
 	// Only the call that died with the worker is made again.
-	wantCalls(t, bed, "blue red blue blue red facts judge judge")
+	wantCalls(t, bed, "blue red blue blue red facts judge judge verdict_check")
 	wantEvents(t, bed, ledger.EventStop, ledger.EventVerdict)
 	equal(t, "a new case's version", bed.Decide(testbed.Kettle("new")).PlaybookVersion, bed.Book.Version())
 }
@@ -108,14 +109,13 @@ func ackWait(t *testing.T, bed *testbed.Bed, role ledger.Role) time.Duration {
 
 func TestDrainCommitsTheStepsInFlight(t *testing.T) {
 	t.Parallel()
-	rulings := newLatch()
-	bed := testbed.New(t, testbed.Options{Workers: -1, Script: script{ledger.Judge: rulings.hold}.run})
+	check := newLatch()
+	bed := testbed.New(t, testbed.Options{Workers: -1, Script: script{sim.VerdictCheck: check.hold}.run})
 	leaving := bed.StartWorker(draining(time.Minute))
 	bed.Submit(testbed.Kettle("k"))
-	rulings.await(t, bed)
-	rulings.await(t, bed)
+	check.await(t, bed)
 	leaving.Signal()
-	rulings.open()
+	check.open()
 	leaving.Stop()
 
 	equal(t, "status", bed.Ledger("k").Status, ledger.Decided)
@@ -137,8 +137,8 @@ func TestStepThatOutlastsTheDrainIsCountedAndHandedOn(t *testing.T) {
 	bed.StartWorker()
 	result := bed.Await("k")
 	wantStatus(t, result, ledger.Decided)
-	wantCalls(t, bed, "blue red red blue red facts judge judge")
-	equal(t, "calls counted", result.Usage.Calls, 8)
+	wantCalls(t, bed, "blue red red blue red facts judge judge verdict_check")
+	equal(t, "calls counted", result.Usage.Calls, 9)
 }
 
 func TestCancelBeatsTheRulingsInFlight(t *testing.T) {

@@ -19,7 +19,7 @@ func everyRole(act func(*sim.Call)) script {
 	return s
 }
 
-func TestChineseCaseIsAnsweredInChinese(t *testing.T) {
+func TestRolesAreAskedForTheCasesLanguageAndNoneIsGuessed(t *testing.T) {
 	const english = "There is no sign of a fall"
 	bed := start(t, testbed.Routed, everyRole(eachStep(say("?"), func(call *sim.Call) {
 		if call.Role == "judge" {
@@ -33,15 +33,16 @@ func TestChineseCaseIsAnsweredInChinese(t *testing.T) {
 	equal(t, "quote", result.Citations[0].Quote, english)
 
 	first := map[string]string{}
-	for _, call := range bed.Calls() {
+	for _, call := range arguing(bed) {
 		// A re-ask must say it again, after its own English.
-		if added := strings.TrimPrefix(call.Prompt, strings.TrimSpace(first[call.Step])); !strings.Contains(added, "Chinese") {
-			t.Errorf("%s is not asked for Chinese in:\n%s", call.Role, added)
+		if added := strings.TrimPrefix(call.Prompt, strings.TrimSpace(first[call.Step])); !strings.Contains(added, "the language of the case") {
+			t.Errorf("%s is not asked for the case's language in:\n%s", call.Role, added)
 		}
 		first[call.Step] = call.Prompt
 		equal(t, "the exhibit is as it was", strings.Contains(call.Prompt, english), true)
 	}
-	equal(t, "calls, with a re-ask for each step", len(bed.Calls()), 16)
+	equal(t, "calls, with a re-ask for each step", len(arguing(bed)), 16)
+	wantUnseen(t, bed.Calls(), "Chinese")
 }
 
 func TestPrivateTextReachesNoModel(t *testing.T) {
@@ -98,7 +99,7 @@ func TestEveryRequestIsCountedAndKeepsItsHeaders(t *testing.T) {
 	for _, step := range steps {
 		counts = append(counts, tries[step])
 	}
-	equal(t, "requests under each step header", fmt.Sprint(counts), "[2 5 4 1 1 1 2 2]")
+	equal(t, "requests under each step header", fmt.Sprint(counts), "[2 5 4 1 1 1 2 2 1]")
 }
 
 func TestLogsHoldNoCaseTextAndNoKey(t *testing.T) {

@@ -17,8 +17,8 @@ func under(protocol string) string { return testbed.Playbook + "protocol: " + pr
 func TestEveryProtocolDecidesOnTheSimulatorAndVerifies(t *testing.T) {
 	bed := start(t, testbed.Playbook, nil)
 	calls := map[string]int{
-		"debate": 7, "crossfire": 8, "review": 6, "committee": 5, "direct": 1, "vote": 5, "selfcheck": 2, "react": 3, "panel": 6, "judge": 1,
-		"ensemble": 21, "split": 17, "pipeline": 22,
+		"debate": 8, "crossfire": 9, "review": 7, "committee": 7, "direct": 3, "vote": 6, "selfcheck": 4, "react": 5, "panel": 8, "judge": 3,
+		"ensemble": 24, "split": 20, "pipeline": 26,
 	}
 	url, _ := records(t, http.StatusOK, "Order A-7 is paid.")
 	for _, name := range playbook.Protocols() {
@@ -172,7 +172,7 @@ func TestReactReadsWhatItLookedUpAndKeepsMaskedFactsOut(t *testing.T) {
 		ledger.Blue: asked("calls", inTurn(set(object{"calls": object{"track": []any{object{"leg": 2}}}}), set(object{"calls": object{"track": []any{}}}))),
 	})
 	wantStatus(t, bed.Decide(testbed.Kettle("k")), ledger.Decided)
-	wantCalls(t, bed, "blue blue blue")
+	wantCalls(t, bed, "blue blue "+directAnswer)
 	equal(t, "requests", requests(), "/A-7/2")
 	wantUnseen(t, bed.Calls()[:1], "dropped")
 	wantUnseen(t, bed.Calls(), "A-7")

@@ -50,14 +50,14 @@ func TestRoutes(t *testing.T) {
 		prefilter    func(*sim.Call)
 		route, calls string
 	}{
-		"low risk":                     {"", lowRisk, "direct", "prefilter blue"},
+		"low risk":                     {"", lowRisk, "direct", "prefilter " + directAnswer},
 		"high risk":                    {"", nil, "debate", "prefilter " + wholeDebate},
 		"a model cannot lower a floor": {over50 + "}", lowRisk, "debate", wholeDebate},
 		"a model can raise a floor":    {over500 + "}", nil, "debate", "prefilter " + wholeDebate},
-		"rules alone":                  {over500 + ", rules_only: true}", nil, "direct", "blue"},
+		"rules alone":                  {over500 + ", rules_only: true}", nil, "direct", directAnswer},
 		"an unusable rating":           {"", say("low"), "debate", "prefilter prefilter prefilter " + wholeDebate},
 		"a rule that cannot be read":   {"prefilter: {high: [{when: order_id.size() / 0 > 1}]}", lowRisk, "debate", wholeDebate},
-		"direct by playbook":           {"protocol: direct", nil, "direct", "blue"},
+		"direct by playbook":           {"protocol: direct", nil, "direct", directAnswer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bed := start(t, testbed.Routed+"    amount: {type: money}\n"+tc.playbook, script{ledger.Prefilter: tc.prefilter})

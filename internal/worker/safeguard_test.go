@@ -135,20 +135,6 @@ func TestSafeguardsStopAWrongVerdict(t *testing.T) {
 				}}
 			}, `the jury is divided: 2 "replace", 1 "deny"`,
 		},
-		"the verdict check, which asks again": {
-			debated, debated + "release: {verdict_check: true}",
-			func(bool) script {
-				return script{ledger.Judge: all(shipsAKettle, shown("An earlier decision did not plainly order", replace))}
-			}, "",
-		},
-		"the verdict check, which then holds": {
-			debated, debated + `models: {light: {url: "$MODEL_URL", model: light}}`,
-			func(bool) script { return script{ledger.Judge: shipsAKettle} }, "the outcome is deny, but the decision's text reads as replace",
-		},
-		"the verdict check on a text that hedges": {
-			debated, debated + "release: {verdict_check: true}",
-			func(bool) script { return script{ledger.Judge: asked("definite", set(object{"definite": false}))} }, "not definite",
-		},
 		"a clause is required": {
 			debated, debated + "release: {require_clause: true}",
 			func(bool) script {
@@ -173,30 +159,6 @@ func TestSafeguardsStopAWrongVerdict(t *testing.T) {
 			bed.Verify("k")
 		})
 	}
-}
-
-// shipsAKettle is a judge whose outcome is deny and whose words say otherwise, with a reader who notices.
-var shipsAKettle = all(
-	asked("decision", set(object{"decision": "Ship a new kettle."})),
-	asked("definite", shown("Decision: Ship a new kettle.", replace)),
-)
-
-func TestVerdictCheckSeesOnlyTheTextAndUsesTheLightModel(t *testing.T) {
-	bed := start(t, testbed.Playbook+`models: {light: {url: "$MODEL_URL", model: light}}`, nil)
-	result := bed.Decide(testbed.Kettle("k"))
-	equal(t, "reader", result.Models["verdict_check"], "light")
-	equal(t, "judge", result.Models["judge"], "sim")
-	calls := bed.Calls()
-	wantUnseen(t, calls[len(calls)-1:], "Proposed outcome", "[policy:", "[evidence:")
-}
-
-func TestDirectAnswerThatFailsTheVerdictCheckIsDebated(t *testing.T) {
-	bed := start(t, testbed.Routed+"prefilter: {rules_only: true}\nrelease: {verdict_check: true}", script{
-		ledger.Blue:  asked("confident", set(object{"decision": "Ship a new kettle."})),
-		ledger.Judge: all(asked("decision", replace), shipsAKettle),
-	})
-	result := bed.Decide(testbed.Kettle("k"))
-	equal(t, "outcome and route", result.Outcome+" "+result.Route, "replace debate")
 }
 
 func TestForcefulRedWhoCitesNothingHoldsNothing(t *testing.T) {

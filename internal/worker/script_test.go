@@ -225,3 +225,8 @@ const (
 	wholeDebate  = "blue red blue red facts judge judge verdict_check"
 	directAnswer = "blue second_reading verdict_check"
 )
+
+// arguing leaves out the verdict check, which is not shown the sources.
+func arguing(bed *testbed.Bed) testbed.Calls {
+	return slices.DeleteFunc(bed.Calls(), func(call testbed.Call) bool { return call.Role == sim.VerdictCheck })
+}

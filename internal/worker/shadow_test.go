@@ -29,7 +29,7 @@ func TestShadowShowsWhatTheShortcutMissedAndPublishesNothing(t *testing.T) {
 	shadow := awaitShadow(t, bed, "k")
 	wantStatus(t, shadow, ledger.Decided, `differs from the released verdict, "deny"`)
 	equal(t, "shadow", shadow.Outcome+" "+shadow.Route, "replace debate")
-	wantCalls(t, bed, "blue "+wholeDebate)
+	wantCalls(t, bed, directAnswer+" "+wholeDebate)
 	wantEvents(t, bed, ledger.EventVerdict)
 	bed.Verify("k")
 

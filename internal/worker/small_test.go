@@ -19,6 +19,9 @@ func TestSmallModelGetsFewClausesNoSkeletonAndNoQuotesToWrite(t *testing.T) {
 		Playbook: testbed.Playbook + "models: {tiny: {provider: vllm, url: $MODEL_URL, model: tiny, small: true}}\nroles: {judge: {model: tiny}}",
 		Files:    map[string]string{"policy.md": policy},
 		Script: func(call *sim.Call) {
+			if call.Checking() {
+				return
+			}
 			small := call.Role == string(ledger.Judge)
 			if skeleton, all := strings.Contains(call.Prompt, `"citations": [`), strings.Contains(call.Prompt, "[policy:9.20]"); skeleton == small || all == small {
 				t.Errorf("%s: skeleton %t, whole policy %t", call.Role, skeleton, all)

@@ -48,7 +48,7 @@ func TestSpentCaseBudgetHoldsAndRetryResumes(t *testing.T) {
 
 			result := retry(t, bed, "k")
 			wantStatus(t, result, ledger.Decided)
-			wantCalls(t, bed, "blue red facts judge judge")
+			wantCalls(t, bed, "blue red facts judge judge verdict_check")
 			if want := float64(tokensOf(result.Usage)) / 1000; math.Abs(result.Usage.Cost-want) > 1e-9 {
 				t.Errorf("cost: got %v, want %v", result.Usage.Cost, want)
 			}
@@ -165,7 +165,7 @@ func TestDailyBudgetIsSharedByWorkers(t *testing.T) {
 			equal(t, "error", err, nil)
 			result := retry(t, bed, held[0])
 			wantStatus(t, result, ledger.Decided)
-			equal(t, "calls of the resumed case", result.Usage.Calls, 7)
+			equal(t, "calls of the resumed case", result.Usage.Calls, 8)
 		})
 	}
 }

@@ -38,6 +38,10 @@ func (s *sitting) gather(ctx context.Context) {
 	}
 	query, keep := s.focus()
 	keep = append(keep, s.clausesNamedIn(own)...)
+	// A long policy must not push out a short case, which would then have to be read apart.
+	if all, fit := evidence.NewSet(nil, own).All(budget / 2); fit {
+		keep = append(keep, idsOf(all)...)
+	}
 	shown, complete := s.sources.Select(query, budget, keep)
 	if s.shown = shown; s.models[0].Small {
 		s.shown = s.fewClauses(keep)
