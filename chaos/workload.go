@@ -33,28 +33,28 @@ type kind struct {
 const unfiltered = "prefilter: {enabled: false}\n"
 
 var kinds = []*kind{
-	{name: "direct", share: 4, settings: "protocol: direct\n" + unfiltered, last: ledger.Blue, ends: ledger.Decided},
-	{name: "routed", share: 4, script: answering("risk", "low"), last: ledger.Blue, ends: ledger.Decided},
-	{name: "debated", share: 4, last: ledger.Judge, ends: ledger.Decided},
-	{name: "blocked", share: 3, settings: unfiltered, blocked: true, last: ledger.Judge, ends: ledger.Decided},
+	{name: "direct", share: 4, settings: "protocol: direct\n" + unfiltered, last: sim.VerdictCheck, ends: ledger.Decided},
+	{name: "routed", share: 4, script: answering("risk", "low"), last: sim.VerdictCheck, ends: ledger.Decided},
+	{name: "debated", share: 4, last: sim.VerdictCheck, ends: ledger.Decided},
+	{name: "blocked", share: 3, settings: unfiltered, blocked: true, last: sim.VerdictCheck, ends: ledger.Decided},
 	{name: "held", share: 2, settings: unfiltered, script: answering("score", 1), last: ledger.Judge, ends: ledger.NeedsReview},
-	deciding("crossfire", ledger.Judge, ""),
-	deciding("review", ledger.Judge, ""),
-	deciding("committee", ledger.Judge, ""),
-	deciding("vote", ledger.Blue, ""),
-	deciding("selfcheck", ledger.Blue, ""),
+	deciding("crossfire", ""),
+	deciding("review", ""),
+	deciding("committee", ""),
+	deciding("vote", ""),
+	deciding("selfcheck", ""),
 	// The tool has no address, so each call of it is recorded as unanswered.
-	deciding("react", ledger.Blue, "react: {rounds: 2}\ntools: {orders: {args: {id: {type: string}}, http: {url_env: CHAOS_NO_ORDERS, url: '/{id}'}}}"),
-	deciding("panel", ledger.Judge, ""),
-	deciding("judge", ledger.Judge, ""),
-	deciding("ensemble", ledger.Judge, "debate: {rounds: 1}"),
-	deciding("split", ledger.Judge, "split: {protocol: selfcheck}"),
+	deciding("react", "react: {rounds: 2}\ntools: {orders: {args: {id: {type: string}}, http: {url_env: CHAOS_NO_ORDERS, url: '/{id}'}}}"),
+	deciding("panel", ""),
+	deciding("judge", ""),
+	deciding("ensemble", "debate: {rounds: 1}"),
+	deciding("split", "split: {protocol: selfcheck}"),
 	{name: "held-parent", share: 1, settings: unfiltered + "protocol: ensemble\nensemble: {protocol: direct}", script: answering("confident", false), last: ledger.Blue, ends: ledger.NeedsReview},
-	{name: "pipeline", share: 2, settings: unfiltered + pipeline, blocked: true, last: ledger.Judge, ends: ledger.Decided},
+	{name: "pipeline", share: 2, settings: unfiltered + pipeline, blocked: true, last: sim.VerdictCheck, ends: ledger.Decided},
 }
 
-func deciding(protocol string, last ledger.Role, settings string) *kind {
-	return &kind{name: protocol, share: 1, settings: unfiltered + "protocol: " + protocol + "\n" + settings, last: last, ends: ledger.Decided}
+func deciding(protocol, settings string) *kind {
+	return &kind{name: protocol, share: 1, settings: unfiltered + "protocol: " + protocol + "\n" + settings, last: sim.VerdictCheck, ends: ledger.Decided}
 }
 
 // pipeline blocks in the middle, and has children of children.

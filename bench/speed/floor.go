@@ -18,8 +18,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// hops is how many messages Gavel stores for a debate: the submission, 11 records, a seat's task and 2 events. The cpu measure checks that.
-const hops = 15
+// hops is how many messages Gavel stores for a debate: the submission, 12 records, a seat's task and 2 events. The cpu measure checks that.
+const hops = 16
 
 // serveFloor passes each case through as many plain JetStream hops and bare HTTP calls as a debate takes.
 // It syncs every write, and parses, checks and decides nothing.

@@ -29,13 +29,18 @@ type spoken struct {
 	schema, answer    int
 }
 
-// measureTokens debates the refund examples, first as the simulator does and then with a red that is never content.
+// measureTokens answers the refund examples directly, debates them as the simulator does, and then with a red that is never content.
 func measureTokens(ctx context.Context, r *rig) error {
-	usual, err := r.hearRefunds(ctx, fillOut)
+	direct, err := r.hearRefunds(ctx, "direct", fillOut)
 	if err != nil {
 		return err
 	}
-	long, err := r.hearRefunds(ctx, persist)
+	r.row("Tokens for a direct answer", "%s", describeTokens(direct))
+	usual, err := r.hearRefunds(ctx, "debate", fillOut)
+	if err != nil {
+		return err
+	}
+	long, err := r.hearRefunds(ctx, "debate", persist)
 	if err != nil {
 		return err
 	}
@@ -76,7 +81,7 @@ func newTokenizer() (*tiktoken.Tiktoken, error) {
 }
 
 // hearRefunds returns the calls of each case that passes the gate.
-func (r *rig) hearRefunds(ctx context.Context, script func(*sim.Call)) (map[string][]spoken, error) {
+func (r *rig) hearRefunds(ctx context.Context, protocol string, script func(*sim.Call)) (map[string][]spoken, error) {
 	tokenizer, err := newTokenizer()
 	if err != nil {
 		return nil, err
@@ -97,11 +102,15 @@ func (r *rig) hearRefunds(ctx context.Context, script func(*sim.Call)) (map[stri
 	}})
 	defer model.Close()
 
-	return cases, r.decideRefunds(ctx, "--model-url", model.URL+"/v1", "--model", "sim")
+	return cases, r.decideRefundsUnder(ctx, protocol, "--model-url", model.URL+"/v1", "--model", "sim")
 }
 
 // decideRefunds debates every refund example that passes the gate.
 func (r *rig) decideRefunds(ctx context.Context, modelFlags ...string) error {
+	return r.decideRefundsUnder(ctx, "debate", modelFlags...)
+}
+
+func (r *rig) decideRefundsUnder(ctx context.Context, protocol string, modelFlags ...string) error {
 	dir, err := os.MkdirTemp(r.dir, "refunds-")
 	if err != nil {
 		return err
@@ -109,7 +118,7 @@ func (r *rig) decideRefunds(ctx context.Context, modelFlags ...string) error {
 	playbook := filepath.Join(dir, "debate.yaml")
 	copied := os.CopyFS(dir, os.DirFS(refunds))
 	text, unread := os.ReadFile(playbook)
-	unfiltered := strings.Replace(string(text), "prefilter:\n  enabled: true", "prefilter:\n  enabled: false", 1)
+	unfiltered := strings.Replace(string(text), "debate\nprefilter:\n  enabled: true", protocol+"\nprefilter:\n  enabled: false", 1)
 	if err := errors.Join(copied, unread, os.WriteFile(playbook, []byte(unfiltered), 0o600)); err != nil { //nolint:gosec // the rig's own directory
 		return err
 	}

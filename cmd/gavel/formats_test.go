@@ -20,8 +20,8 @@ func TestFormat1StoreOpensWholeAndCarriesOn(t *testing.T) {
 	d.gavel("amend", "blocked", "--fact", "order_id=A-7").exits(0)
 	ids := []string{"archived", "decided", "held", "blocked", "midway"}
 	d.decide(d.cases(ids...), "--json").exits(0).gives("archived:decided", "decided:decided", "held:decided", "blocked:decided", "midway:decided")
-	const rulings = 2
-	d.wantCalls(debateCalls + rulings)
+	const rulingsAndCheck = 3
+	d.wantCalls(debateCalls + rulingsAndCheck)
 
 	for _, event := range lines[ledger.Result](d.gavel("watch", "--type", "verdict", "--from", "1", "--count", "5", "--json").exits(0)) {
 		file := d.write("export.json", d.gavel("export", event.ID).exits(0).stdout)

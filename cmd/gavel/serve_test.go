@@ -135,7 +135,7 @@ func TestServeAnswersProbesAndDrainsOnSIGTERM(t *testing.T) {
 	same(t, "/healthz", get(t, base+"/healthz"), "200 ok")
 	release()
 	server.wait().exits(0)
-	d.wantCalls(debateCalls - 2)
+	d.wantCalls(debateCalls - 3)
 	d.decide(file, "--json").exits(0).gives("a:decided")
 	d.wantCalls(debateCalls)
 }
@@ -185,7 +185,7 @@ func TestPausedRoleHoldsCasesUntilResumed(t *testing.T) {
 	d.gavel("pause", "judge").exits(0).says("judge paused")
 	waiting := d.start("decide", d.cases("a"), "--json")
 	waiting.says("judge is paused; `gavel resume judge`")
-	d.wantCalls(debateCalls - 2)
+	d.wantCalls(debateCalls - 3)
 	d.gavel("doctor").exits(0).prints("judge is paused; waiting: 2")
 	d.gavel("resume", "all").exits(0)
 	waiting.wait().exits(0).gives("a:decided")

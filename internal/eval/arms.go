@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel/gavel/internal/report"
 	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -108,13 +109,17 @@ func named(name string) func(Arm) bool { return func(arm Arm) bool { return arm.
 func GuessVote(ctx context.Context, arms []Arm, defaultModel model.Config) error {
 	others := slices.DeleteFunc(slices.Clone(arms), named("vote"))
 	tokens := make([]float64, len(others))
+	var call float64
 	for i, arm := range others {
 		likely, _, err := amounts(ctx, arm, defaultModel)
 		if tokens[i] = likely.Tokens; err != nil {
 			return err
 		}
+		if arm.Name == "direct" {
+			call = likely.Tokens * float64(len(arm.Cases)) / max(1, likely.Calls)
+		}
 	}
-	_, err := matchVote(arms, others, tokens)
+	_, err := matchVote(arms, others, tokens, call, call)
 	return err
 }
 
@@ -129,15 +134,26 @@ func (b Bench) sizeVote(ctx context.Context, arms []Arm) (note string, err error
 	for i := range others {
 		tokens[i] = stats.Mean(all[i], tokensOf).Value
 	}
-	return matchVote(arms, others, tokens)
+	inStep := func(step ledger.Step) float64 {
+		return stats.Mean(all[slices.IndexFunc(others, named("direct"))], func(g graded) (sum float64) {
+			for _, record := range g.Records {
+				if record.Turn.Task.Step == step {
+					sum += float64(record.Turn.Usage.InputTokens + record.Turn.Usage.OutputTokens)
+				}
+			}
+			return sum
+		}).Value
+	}
+	return matchVote(arms, others, tokens, inStep(ledger.StepDirect), inStep(ledger.StepAudit))
 }
 
-func matchVote(arms, others []Arm, tokens []float64) (note string, err error) {
-	ballot, dearest := tokens[slices.IndexFunc(others, named("direct"))], slices.Max(tokens)
+// matchVote takes the tokens of a ballot, and of the verdict check that follows a vote of any size.
+func matchVote(arms, others []Arm, tokens []float64, ballot, check float64) (note string, err error) {
+	dearest := slices.Max(tokens)
 	size := 3
 	if ballot > 0 {
 		// The nearest odd size, since an even one ties more often.
-		size = min(max(size, 2*int(math.Floor(dearest/ballot/2))+1), playbook.MaxVotes)
+		size = min(max(size, 2*int(math.Floor((dearest-check)/ballot/2))+1), playbook.MaxVotes)
 	}
 	vote := &arms[slices.IndexFunc(arms, named("vote"))]
 	sized, err := ArmOf(vote.Book, fmt.Sprint("vote:", size), vote.Cases)

@@ -73,7 +73,7 @@ func TestFormat1VerifiesWithoutAReplay(t *testing.T) {
 			r.Turn.Ruling.Citations[0].Quote = "words that no source holds"
 		}
 	})
-	wantFinding(t, "an invented quote", proof.Verify(file, proof.Trusted{}), len(steps)-1, "marked as verified and is not")
+	wantFinding(t, "an invented quote", proof.Verify(file, proof.Trusted{}), slices.Index(steps, ledger.StepRule), "marked as verified and is not")
 }
 
 func TestExportVerifiesHoweverItIsSpaced(t *testing.T) {

@@ -111,10 +111,27 @@ func (s *state) closePipeline() {
 // finishedStages are the children that an amendment keeps.
 func (s *state) finishedStages() []ledger.Child {
 	// With no route, an amendment has been blocked at the gate, and these are what it kept.
-	if s.Route != routePipeline && s.Route != "" {
+	if s.Route != routePipeline && s.Route != "" || !s.onlySupplies(*s.record.Case) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.Children), func(stage ledger.Child) bool { return stage.Status != ledger.Decided })
+}
+
+// onlySupplies reports whether an amended case is the one first submitted, with at most what was asked for added.
+// Anything else could have changed a stage's answer.
+func (s *state) onlySupplies(amended ledger.Case) bool {
+	asked := ledger.Amendment{Facts: map[string]any{}}
+	for _, path := range s.Missing {
+		if !strings.HasPrefix(path, "evidence.") {
+			asked.Facts[path] = nil
+		}
+	}
+	without := amended.Amended(asked)
+	without.Evidence = slices.DeleteFunc(without.Evidence, func(item ledger.Evidence) bool { return slices.Contains(s.Missing, "evidence."+item.ID) })
+	return slices.ContainsFunc([]ledger.Case{amended, without}, func(c ledger.Case) bool {
+		fingerprint, err := c.Fingerprint()
+		return err == nil && fingerprint == s.Fingerprint
+	})
 }
 
 func pipelineSteps(book *playbook.Playbook) (most, usual []ledger.Task) {

@@ -51,15 +51,17 @@ stages:
   notice: {task: WRITE-NOTICE, after: stock, gate: {hard: {email: {type: string}}}}
   last: {protocol: direct, reads: [courier, stock], may_read: fall, after: [safety, history, notice]}
 `, script{ledger.Blue: all(shown("FIND-CAUSE", set(object{"outcome": "fault", "outputs": object{"part": "element"}})), shown("CHECK-", together.hold))})
-	bed.Submit(testbed.Kettle("k"))
+	// A user's fact cannot stand in for the output of a stage that is skipped.
+	forged := testbed.Kettle("k")
+	forged.Facts["fall.decision"] = "FORGED"
+	bed.Submit(forged)
 	meet(t, bed, together, 2)
 	blocked := bed.Await("k")
 	wantStatus(t, blocked, ledger.NeedsInfo, "courier needs information: address is missing", "notice needs information")
 	equal(t, "stages", stagesOf(blocked), "cause:decided fall:skipped stock:decided history:decided safety:decided courier:needs_info notice:needs_info")
 	equal(t, "one form for both", strings.Contains(string(blocked.Form), `"required":["address","email"]`), true)
 
-	// A user's fact cannot stand in for the output of the stage that was skipped.
-	amendment := ledger.Amendment{Facts: object{"address": "1 Road", "email": "a@example.com", "fall.decision": "FORGED"}}
+	amendment := ledger.Amendment{Facts: object{"address": "1 Road", "email": "a@example.com"}}
 	if _, err := bed.Client.Amend(bed.Ctx, bed.Book.Name, "k", amendment, ledger.Act{}); err != nil {
 		t.Fatal(err)
 	}

@@ -75,11 +75,24 @@ func (s *sitting) sweep(ctx context.Context) error {
 		}
 		if !last.Stands {
 			sweep.Objections = append(sweep.Objections, clean(last.Reason, shortText/2))
-			sweep.Against = append(sweep.Against, slices.DeleteFunc(against, func(c ledger.Citation) bool { return !isEvidence(c) })...)
+			sweep.Against = append(sweep.Against, passagesOf(against, parts[i])...)
 		}
 	}
 	s.turn.Sweep, s.turn.Shown = sweep, nil
 	return nil
+}
+
+// passagesOf points each citation at the passage that holds its quote, since an exhibit's plain id would pin only its first.
+func passagesOf(citations []ledger.Citation, part []evidence.Source) (found []ledger.Citation) {
+	for _, citation := range slices.DeleteFunc(citations, func(c ledger.Citation) bool { return !isEvidence(c) }) {
+		if i := slices.IndexFunc(part, func(passage evidence.Source) bool {
+			return strings.HasPrefix(passage.ID, citation.Source+"#") && evidence.NewSet(nil, []evidence.Source{passage}).Resolve(passage.ID, citation.Quote).Verified
+		}); i >= 0 {
+			citation.Source = part[i].ID
+		}
+		found = append(found, citation)
+	}
+	return found
 }
 
 // cutToFit cuts a source that is larger than a prompt into pieces under its one id.
