@@ -126,6 +126,8 @@ func GuessVote(ctx context.Context, arms []Arm, defaultModel model.Config) error
 // sizeVote runs the other arms, and sets the vote's size from what they used.
 func (b Bench) sizeVote(ctx context.Context, arms []Arm) (note string, err error) {
 	others := slices.DeleteFunc(slices.Clone(arms), named("vote"))
+	direct := slices.IndexFunc(others, named("direct"))
+	others[direct].KeepRecords = true
 	all, err := b.graded(ctx, others...)
 	if err != nil {
 		return "", err
@@ -135,7 +137,7 @@ func (b Bench) sizeVote(ctx context.Context, arms []Arm) (note string, err error
 		tokens[i] = stats.Mean(all[i], tokensOf).Value
 	}
 	inStep := func(step ledger.Step) float64 {
-		return stats.Mean(all[slices.IndexFunc(others, named("direct"))], func(g graded) (sum float64) {
+		return stats.Mean(all[direct], func(g graded) (sum float64) {
 			for _, record := range g.Records {
 				if record.Turn.Task.Step == step {
 					sum += float64(record.Turn.Usage.InputTokens + record.Turn.Usage.OutputTokens)

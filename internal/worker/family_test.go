@@ -51,10 +51,7 @@ stages:
   notice: {task: WRITE-NOTICE, after: stock, gate: {hard: {email: {type: string}}}}
   last: {protocol: direct, reads: [courier, stock], may_read: fall, after: [safety, history, notice]}
 `, script{ledger.Blue: all(shown("FIND-CAUSE", set(object{"outcome": "fault", "outputs": object{"part": "element"}})), shown("CHECK-", together.hold))})
-	// A user's fact cannot stand in for the output of a stage that is skipped.
-	forged := testbed.Kettle("k")
-	forged.Facts["fall.decision"] = "FORGED"
-	bed.Submit(forged)
+	bed.Submit(testbed.Kettle("k"))
 	meet(t, bed, together, 2)
 	blocked := bed.Await("k")
 	wantStatus(t, blocked, ledger.NeedsInfo, "courier needs information: address is missing", "notice needs information")
@@ -71,7 +68,7 @@ stages:
 	equal(t, "requests", requests(), "/element")
 	equal(t, "models", result.Models["cause/blue"]+" "+result.Models["last/blue"], "a sim")
 	equal(t, "the last stage reads the tool's result", strings.Contains(bed.Calls().Of(ledger.Blue)[5].Prompt, "[fact:stock.result] IN-STOCK"), true)
-	wantUnseen(t, bed.Calls(), "FORGED", "PRICE-REPAIR")
+	wantUnseen(t, bed.Calls(), "PRICE-REPAIR")
 	wantUnseen(t, bed.Calls().Of(ledger.Blue)[1:], "fact:cause")
 	wantEvents(t, bed, ledger.EventBlocked, ledger.EventVerdict)
 	bed.Verify("k")

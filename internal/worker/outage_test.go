@@ -129,18 +129,19 @@ func TestBadPromptEndsOnlyItsOwnCase(t *testing.T) {
 }
 
 func TestEachRoleUsesItsModelOrItsFallback(t *testing.T) {
+	unwise := func(call *sim.Call) {
+		if call.Model == "wise" {
+			emptyAccount(call)
+		}
+	}
 	bed := start(t, testbed.Playbook+`models:
   bold: {url: $MODEL_URL, model: bold}
   wise: {url: $MODEL_URL, model: wise, fallbacks: [spare]}
   spare: {url: $MODEL_URL, model: spare}
-roles: {red: {model: bold}, judge: {model: wise}}`, script{ledger.Judge: func(call *sim.Call) {
-		if call.Model == "wise" {
-			emptyAccount(call)
-		}
-	}})
+roles: {red: {model: bold}, judge: {model: wise}}`, script{ledger.Judge: unwise, sim.VerdictCheck: unwise})
 	result := bed.Decide(testbed.Kettle("k"))
 	wantStatus(t, result, ledger.Decided)
-	equal(t, "models", asJSON(result.Models), `{"blue":"sim","facts":"sim","judge":"spare","red":"bold","verdict_check":"wise"}`)
+	equal(t, "models", asJSON(result.Models), `{"blue":"sim","facts":"sim","judge":"spare","red":"bold","verdict_check":"spare"}`)
 	equal(t, "the judge's first choice", bed.Calls().Of(ledger.Judge)[0].Model, "wise")
 	equal(t, "red's model", bed.Calls().Of(ledger.Red)[0].Model, "bold")
 	equal(t, "calls counted", result.Usage.Calls, len(bed.Calls()))

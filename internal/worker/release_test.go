@@ -170,7 +170,9 @@ func TestChecksBindAPersonAndTheReasonStaysInternal(t *testing.T) {
 func TestAmendmentOfWhatAStageSawHasItHeardAgain(t *testing.T) {
 	bed := start(t, under("pipeline")+"stages: {first: {task: FIRST}, last: {task: Decide., reads: first, gate: {hard: {email: {type: string}}}}}", nil)
 	wantStatus(t, bed.Decide(testbed.Kettle("k")), ledger.NeedsInfo)
-	amend(t, bed, "k", ledger.Amendment{Facts: object{"email": "a@example.com", "failed_on_day": 99}})
+	amend(t, bed, "k", ledger.Amendment{Facts: object{"email": "a@example.com", "failed_on_day": 99, "first.note": "FORGED"}})
+	// A user's fact cannot stand in for a stage's output.
+	wantUnseen(t, bed.Calls(), "FORGED")
 	calls := bed.Calls().Of(ledger.Blue)
 	equal(t, "the first stage sees the new fact", len(calls) > 1 && strings.Contains(calls[1].Prompt, "FIRST") && strings.Contains(calls[1].Prompt, "99"), true)
 }
