@@ -56,19 +56,20 @@ findings:
       repair: They had an unauthorised repair
       nothing: Nothing; they failed by themselves
     says:
-      fall: [The product was damaged by a fall.]
+      fall: [The product was damaged by a fall., There is impact damage.]
       liquid: [There is liquid damage.]
       misuse: [The product was misused.]
       repair: [The product had an unauthorised repair.]
       nothing: [There is a manufacturing defect., The product leaks.]
-    hints:
-      - It was dropped.
-      - There is impact damage.
-      - The product was in water.
-      - There is corrosion.
-      - It was overloaded.
-      - The product was modified.
-      - The damage was caused by the user.
+    cues:
+      fall: [fall, fallen, fell, drop, slid, slip, topple, tumble, knock, bounce, smash, dent, crush, impact, struck, hit, landed, threw, thrown, trod, stepped on,
+        sat on, stood on, kick, collision, stairs, floorboards, pavement, tiles, concrete, tarmac, gravel, grit]
+      liquid: [liquid, spill, spilt, spillage, splash, soak, wet, moisture, ingress, corrosion, corrode, rust, tide mark, residue, sticky, submerge, immerse, immersion,
+        dunk, flood, rain, puddle, the bath, the sink, pool, sea, toilet, laundry, the wash, washing machine, wine, beer, cola, juice, lemonade, water damage]
+      misuse: [misuse, abuse, improper, overload, exceed, forbid, forbidden, prohibit, instructions, manual, label, not designed, not intended, not meant, not for,
+        commercial, forced, hammer, wedge, foreign, chew, wrong, adaptor, in the oven, in the dishwasher, in the microwave]
+      repair: [unauthorised, unauthorized, unapproved, tamper, resolder, hand-soldered, glue, taped, aftermarket, non-original, third-party, kiosk, dismantle, disassemble,
+        apart, prised, pried, screws, modify, modification, repair, myself]
     clause: ["1.3", "4.1", "4.2", "4.4"]
     from: &reports_first [[inspection, "*inspect*", "*report*"], ["*photo*", "*"]]
     except: &not_about_the_fault [seller*, merchant*, receipt, listing, warranty, carrier*, courier*, tracking]
@@ -77,7 +78,8 @@ findings:
     ask: Did the goods smoke, burn or give an electric shock?
     type: bool
     says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock.]
-    hints: [Someone felt a shock., Something melted., There were sparks.]
+    cues: [smoke, fumes, plume, burn, burnt, fire, flame, alight, ignite, smoulder, scorch, char, singe, blacken, soot, melt, spark, arc, explode,
+      electric shock, a shock, shocked me, jolt, tingle, zap, live, mains voltage]
     clause: "3.5"
     from: *reports_first
     except: *not_about_the_fault
@@ -103,9 +105,9 @@ findings:
     ask: Is the fault that is claimed the very defect that was disclosed before the sale?
     type: bool
     says:
-      true: [The fault was disclosed before the sale.]
+      true: [The defect was advertised.]
       false: [The cosmetic flaw is unrelated to the fault.]
-    hints: [It was sold with a known defect., The defect was advertised.]
+    cues: [disclosed, advertised, described, aware, warned, as seen, clearance, known defect, before the sale, before purchase]
     clause: "4.3"
     except: [seller*, merchant*, warranty, carrier*, courier*, tracking]
   arrived_broken:
@@ -119,24 +121,17 @@ findings:
   broke_later:
     ask: Does the evidence show that the goods arrived intact, and were damaged only afterwards?
     type: bool
-    says:
-      true: [The product arrived in perfect condition.]
-      false: [The parcel was damaged in transit.]
-    hints:
-      - The product was damaged by a fall.
-      - The product worked at first.
-      - The product was misused.
-      - The packaging was undamaged.
-      - The damage was caused by the user.
+    says: [The product arrived in perfect condition.]
+    cues: [perfect, flawless, intact, undamaged, lovely, worked, log, used, later, after delivery, dropped, slipped, toppled, tumbled, knocked, spill, spilt, misuse, forced]
     clause: ["1.3", "3.1"]
-    from: [[inspection, "*inspect*", "*report*", carrier], ["*photo*", "*"]]
-    except: [seller*, merchant*, receipt, listing, warranty]
+    from: *reports_first
+    except: *not_about_the_fault
     unproven: false
   as_ordered:
     ask: Does an examination or a record show that the goods delivered are those that were ordered?
     type: bool
     says: [The correct item was sent.]
-    hints: [The item is the one that was ordered.]
+    cues: [correct, exact, exactly, match, as ordered]
     clause: ["1.3", "3.1"]
     from: *reports_first
     except: [customer*, seller*, merchant*, receipt, listing, warranty]
@@ -151,9 +146,12 @@ findings:
       returnable: Nothing; they are unused, and not personalised
     says:
       used: [The product shows signs of use.]
-      personalised: [The product was personalised for the buyer.]
-      unsealed: [The hygiene seal is broken.]
-    hints: [The product was customised., The product is monogrammed., The seal was opened., The packaging is missing.]
+      personalised: [The product was personalised for the buyer., The product was customised.]
+      unsealed: [The hygiene seal is broken., The seal was opened.]
+    cues:
+      used: [used, worn, wore, wear, tried, mud, dirt, stain, scuff, scratch, residue, crumbs, washed, log, abraded, smell]
+      personalised: [personalise, personalize, custom, customise, customize, bespoke, engrave, monogram, emboss, embroider, stitched, initials, printed, upload, tailored, measurements]
+      unsealed: [unsealed, torn, tore, peel, slit, cut, seal was opened, broken, broke, removed, liner]
     clause: ["2.1", "2.2", "2.3"]
     from: [[inspection, "*inspect*", "*report*", warehouse], "*"]
     except: [seller*, merchant*, listing]
@@ -166,7 +164,7 @@ findings:
       signed: The customer signed for it
       other: Something else, such as a search that goes on, or a neighbour's signature
     says:
-      lost: [The parcel was lost.]
+      lost: [The parcel was lost., The parcel cannot be found.]
       signed: [The customer signed for it., The addressee signed for the parcel.]
       other: [The search is still going on., A neighbour signed., It was signed for at a reception desk., It was left outside.]
     clause: "5.1"

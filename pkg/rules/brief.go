@@ -20,7 +20,7 @@ type Brief struct {
 	Answers  []string
 	Meanings map[string]string
 	Says     map[string][]string
-	Hints    []string
+	Cues     map[string][]string
 	Clauses  []evidence.Source
 	// Ranks holds the passages of the exhibits that count, strongest first. None is empty.
 	Ranks [][]evidence.Source
@@ -42,21 +42,17 @@ func (c Case) Put(name string) Brief {
 			return slot
 		})
 	}
-	fillAll := func(texts []string) (filled []string) {
-		for _, text := range texts {
-			filled = append(filled, fill(text))
-		}
-		return filled
-	}
 	b := Brief{
 		Name: name, Ask: fill(f.Ask), Field: f.Field, Answers: f.answers, Meanings: f.Meanings,
-		Says: map[string][]string{}, Hints: fillAll(f.Hints), Clauses: f.clauses, Ranks: make([][]evidence.Source, max(1, len(f.From))),
+		Says: map[string][]string{}, Cues: f.cues, Clauses: f.clauses, Ranks: make([][]evidence.Source, max(1, len(f.From))),
 	}
 	if f.fallback != nil {
 		b.presumed = answerOf(f.fallback)
 	}
 	for answer, statements := range f.says {
-		b.Says[answer] = fillAll(statements)
+		for _, statement := range statements {
+			b.Says[answer] = append(b.Says[answer], fill(statement))
+		}
 	}
 	for _, source := range own {
 		if rank := f.rank(source.ID); rank >= 0 && strings.TrimSpace(source.Text) != "" {
@@ -99,7 +95,7 @@ func like(pattern, id string) bool {
 
 // Basis changes with anything that could change a reading, and with nothing else.
 func (b Brief) Basis() string {
-	encoded, _ := json.Marshal([]any{b.Ask, b.Field, b.Meanings, b.Says, b.Hints, b.Ranks}) // Text and numbers.
+	encoded, _ := json.Marshal([]any{b.Ask, b.Field, b.Meanings, b.Says, b.Cues, b.Ranks}) // Text and numbers.
 	return ledger.Hash(encoded)[:16]
 }
 

@@ -43,7 +43,8 @@ func (c Case) Explain(found Findings, v ledger.Verdict) (x Explanation) {
 	if v.Rule == nil || v.Rule.Index < 1 || v.Rule.Index > len(c.rules) {
 		return x
 	}
-	r, variables := c.rules[v.Rule.Index-1], c.variables(leanings(found))
+	found = leanings(found)
+	r, variables := c.rules[v.Rule.Index-1], c.variables(found)
 	if r.when != nil {
 		x.When = c.steps(nil, "", r.when, variables)
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ type finding struct {
 	name    string
 	clauses []evidence.Source
 	// answers are a bool's or an enum's values, and nil for any other type.
-	answers []string
-	says    map[string][]string
+	answers    []string
+	says, cues map[string][]string
 	// silence is Ask or Review, or else empty and fallback is the value that silence gives.
 	silence  string
 	fallback any
@@ -61,28 +62,38 @@ func (c *compiler) declareFinding(name string, declared Finding) {
 }
 
 func (c *compiler) readStatements(at key, f *finding) {
-	if f.answers == nil && len(f.Says)+len(f.Hints) > 0 || len(f.Says) == 0 && len(f.Hints) > 0 {
-		c.fail(at.to("says"), "says is for a bool or an enum, and hints go with it")
+	if f.answers == nil && len(f.Says) > 0 {
+		c.fail(at.to("says"), "says is for a bool or an enum")
 		return
 	}
-	f.says = map[string][]string{}
-	texts := append([]string{f.Ask}, f.Hints...)
-	for _, written := range sortedKeys(f.Says) {
-		value, err := f.Parse(written)
-		if err != nil {
-			c.fail(at.to("says", written), "%v", unknown(written, "one of the values", f.answers))
-			continue
+	f.says, f.cues = c.byAnswer(at.to("says"), f, f.Says), c.byAnswer(at.to("cues"), f, f.Cues)
+	for _, answer := range sortedKeys(f.cues) {
+		if f.says[answer] == nil {
+			c.fail(at.to("cues"), "cues go with statements: give %s some under says", answer)
 		}
-		f.says[answerOf(value)], texts = append(f.says[answerOf(value)], f.Says[written]...), append(texts, f.Says[written]...)
 	}
-	if len(texts) > maxStatements+1 || slices.Contains(texts[1:], "") {
+	texts := slices.Concat(slices.Collect(maps.Values(f.says))...)
+	if len(texts) > maxStatements || slices.Contains(texts, "") {
 		c.fail(at.to("says"), "list up to %d statements, none of them empty", maxStatements)
 	}
+	texts = append(texts, f.Ask)
 	for _, m := range placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
 		if c.known(at, m[1], "a declared fact", c.frame.Gate.Declared()) && (c.frame.Hidden(m[1]) || !c.language.Always(m[1])) {
 			c.fail(at, "%s must be a fact that every case has, and that is not masked", m[0])
 		}
 	}
+}
+
+func (c *compiler) byAnswer(at key, f *finding, written Statements) map[string][]string {
+	texts := map[string][]string{}
+	for _, name := range sortedKeys(written) {
+		if value, err := f.Parse(name); err != nil {
+			c.fail(at.to(name), "%v", unknown(name, "one of the values", f.answers))
+		} else if len(written[name]) > 0 {
+			texts[answerOf(value)] = append(texts[answerOf(value)], written[name]...)
+		}
+	}
+	return texts
 }
 
 func (c *compiler) readBurden(at key, f *finding) {

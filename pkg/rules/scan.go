@@ -33,7 +33,7 @@ type Reader interface {
 
 // Scan has the reader answer the finding. The best passage is the quote, so none can be invented.
 func (b Brief) Scan(reader Reader) (ledger.Found, error) {
-	statements := slices.Clone(b.Hints)
+	var statements []string
 	for _, answer := range sortedKeys(b.Says) {
 		statements = appendNew(statements, b.Says[answer]...)
 	}
@@ -73,18 +73,29 @@ func (b Brief) voicesIn(passage evidence.Source, score func(statement string) Sc
 		for _, statement := range b.Says[answer] {
 			speaks.Odds, against.Odds = max(speaks.Odds, score(statement).Entails), min(against.Odds, score(statement).Contradicts)
 		}
+		if cues := b.Cues[answer]; cues != nil {
+			affirmed, denied := words.Mentions(passage.Text, cues)
+			// The model and the words err apart, so neither settles anything alone.
+			if speaks.Odds = withCue(speaks.Odds, affirmed); !denied || affirmed {
+				against.Odds = 0
+			}
+			against.overrules = true
+		}
 		if b.Field.Type == "bool" && len(b.Says) == 1 {
 			against.Answer, against.denies, against.inferred = b.Answers[1-slices.Index(b.Answers, answer)], false, true
 		}
 		voices = append(voices, speaks, against)
 	}
-	for _, hint := range b.Hints {
-		voices = append(voices, Voice{
-			Passage: quoted("", passage), Odds: score(hint).Entails, hint: true,
-			Trouble: fmt.Sprintf("%s suggests that: %s", passage.ID, strings.TrimSuffix(hint, ".")),
-		})
-	}
 	return voices
+}
+
+// withCue makes a cue alone a doubt, and without one cuts the model's odds to a tenth.
+func withCue(entails float64, cued bool) float64 {
+	const evenOdds, uncued = 0.5, 0.1
+	if cued {
+		return max(entails, evenOdds)
+	}
+	return min(uncued*entails/(uncued*entails+1-entails), evenOdds)
 }
 
 // Windows cuts sources into runs of whole sentences. Each run begins with the last sentence of the one before, where that fits.

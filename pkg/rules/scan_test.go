@@ -46,15 +46,17 @@ func TestReaderWeighsTheExhibits(t *testing.T) {
 	p := load(t, shop)
 	long := strings.Repeat("The parcel was packed as usual on a Monday. ", 80)
 	for want, exhibits := range map[string][]string{
-		"fall from evidence:inspection":                                            {"inspection", "It was dropped.", "customer", "It has a defect."},
-		"liquid from evidence:lab":                                                 {"inspection", "Nothing to add.", "lab", "It got wet."},
-		"fall from evidence:inspection#4":                                          {"inspection", long + "Then it was dropped."},
-		"unproven":                                                                 {"customer", "It stopped.", "seller", "It was dropped."},
-		"doubt: the evidence may show fall, but not clearly":                       {"inspection", "It was maybe dropped."},
-		"doubt: the evidence speaks for both fall and nothing":                     {"lab", "It was dropped.", "photo", "It has a defect."},
-		"doubt: evidence:chat speaks for fall, and evidence:inspection against it": {"inspection", "It was never dropped.", "chat", "It was dropped."},
-		"doubt: evidence:inspection suggests that: It is dented":                   {"inspection", "It has a defect, and is dented."},
-		"doubt: the reader cannot read evidence:inspection: it is Chinese":         {"inspection", "跌落所致。", "customer", "It has a defect."},
+		"fall from evidence:inspection":                        {"inspection", "It was dropped.", "customer", "It has a defect."},
+		"liquid from evidence:lab":                             {"inspection", "Nothing to add.", "lab", "It got wet."},
+		"fall from evidence:inspection#4":                      {"inspection", long + "Then it was dropped."},
+		"unproven":                                             {"customer", "It stopped.", "seller", "It was dropped."},
+		"doubt: the evidence may show fall, but not clearly":   {"inspection", "It was maybe dropped."},
+		"doubt: the evidence speaks for both fall and nothing": {"lab", "It was dropped.", "photo", "It has a defect."},
+		"liquid from evidence:chat":                            {"inspection", "It was never dropped.", "chat", "It was dropped and got wet."},
+		"doubt: evidence:chat speaks for liquid, and evidence:inspection against it": {"inspection", "It was never wet.", "chat", "It got wet."},
+		"doubt: evidence:chat speaks for fall, and evidence:lab against it":          {"lab", "It was never dropped.", "chat", "It was dropped."},
+		"doubt: the evidence speaks for both nothing and fall":                       {"inspection", "It has a defect, and is dented."},
+		"doubt: the reader cannot read evidence:inspection: it is Chinese":           {"inspection", "跌落所致。", "customer", "It has a defect."},
 	} {
 		found, err := claim(p, nil, exhibits...).Put("cause").Scan(literal{new([]string)})
 		if err != nil {

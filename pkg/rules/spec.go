@@ -26,9 +26,10 @@ type Finding struct {
 	Meanings map[string]string `json:"meanings,omitempty"`
 	// Says lists, by value, statements of which any one bears that value out. The reader tests them.
 	Says Statements `json:"says,omitempty"`
-	// Hints are statements that prove no value, but after which the reader's silence is doubt.
-	Hints  []string `json:"hints,omitempty"`
-	Clause []string `json:"clause,omitempty"`
+	// Cues lists, by value, words that go with it. The reader is then sure only of a passage that has
+	// one as well, and never takes such a passage for silence.
+	Cues   Statements `json:"cues,omitempty"`
+	Clause []string   `json:"clause,omitempty"`
 	// From ranks the exhibits that count, strongest first. A * in an id stands for any text, and a lone one
 	// for every other exhibit but those in Except. Empty is a lone *.
 	From   [][]string `json:"from,omitempty"`
@@ -37,7 +38,7 @@ type Finding struct {
 	Unproven any `json:"unproven,omitempty"`
 }
 
-// Statements maps a value to statements. A playbook may write a bool's as one list, for true.
+// Statements maps a value to statements or words. A playbook may write a bool's as one list, for true.
 type Statements map[string][]string
 
 // What a finding's unproven or a rule's then can be, besides a value or a protocol.

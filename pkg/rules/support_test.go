@@ -57,7 +57,7 @@ const cause = `findings:
     type: enum
     values: {fall: They fell, liquid: Liquid got in, nothing: They failed by themselves}
     says: {fall: [It was dropped.], liquid: [It got wet.], nothing: [It has a defect.]}
-    hints: [It is dented.]
+    cues: {fall: [drop, dent]}
     from: [inspection, "*"]
     except: [seller*]
     unproven: nothing

@@ -14,8 +14,6 @@ import (
 const (
 	Sure  = 0.9
 	faint = 1 - Sure
-	// A hint is worded broadly, and so counts only once it is likely.
-	likely = 0.5
 )
 
 // Voice is one passage's bearing on a finding.
@@ -26,12 +24,10 @@ type Voice struct {
 	Odds float64
 	// Trouble, in place of an answer, says why the passage may hold any.
 	Trouble string
-	// hint is trouble that only a sure answer other than the presumed one lays to rest.
-	hint bool
 	// unread is trouble with the passage's language or length.
 	unread bool
-	// denies turns the voice against its answer.
-	denies bool
+	// denies turns the voice against its answer. With overrules, weaker exhibits are then not heard on that answer.
+	denies, overrules bool
 	// inferred marks an answer that comes only from a contradiction, and so does not silence weaker exhibits.
 	inferred bool
 }
@@ -46,6 +42,9 @@ func (b Brief) Weigh(rung ledger.Rung, hear func(rank []evidence.Source) ([]Voic
 		if err != nil {
 			return ledger.Found{}, err
 		}
+		heard = slices.DeleteFunc(heard, func(weaker Voice) bool {
+			return slices.ContainsFunc(voices, func(v Voice) bool { return v.denies && v.overrules && v.Odds >= Sure && v.Answer == weaker.Answer })
+		})
 		if voices = append(voices, heard...); slices.ContainsFunc(heard, func(v Voice) bool { return v.sure() && !v.inferred }) {
 			break
 		}
@@ -132,9 +131,8 @@ func (b Brief) tally(voices []Voice) ledger.Found {
 	return found
 }
 
-// trouble puts in doubt a finding that a denial, a hint or an unread passage leaves open.
+// trouble puts in doubt a finding that a denial or a troubled passage leaves open.
 func (b Brief) trouble(found *ledger.Found, voices []Voice) {
-	proven := slices.ContainsFunc(voices, func(v Voice) bool { return v.sure() && v.Answer != b.presumed })
 	rival := slices.ContainsFunc(voices, func(v Voice) bool { return v.sure() && v.Answer != found.Answer })
 	for _, v := range voices {
 		switch {
@@ -143,7 +141,7 @@ func (b Brief) trouble(found *ledger.Found, voices []Voice) {
 			if v.Answer = ledger.Unproven; found.Between != nil {
 				found.Between = appendNew(found.Between, ledger.Unproven)
 			}
-		case v.hint && v.Odds >= likely && !proven, !v.hint && v.Trouble != "" && v.Odds >= faint:
+		case v.Trouble != "" && v.Odds >= faint:
 			found.Unread, found.Doubt, found.Between = v.unread && found.Doubt == "", v.Trouble, nil
 		default:
 			continue
