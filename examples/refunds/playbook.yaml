@@ -56,11 +56,11 @@ findings:
       repair: They had an unauthorised repair
       nothing: Nothing; they failed by themselves
     says:
-      fall: [The product was damaged by a fall., There is impact damage.]
+      fall: [The product was damaged by a fall., There is impact damage., It fell to the ground.]
       liquid: [There is liquid damage.]
       misuse: [The product was misused.]
       repair: [The product had an unauthorised repair.]
-      nothing: [There is a manufacturing defect., The product leaks.]
+      nothing: [There is a manufacturing defect., The product leaks., A part failed by itself.]
     cues:
       fall: [fall, fallen, fell, drop, slid, slip, topple, tumble, knock, bounce, smash, dent, crush, impact, struck, hit, landed, threw, thrown, trod, stepped on,
         sat on, stood on, kick, collision, stairs, floorboards, pavement, tiles, concrete, tarmac, gravel, grit]
@@ -77,7 +77,7 @@ findings:
   hazard:
     ask: Did the goods smoke, burn or give an electric shock?
     type: bool
-    says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock.]
+    says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock., Someone felt a jolt.]
     cues: [smoke, fumes, plume, burn, burnt, fire, flame, alight, ignite, smoulder, scorch, char, singe, blacken, soot, melt, spark, arc, explode,
       electric shock, a shock, shocked me, jolt, tingle, zap, live, mains voltage]
     clause: "3.5"
@@ -121,7 +121,7 @@ findings:
   broke_later:
     ask: Does the evidence show that the goods arrived intact, and were damaged only afterwards?
     type: bool
-    says: [The product arrived in perfect condition.]
+    says: [The product arrived in perfect condition., The product worked at first.]
     cues: [perfect, flawless, intact, undamaged, lovely, worked, log, used, later, after delivery, dropped, slipped, toppled, tumbled, knocked, spill, spilt, misuse, forced]
     clause: ["1.3", "3.1"]
     from: *reports_first
