@@ -63,9 +63,9 @@ findings:
       nothing: [There is a manufacturing defect., The product leaks., A part failed by itself.]
     cues:
       fall: [fall, fallen, fell, drop, slid, slip, topple, tumble, knock, bounce, smash, dent, crush, impact, struck, hit, landed, threw, thrown, trod, stepped on,
-        sat on, stood on, kick, collision, stairs, floorboards, pavement, tiles, concrete, tarmac, gravel, grit]
+        sat on, stood on, kick, collision, nudge, bump, stairs, floorboards, pavement, tiles, concrete, tarmac, gravel, grit]
       liquid: [liquid, spill, spilt, spillage, splash, soak, wet, moisture, ingress, corrosion, corrode, rust, tide mark, residue, sticky, submerge, immerse, immersion,
-        dunk, flood, rain, puddle, the bath, the sink, pool, sea, toilet, laundry, the wash, washing machine, wine, beer, cola, juice, lemonade, water damage]
+        dunk, flood, rain, puddle, the bath, the sink, pool, pond, lake, river, sea, overboard, in rice, dried it, damp, toilet, laundry, the wash, washing machine, wine, beer, cola, juice, lemonade, water damage]
       misuse: [misuse, abuse, improper, overload, exceed, forbid, forbidden, prohibit, instructions, manual, label, not designed, not intended, not meant, not for,
         commercial, forced, hammer, wedge, foreign, chew, wrong, adaptor, in the oven, in the dishwasher, in the microwave]
       repair: [unauthorised, unauthorized, unapproved, tamper, resolder, hand-soldered, glue, taped, aftermarket, non-original, third-party, kiosk, dismantle, disassemble,
@@ -77,7 +77,7 @@ findings:
   hazard:
     ask: Did the goods smoke, burn or give an electric shock?
     type: bool
-    says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock., Someone felt a jolt.]
+    says: [Smoke came out of the product., Part of the product is burnt., Someone got an electric shock.]
     cues: [smoke, fumes, plume, burn, burnt, fire, flame, alight, ignite, smoulder, scorch, char, singe, blacken, soot, melt, spark, arc, explode,
       electric shock, a shock, shocked me, jolt, tingle, zap, live, mains voltage]
     clause: "3.5"
@@ -97,6 +97,7 @@ findings:
     ask: Did an examination find that the goods have no fault at all?
     type: bool
     says: [No fault was found.]
+    cues: [no fault, no defect, nothing wrong, fault-free, to specification, within specification, all perfect, works perfectly, works normally, every test, all tests, reproduce]
     clause: "1.3"
     from: *reports_first
     except: [customer*, chat*, email*, seller*, merchant*, receipt, listing, warranty, carrier*, courier*, tracking]
@@ -164,7 +165,7 @@ findings:
       signed: The customer signed for it
       other: Something else, such as a search that goes on, or a neighbour's signature
     says:
-      lost: [The parcel was lost., The parcel cannot be found.]
+      lost: [The parcel is lost., The parcel cannot be found.]
       signed: [The customer signed for it., The addressee signed for the parcel.]
       other: [The search is still going on., A neighbour signed., It was signed for at a reception desk., It was left outside.]
     clause: "5.1"
@@ -197,6 +198,7 @@ rules:
 
   - {clause: "4.1", when: faulty && cause == "fall", outcome: deny, outputs: {amount: 0}, reason: The damage is from a fall}
   - {clause: "4.2", when: faulty && cause != "nothing", outcome: deny, outputs: {amount: 0}, reason: "The damage is from liquid, misuse or a repair"}
+  - {clause: ["3.1", "4.4"], when: reason == "damaged_on_arrival" && broke_later, then: review, reason: "The goods arrived intact, and nothing shows what damaged them"}
   - {clause: ["3.5", "5.2"], when: faulty && hazard && normal_use, outcome: refund, outputs: {amount: owed}, reason: The goods were unsafe in normal use}
   - {clause: "4.2", when: faulty && hazard, then: review, reason: "The goods were unsafe, but not in normal use"}
   - clause: "3.4"
@@ -228,6 +230,7 @@ tests:
   - {name: the right goods after all, facts: {reason: wrong_item, days_since_delivery: 2}, findings: {as_ordered: true}, expected: {outcome: deny}}
   - {name: dropped, facts: {reason: fault, days_since_delivery: 5}, findings: {cause: fall}, expected: {outcome: deny, outputs: {amount: 0}}}
   - {name: smoke after misuse, facts: {reason: fault, days_since_delivery: 5}, findings: {cause: misuse, hazard: true}, expected: {outcome: deny}}
+  - {name: damaged later, facts: {reason: damaged_on_arrival, days_since_delivery: 1}, findings: {broke_later: true}, expected: {status: needs_review}}
   - {name: smoke at any time, facts: {reason: fault, days_since_delivery: 400, amount: 55}, findings: {hazard: true, normal_use: true}, expected: {outcome: refund}}
   - {name: smoke in odd use, facts: {reason: fault, days_since_delivery: 5}, findings: {hazard: true, normal_use: false}, expected: {status: needs_review}}
   - {name: day 31, facts: {reason: fault, days_since_delivery: 31}, expected: {outcome: deny}}
