@@ -138,10 +138,11 @@ func describeTokens(cases map[string][]spoken) string {
 		for _, call := range heard {
 			calls, input, output, schemas = calls+1, input+len(call.prompt), output+call.answer, schemas+call.schema
 		}
+		heard = slices.DeleteFunc(slices.Clone(heard), func(c spoken) bool { return c.role == sim.VerdictCheck })
 		stable, most = stable+len(heard)*sharedPrefix(heard), max(most, input+output-before)
 	}
 	n := len(cases)
-	return fmt.Sprintf("%d in and %d out in %.1f calls (means of %d cases; the largest sum is %d); %.0f%% of the input is a prefix of every call; the schemas are %d more",
+	return fmt.Sprintf("%d in and %d out in %.1f calls (means of %d cases; the largest sum is %d); %.0f%% of the input is a prefix of every call but the verdict check; the schemas are %d more",
 		input/n, output/n, float64(calls)/float64(n), n, most, 100*float64(stable)/float64(input), schemas/n)
 }
 

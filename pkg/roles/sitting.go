@@ -129,9 +129,9 @@ func (r *reading) slip(format string, args ...any) {
 	r.slips = append(r.slips, fmt.Sprintf(format, args...))
 }
 
-// clean asks again for a text that would lose its end.
+// clean keeps a wordy text whole, since its point may come last, and asks again for a runaway one.
 func (r *reading) clean(text string, asked int) string {
-	cleaned := clean(text, asked)
+	cleaned := clean(text, max(asked, decisionText))
 	if cleaned != strings.TrimSpace(text) {
 		r.fault("a text is too long: keep it under %d characters", asked)
 	}
