@@ -44,7 +44,7 @@ func (c *Client) openSuccessor(ctx context.Context, book *playbook.Playbook, fir
 	successor, unread := c.bus.SuccessorOf(ctx, superseded.Ref)
 	switch {
 	case err == nil && (unread != nil || successor.Key == first.Key()):
-		return nil
+		return nil //nolint:nilerr // the case is stored, even if the claim cannot be read back
 	case err == nil:
 		// This process stalled between its claim and its write for so long that a rival took the claim over.
 		return c.withdraw(ctx, first)
