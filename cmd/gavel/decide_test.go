@@ -92,18 +92,19 @@ func TestJSONKeepsInputOrderWhenTheFirstCaseEndsLast(t *testing.T) {
 
 func TestBadRowsNameTheirPlaceAndTheRestGoOn(t *testing.T) {
 	d := newDesk(t)
-	jsonl := d.write("mixed.jsonl", kettle("a")+"{\"id\": \"cut\n"+`{"id": "x", "colour": 1}`+"\n"+`{"id": "a"}`+"\n"+`{"id": "y", "playbook": "other"}`+"\n")
+	jsonl := d.write("mixed.jsonl", kettle("a")+"{\"id\": \"cut\n"+`{"id": "x", "colour": 1}`+"\n"+`{"id": "y", "playbook": "other"}`+"\n")
+	again := d.write("again.jsonl", `{"id": "a"}`)
 	csv := d.write("mixed.csv", "id,Order ID,Agent\nlong,1,2,3\nb,7,Ana\n")
-	d.decide(jsonl, csv).exits(1).prints(
+	d.decide(jsonl, again, csv).exits(1).prints(
 		"a  decided", "b  decided",
-		"rejected: "+jsonl+":2: invalid JSON", "x  rejected: "+jsonl+`:3: unknown key "colour"`, "a  rejected: "+jsonl+":4: conflict",
-		jsonl+`:5: no playbook is named "other"`, "long  rejected: "+csv+":2: column 4",
+		"rejected: "+jsonl+":2: invalid JSON", "x  rejected: "+jsonl+`:3: unknown key "colour"`, "a  rejected: "+again+":1: conflict",
+		jsonl+`:4: no playbook is named "other"`, "long  rejected: "+csv+":2: column 4",
 	).says("2 decided, 5 rejected", `kept as metadata, which no model sees: "Agent"`)
 
 	headless := d.write("headless.csv", "order,amount\n1,2\n")
 	d.decide(headless, d.cases("c"), "--json").exits(2).gives("c:decided").says(headless, "column named id")
 	d.decide(d.write("empty.csv", "id,order_id\n")).exits(0).says("empty.csv: there are no cases in it")
-	d.gavel("submit", jsonl, d.cases("e")).exits(1).says("1 queued, 1 already stored, 4 rejected", "Nothing is running")
+	d.gavel("submit", jsonl, again, d.cases("e")).exits(1).says("1 queued, 1 already stored, 4 rejected", "Nothing is running")
 }
 
 func TestMaskHoldsForAColumnHoweverItIsSpelt(t *testing.T) {

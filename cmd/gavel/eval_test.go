@@ -118,7 +118,7 @@ func TestEvalComparesTwoPlaybooksOfOneName(t *testing.T) {
 
 func TestEvalRefusesBadLabelsBeforeItPays(t *testing.T) {
 	d := newDesk(t)
-	d.eval(d.write("a.csv", "id,order_id,expected.outcome\n1,A,replace\n2,B,refund\n1,C,deny\n")).exits(2).says(`a.csv:3: expected.outcome is "refund"`).says("comes twice")
+	d.eval(d.write("a.csv", "id,order_id,expected.outcome\n1,A,replace\n2,B,refund\n1,C,deny\n")).exits(2).says(`a.csv:3: expected.outcome is "refund"`).says("lines 2 and 4 have this id")
 	d.eval(d.cases("a")).exits(2).says("no case to hear")
 	d.eval(d.labelled(1), "--arms", "quarrel").exits(2).says("there is no arm")
 	d.eval(d.labelled(1), "--arms", "vote,debate", "--equal-tokens").exits(2).says("needs the arms direct")

@@ -74,13 +74,13 @@ func TestAnIDInTwoPlaybooksNeedsItsPlaybook(t *testing.T) {
 
 func TestBatchTakesFilesAsPeopleSaveThem(t *testing.T) {
 	s := serve(t, newBed(t, 1), settings{})
-	batch := decode[clerk.Batch](s.post("/v1/batch?wait=60", "\uFEFFID;Order ID;Note\r\n007;A-7;x\r\n;A-8;y\r\n007;A-9;z\r\nblocked;;w\r\n").is(200))
+	batch := decode[clerk.Batch](s.post("/v1/batch?wait=60", "\uFEFFID;Order ID;Note\r\n007;A-7;x\r\n;A-8;y\r\nblocked;;w\r\nsplit;A-9;y\r\nsplit;A-9;z\r\n").is(200))
 	var rows []string
 	for _, row := range batch.Rows {
 		rows = append(rows, fmt.Sprintf("%d %s %s %t", row.Line, row.ID, row.Status, row.Result != nil))
 	}
-	same(t, "rows", rows, []string{"2 007 decided true", "3  rejected false", "4 007 rejected false", "5 blocked needs_info true"})
-	same(t, "counts", []int{batch.Queued, batch.Existing, batch.Rejected, len(batch.Notices)}, []int{2, 0, 2, 1})
+	same(t, "rows", rows, []string{"2 007 decided true", "3  rejected false", "4 blocked needs_info true", "5 split rejected false", "6 split rejected false"})
+	same(t, "counts", []int{batch.Queued, batch.Existing, batch.Rejected, len(batch.Notices)}, []int{2, 0, 3, 1})
 
 	book := excelize.NewFile()
 	must(0, book.SetSheetRow("Sheet1", "A1", &[]string{"id", "order_id", "Note"}))

@@ -91,14 +91,14 @@ type reader struct {
 
 func (r *reader) readPath(path string) error {
 	if path == "-" {
-		return r.read(os.Stdin)
+		return r.readWhole(os.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return r.read(file)
+	return r.readWhole(file)
 }
 
 func (r *reader) read(source io.Reader) error {

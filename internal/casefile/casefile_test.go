@@ -33,6 +33,7 @@ func transcript(t *testing.T, name, content string, opts Options) []string {
 		case row.Err != nil:
 			lines = append(lines, fmt.Sprintf("%d rejected %q: %v", row.Line, row.Case.ID, row.Err))
 		default:
+			row.Case.Written = ledger.Written{}
 			encoded, _ := json.Marshal(row.Case)
 			lines = append(lines, fmt.Sprintf("%d %s", row.Line, encoded))
 		}

@@ -5,9 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
 // A section is the key of a case that a column fills.
@@ -38,6 +39,9 @@ type column struct {
 
 func parseHeading(heading string) column {
 	name := plainName(heading)
+	if isIDHeading(heading) {
+		name = string(sectionID)
+	}
 	if name == "" {
 		return column{}
 	}
@@ -62,22 +66,12 @@ func parseHeading(heading string) column {
 }
 
 func isIDHeading(heading string) bool {
-	return plainName(heading) == string(sectionID)
+	return words.SameName(heading, string(sectionID)) && len(strings.Fields(heading)) == 1
 }
 
 // plainName turns "Order ID" into order_id.
 func plainName(heading string) string {
 	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(heading))), "_")
-}
-
-// looseName is equal for order_id, orderId and "Order-ID".
-func looseName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune("_-.", r) || unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, plainName(name))
 }
 
 // path splits a dotted name. The dot of "No. of items" or "Ref." is only a dot.
@@ -103,8 +97,8 @@ func resolve(header []column, names Names) (columns []column, undeclared, redott
 		}
 		match := slices.Index(declared, c.name)
 		if match < 0 {
-			loose := looseName(c.name)
-			match = slices.IndexFunc(declared, func(path string) bool { return looseName(path) == loose })
+			loose := words.PathKey(c.name)
+			match = slices.IndexFunc(declared, func(path string) bool { return words.PathKey(path) == loose })
 		}
 		within, rest := c.undotted(names)
 		switch {
@@ -113,7 +107,7 @@ func resolve(header []column, names Names) (columns []column, undeclared, redott
 		case within != "":
 			c.section, c.name = within, rest
 			redotted = append(redotted, fmt.Sprintf("%q as %s.%s", c.heading, within, rest))
-		case c.section == sectionOpen && len(declared) > 0:
+		case c.section == sectionOpen && len(declared) > 0 && !c.wanted(header, names):
 			c.section = sectionMetadata
 			undeclared = append(undeclared, c.heading)
 		default:
@@ -123,20 +117,30 @@ func resolve(header []column, names Names) (columns []column, undeclared, redott
 	return columns, undeclared, redotted
 }
 
+// wanted reports whether an undeclared column must still be a fact: the playbook reads or masks it,
+// or it is nearly a declared fact that has no column, which the gate must then see in order to block.
+func (c column) wanted(header []column, names Names) bool {
+	return slices.ContainsFunc(names.Mentioned, func(path string) bool { return words.Under(c.name, path) }) ||
+		slices.ContainsFunc(names.Declared, func(path string) bool {
+			return words.Under(c.name, path) || words.NearMiss(c.name, path) &&
+				!slices.ContainsFunc(header, func(other column) bool { return words.PathKey(other.name) == words.PathKey(path) })
+		})
+}
+
 // undotted reads "Expected Outcome" as expected.outcome, which as a fact would show a model its label.
 // Evidence must be one that the playbook knows, since evidence_count may well be a fact.
 func (c column) undotted(names Names) (section, string) {
 	if c.section != sectionOpen {
 		return "", ""
 	}
-	if looseName(c.name) == "expectedoutcome" {
+	if words.PathKey(c.name) == "expectedoutcome" {
 		return sectionExpected, "outcome"
 	}
 	if rest, ok := strings.CutPrefix(c.name, "metadata_"); ok && rest != "" {
 		return sectionMetadata, rest
 	}
 	for _, id := range after(names.Mentioned, "evidence.") {
-		if loose := looseName(c.name); loose == looseName(id) || loose == looseName("evidence"+id) {
+		if loose := words.PathKey(c.name); loose == words.PathKey(id) || loose == words.PathKey("evidence"+id) {
 			return sectionEvidence, id
 		}
 	}
@@ -149,7 +153,7 @@ var holdsIDs = regexp.MustCompile(`(?i:(?:^|[\s_.-])(?:id|no\.?|nr\.?|number|cod
 // respell gives a dotted name the known spelling of itself, or of its longest known start.
 func respell(name string, known []string) string {
 	for end := len(name); end > 0 && !slices.Contains(known, name[:end]); end = strings.LastIndex(name[:end], ".") {
-		if i := slices.IndexFunc(known, func(k string) bool { return looseName(k) == looseName(name[:end]) }); i >= 0 {
+		if i := slices.IndexFunc(known, func(k string) bool { return words.PathKey(k) == words.PathKey(name[:end]) }); i >= 0 {
 			return known[i] + name[end:]
 		}
 	}

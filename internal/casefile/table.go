@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -27,7 +28,7 @@ var rounded = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
 var totalIDs = []string{"total", "totals", "grand_total", "合计", "总计"}
 
 // table turns rows of cells into cases. A cell is nil when empty, or else a
-// string, a json.Number or a bool.
+// string, a json.Number, money or a bool.
 type table struct {
 	*reader
 	header    []column
@@ -63,8 +64,12 @@ func (t *table) add(line int, cells []any, fault error) error {
 	if t.header == nil {
 		return t.findHeader(line, cells, fault)
 	}
-	if t.repeatsHeader(cells) {
-		return nil
+	if t.startsAgain(cells) {
+		t.header, t.layouts = nil, map[string][]column{}
+		return t.findHeader(line, cells, fault)
+	}
+	if t.hidesHeader(cells) {
+		return fmt.Errorf("line %d seems to hold another header, so the rows after it cannot be read: give it a line of its own, with the first one's separator", line)
 	}
 	c := ledger.Case{ID: t.text(cells, sectionID), Playbook: t.text(cells, sectionPlaybook)}
 	if fault == nil {
@@ -82,7 +87,7 @@ func hasContent(cell any) bool {
 }
 
 func (t *table) findHeader(line int, cells []any, fault error) error {
-	if !slices.ContainsFunc(cells, func(cell any) bool { return isIDHeading(textOf(cell)) }) {
+	if !slices.ContainsFunc(cells, func(cell any) bool { return isIDHeading(headingOf(cell)) }) {
 		if len(cells) > 0 && strings.HasPrefix(textOf(cells[0]), "{") && t.titleErr == nil {
 			t.titleErr = fmt.Errorf("%w; or, if this is JSON, as line %d seems to be, remove any comment or code fence", errNoHeader, line)
 		}
@@ -98,7 +103,7 @@ func (t *table) findHeader(line int, cells []any, fault error) error {
 		cells = cells[:len(cells)-1]
 	}
 	for _, cell := range cells {
-		t.header = append(t.header, parseHeading(textOf(cell)))
+		t.header = append(t.header, parseHeading(headingOf(cell)))
 	}
 	if err := cmp.Or(fault, checkDistinct(t.header)); err != nil {
 		return fmt.Errorf("line %d: %w", line, err)
@@ -114,11 +119,41 @@ func (t *table) finish() error {
 	return nil
 }
 
-// repeatsHeader is true where two exports were joined, the second perhaps with its byte-order mark.
-func (t *table) repeatsHeader(cells []any) bool {
-	return len(t.header) > 1 && slices.EqualFunc(t.header, cells[:min(len(cells), len(t.header))], func(c column, cell any) bool {
-		return c.heading == strings.TrimPrefix(textOf(cell), "\uFEFF")
-	})
+// headingOf drops the byte-order mark of a second export, and the quotes that it kept from being read.
+func headingOf(cell any) string {
+	if heading, marked := strings.CutPrefix(textOf(cell), "\uFEFF"); marked {
+		return strings.Trim(heading, `"`)
+	}
+	return textOf(cell)
+}
+
+// headings counts the cells that are one of the header's.
+func (t *table) headings(cells []any) (count int) {
+	for _, cell := range cells {
+		if cell != nil && slices.ContainsFunc(t.header, func(c column) bool { return words.SameName(c.heading, headingOf(cell)) }) {
+			count++
+		}
+	}
+	return count
+}
+
+// startsAgain is true where two exports were joined. A cell that says ID may also be Idaho or Indonesia.
+func (t *table) startsAgain(cells []any) bool {
+	if len(t.header) < 2 || !slices.ContainsFunc(cells, func(cell any) bool { return isIDHeading(headingOf(cell)) }) {
+		return false
+	}
+	id := t.text(cells, sectionID)
+	return isIDHeading(headingOf(id)) || t.headings(cells) > 1 && !strings.ContainsAny(id, "0123456789") || t.headings(cells) > 2
+}
+
+// hidesHeader is true of a header that was joined to the end of a row, or that has another separator.
+func (t *table) hidesHeader(cells []any) bool {
+	if len(cells) == 1 && len(t.header) > 1 {
+		parts := strings.FieldsFunc(headingOf(cells[0]), func(r rune) bool { return strings.ContainsRune(",;\t|", r) })
+		return len(parts) > 1 && slices.ContainsFunc(parts, isIDHeading)
+	}
+	beyond := cells[min(len(cells), len(t.header)):]
+	return 2*t.headings(beyond) > len(beyond)
 }
 
 func (t *table) text(cells []any, s section) string {
@@ -168,6 +203,10 @@ func (t *table) fill(c *ledger.Case, cells []any) error {
 		if i >= len(columns) {
 			return fmt.Errorf("column %d has a value but the header has %d columns: add a heading, or put quotes around a cell that holds the separator", i+1, len(columns))
 		}
+		if amount, ok := cell.(money); ok {
+			cell = amount.number
+			amount.note(c, columns[i])
+		}
 		if err := t.checkDigits(columns[i], cell); err != nil {
 			return err
 		}
@@ -177,7 +216,29 @@ func (t *table) fill(c *ledger.Case, cells []any) error {
 			return fmt.Errorf("column %q clashes with another: a field cannot have both a value and fields within it", columns[i].heading)
 		}
 	}
+	noteOrder(c, columns)
 	return nil
+}
+
+// noteOrder keeps the order of the columns as that of the facts.
+func noteOrder(c *ledger.Case, columns []column) {
+	keys := map[string][]string{}
+	for _, col := range columns {
+		if col.section != sectionFacts {
+			continue
+		}
+		at, object := string(sectionFacts), c.Facts
+		for _, key := range col.path() {
+			if object[key] != nil && !slices.Contains(keys[at], key) {
+				keys[at] = append(keys[at], key)
+			}
+			at += "." + key
+			object, _ = object[key].(map[string]any)
+		}
+	}
+	for at, order := range keys {
+		c.Written.Note(at, order)
+	}
 }
 
 // checkDigits refuses an id that has lost digits. In another column, such a number may be meant.
@@ -186,7 +247,7 @@ func (t *table) checkDigits(col column, cell any) error {
 		return nil
 	}
 	if col.section == sectionID || holdsIDs(col.heading) {
-		return fmt.Errorf("%s in the column %q is a long number that a spreadsheet has rounded: format the column as text and enter it again", cell, col.heading)
+		return fmt.Errorf("the value in the column %q is a long number that a spreadsheet has rounded: format the column as text and enter it again", col.heading)
 	}
 	t.notice("the column %q has numbers like 1.2E+17: if they were ids, a spreadsheet has rounded them", col.heading)
 	return nil
@@ -200,9 +261,9 @@ func store(c *ledger.Case, col column, cell any) bool {
 	case sectionSupersedes:
 		c.Supersedes = textOf(cell)
 	case sectionOutcomes:
-		c.Outcomes = splitList(textOf(cell))
+		c.Outcomes = ledger.SplitList(textOf(cell))
 	case sectionTags:
-		c.Tags = splitList(textOf(cell))
+		c.Tags = ledger.SplitList(textOf(cell))
 	case sectionEvidence:
 		c.Evidence = append(c.Evidence, ledger.Evidence{ID: col.name, Text: textOf(cell)})
 	case sectionFacts:
@@ -234,16 +295,6 @@ func put(root *map[string]any, path []string, value any) bool {
 	}
 	fields[last] = value
 	return true
-}
-
-func splitList(text string) []string {
-	var items []string
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;|\n，；、", r) }) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
 }
 
 func quoteAll(names []string) string {

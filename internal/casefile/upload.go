@@ -11,7 +11,7 @@ import (
 func ReadUpload(name string, content io.Reader, opts Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		r := reader{name: name, opts: opts, yield: yield, noticed: map[string]bool{}}
-		if err := r.read(content); err != nil && !errors.Is(err, errStopped) {
+		if err := r.readWhole(content); err != nil && !errors.Is(err, errStopped) {
 			yield(Row{File: name}, fmt.Errorf("%s: %w", name, err))
 		}
 	}

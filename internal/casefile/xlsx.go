@@ -27,7 +27,9 @@ type workbook struct {
 	file     *excelize.File
 	archive  *zip.Reader
 	date1904 bool
-	formats  map[int]numberFormat
+	// uncalculated is set where the saved results of formulas are only placeholders.
+	uncalculated bool
+	formats      map[int]numberFormat
 }
 
 // readWorkbook reads the first visible sheet that has a header.
@@ -85,7 +87,11 @@ func openWorkbook(data []byte) (*workbook, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &workbook{file: file, archive: archive, date1904: props.Date1904 != nil && *props.Date1904, formats: map[int]numberFormat{}}, nil
+	calc := file.WorkBook.CalcPr
+	return &workbook{
+		file: file, archive: archive, date1904: props.Date1904 != nil && *props.Date1904, formats: map[int]numberFormat{},
+		uncalculated: calc != nil && calc.FullCalcOnLoad != nil && *calc.FullCalcOnLoad,
+	}, nil
 }
 
 // rowMarkup is what excelize's row iterator leaves out: each cell's type and
@@ -104,6 +110,10 @@ type cellMarkup struct {
 }
 
 func (w *workbook) readSheet(sheet string, t *table) error {
+	merged, err := w.merges(sheet)
+	if err != nil {
+		return errUnreadable(err)
+	}
 	part, err := w.openSheet(sheet)
 	if err != nil {
 		return errUnreadable(err)
@@ -133,6 +143,7 @@ func (w *workbook) readSheet(sheet string, t *table) error {
 			}
 		}
 		cells, fault := w.cells(row, values)
+		cells, fault = merged.fill(line, cells, fault, t.header)
 		if err := t.add(line, cells, fault); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package casefile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // exactDigits is how many significant digits a spreadsheet keeps of a number.
@@ -21,11 +25,34 @@ type numberFormat struct {
 	date, clock bool
 	// width is that of a format such as 00000, which shows leading zeros.
 	width int
+	// currency is the sign that it shows.
+	currency string
+}
+
+// money is a number in a cell that shows a currency.
+type money struct {
+	number json.Number
+	sign   string
+}
+
+func (m money) String() string { return m.number.String() }
+
+// note keeps the sign beside the case's content, for the gate.
+func (m money) note(c *ledger.Case, col column) {
+	if col.section != sectionFacts {
+		return
+	}
+	if c.Written.Money == nil {
+		c.Written.Money = map[string]string{}
+	}
+	c.Written.Money[words.PathKey(col.name)] = m.String() + " " + m.sign
 }
 
 var (
 	// formatLiterals matches the parts of a format code whose letters are not codes.
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
+	// formatCurrency matches [$€-407], "EUR" and a bare sign, but not [$-407], which only names a language.
+	formatCurrency = regexp.MustCompile(`\[\$([^-\]]*)[^\]]*\]|" ?([A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr|zł|Kč|元|円)\.? ?"|_.|(\p{Sc})`)
 	wholeNumber    = regexp.MustCompile(`^-?[1-9]\d*$`)
 )
 
@@ -51,7 +78,7 @@ func (w *workbook) cells(row rowMarkup, values []string) (cells []any, fault err
 
 func (w *workbook) cell(markup cellMarkup, value string) (any, error) {
 	switch {
-	case value == "" && markup.Formula != nil && markup.Type != "str":
+	case markup.Formula != nil && (w.uncalculated || value == "" && markup.Type != "str"):
 		return nil, errors.New("has a formula that was never calculated: open the workbook in a spreadsheet program and save it")
 	case value == "":
 		return nil, nil
@@ -71,7 +98,7 @@ func (w *workbook) cell(markup cellMarkup, value string) (any, error) {
 func (w *workbook) number(value string, format numberFormat) (any, error) {
 	number, err := strconv.ParseFloat(value, 64)
 	if err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
-		return nil, fmt.Errorf("holds %q where a number should be", value)
+		return nil, errors.New("holds text where a number should be")
 	}
 	if format.date || format.clock {
 		return w.moment(number, format)
@@ -82,10 +109,13 @@ func (w *workbook) number(value string, format numberFormat) (any, error) {
 		value = strconv.FormatFloat(rounded, 'f', -1, 64)
 	}
 	if math.Abs(number) >= 1e15 && len(strings.Trim(value, "-0")) <= exactDigits {
-		return nil, fmt.Errorf("holds %s, but a spreadsheet keeps only %d digits of a number: format the column as text and enter it again", value, exactDigits)
+		return nil, fmt.Errorf("holds a long number, of which a spreadsheet keeps only %d digits: format the column as text and enter it again", exactDigits)
 	}
 	if format.width > 1 && !strings.ContainsAny(value, "-.") {
 		return strings.Repeat("0", max(0, format.width-len(value))) + value, nil
+	}
+	if format.currency != "" {
+		return money{json.Number(value), format.currency}, nil
 	}
 	return json.Number(value), nil
 }
@@ -93,7 +123,7 @@ func (w *workbook) number(value string, format numberFormat) (any, error) {
 func (w *workbook) moment(serial float64, format numberFormat) (any, error) {
 	at, err := excelize.ExcelDateToTime(serial, w.date1904)
 	if err != nil {
-		return nil, fmt.Errorf("is formatted as a date, but %v is not one", serial)
+		return nil, errors.New("is formatted as a date, but its number is not one")
 	}
 	at = at.Round(time.Second)
 	switch {
@@ -137,8 +167,12 @@ func customFormat(code string) numberFormat {
 	if strings.Trim(code, "0") == "" {
 		return numberFormat{width: len(code)}
 	}
+	currency := ""
+	for _, match := range formatCurrency.FindAllStringSubmatch(code, -1) {
+		currency = cmp.Or(currency, cmp.Or(match[1:]...))
+	}
 	code = strings.ReplaceAll(strings.ToLower(code), "[h]", "h")
 	code = formatLiterals.ReplaceAllString(code, "")
 	clock := strings.ContainsAny(code, "hs")
-	return numberFormat{date: strings.ContainsAny(code, "yd") || !clock && strings.Contains(code, "m"), clock: clock}
+	return numberFormat{date: strings.ContainsAny(code, "yd") || !clock && strings.Contains(code, "m"), clock: clock, currency: currency}
 }

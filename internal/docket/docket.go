@@ -3,6 +3,7 @@
 package docket
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,9 @@ import (
 type Docket struct {
 	book   *playbook.Playbook
 	ledger ledger.Ledger
-	// Case includes the extracted facts.
+	// given is the case before it was respelt.
+	given ledger.Case
+	// Case includes the extracted facts, and has the playbook's spelling of each name.
 	Case ledger.Case
 }
 
@@ -34,28 +37,56 @@ func Of(book *playbook.Playbook, body ledger.Case, l ledger.Ledger) Docket {
 	if len(extracted) > 0 {
 		body = body.Amended(ledger.Amendment{Facts: extracted})
 	}
-	return Docket{book: book.For(l), ledger: l, Case: body}
+	book = book.For(l)
+	return Docket{book: book, ledger: l, given: body, Case: book.Checker().Respell(body)}
 }
 
 // Admit runs the gate and, if the case passes, seats the red personas and the jury.
 func (d Docket) Admit() (ledger.GateReport, error) {
 	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
-	if d.checkDiffs(&report); len(report.Problems) > 0 {
+	d.checkDiffs(&report)
+	if d.checkStage(&report); len(report.Problems) > 0 {
+		// A value that is quoted may hold a masked one.
+		for i, problem := range report.Problems {
+			report.Problems[i].Message = evidence.Mask(problem.Message, d.Case, d.hidden(), report.Values)
+		}
 		return report, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.book.RedPool)) {
-		if tags := d.book.RedPool[name].Tags; len(tags) == 0 || slices.ContainsFunc(tags, d.tagged) {
+		if tags := d.book.RedPool[name].Tags; len(tags) == 0 || slices.ContainsFunc(tags, d.Case.Tagged) {
 			report.Personas = append(report.Personas, name)
 		}
 	}
 	jury := d.book.Jury
 	if report.Jury = len(jury.Models) > 0; jury.When != "" {
-		var err error
-		if report.Jury, err = d.book.Checker().Holds(jury.When, d.Case, d.ledger.AsOf()); err != nil {
-			return report, fmt.Errorf("the jury's condition: %w", err)
-		}
+		holds, err := d.book.Checker().Holds(jury.When, d.Case, d.ledger.AsOf())
+		report.Jury = holds || err != nil
 	}
 	return report, nil
+}
+
+// checkStage has a stage whose condition cannot be told ask for the facts that would tell, and for nothing else yet.
+func (d Docket) checkStage(report *ledger.GateReport) {
+	if d.ledger.Parent == nil || d.book.Stages[d.ledger.Parent.Stage].When == "" {
+		return
+	}
+	_, err := d.book.Checker().Holds(d.book.Stages[d.ledger.Parent.Stage].When, d.Case, d.ledger.AsOf())
+	if lacks := d.suppliable(err); len(lacks) > 0 {
+		report.Problems, report.Form = []ledger.Problem{{Fields: lacks, Message: "its condition " + err.Error()}}, d.book.Checker().Language().Form(lacks...)
+	}
+}
+
+// suppliable lists the facts that a condition lacks and an amendment can give. A stage's output is not among them.
+func (d Docket) suppliable(err error) []string {
+	unknown, ok := errors.AsType[*gate.UnknownError](err)
+	if !ok {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(unknown.Lacks), func(path string) bool {
+		head, _, _ := strings.Cut(path, ".")
+		_, isStage := d.book.Stages[head]
+		return isStage
+	})
 }
 
 // Cues evaluates the conditions of a pipeline's stages that are ready.
@@ -66,18 +97,16 @@ func (d Docket) Cues() (cues []ledger.Cue) {
 	for _, name := range d.book.ReadyStages(d.ledger.Hearing) {
 		cue := ledger.Cue{Stage: name, Run: true}
 		if when := d.book.Stages[name].When; when != "" {
-			var err error
-			if cue.Run, err = d.book.Stage(name).Checker().Holds(when, d.book.StageCase(name, d.Case, d.ledger.Hearing), d.ledger.AsOf()); err != nil {
-				cue.Problem = "its condition " + err.Error()
+			holds, err := d.book.Stage(name).Checker().Holds(when, d.book.StageCase(name, d.Case, d.ledger.Hearing), d.ledger.AsOf())
+			// A stage that lacks a fact is opened, so that its gate asks. One that needs a skipped stage is skipped with it.
+			cue.Run = holds || len(d.suppliable(err)) > 0
+			if unknown, ok := errors.AsType[*gate.UnknownError](err); err != nil && (!ok || len(unknown.Lacks) == 0) {
+				cue.Problem = d.Mask("its condition " + err.Error())
 			}
 		}
 		cues = append(cues, cue)
 	}
 	return cues
-}
-
-func (d Docket) tagged(tag string) bool {
-	return slices.ContainsFunc(d.Case.Tags, func(own string) bool { return strings.EqualFold(strings.TrimSpace(own), tag) })
 }
 
 // Fact returns a fact's value as the gate passed it, or nil.
@@ -96,7 +125,12 @@ func (d Docket) values() map[string]any {
 }
 
 // Mask blanks the values of the masked facts in text.
-func (d Docket) Mask(text string) string { return evidence.Mask(text, d.Case, d.book.Mask) }
+func (d Docket) Mask(text string) string { return evidence.Mask(text, d.Case, d.hidden(), d.values()) }
+
+// hidden adds to the playbook's list the case's misspellings of it.
+func (d Docket) hidden() []string {
+	return slices.Concat(d.book.Hidden(), d.book.Checker().Slips(d.Case.Facts))
+}
 
 // Question is what a model is asked.
 func (d Docket) Question() string { return d.Mask(d.book.QuestionFor(d.Case)) }
@@ -104,7 +138,13 @@ func (d Docket) Question() string { return d.Mask(d.book.QuestionFor(d.Case)) }
 // Own returns the case's facts and evidence.
 func (d Docket) Own() []evidence.Source {
 	c, _, _ := d.withDiffs()
-	own := evidence.CaseSources(c, d.values(), d.book.Mask)
+	values := d.values()
+	// The gate's numbers have lost their signs.
+	if report := d.ledger.Gate; report != nil && report.Currency != "" && d.Fact("currency") == nil {
+		values = map[string]any{"currency": report.Currency}
+		maps.Copy(values, report.Values)
+	}
+	own := evidence.CaseSources(c, values, d.hidden())
 	if len(own) == 0 && len(d.book.Policy) == 0 {
 		// The question is then all that the case has to go on.
 		return []evidence.Source{{ID: "fact:question", Text: d.Question()}}
@@ -113,7 +153,7 @@ func (d Docket) Own() []evidence.Source {
 }
 
 // Unmasked returns the case's facts and evidence with nothing hidden. No model may see them.
-func (d Docket) Unmasked() []evidence.Source { return evidence.CaseSources(d.Case, d.values(), nil) }
+func (d Docket) Unmasked() []evidence.Source { return evidence.CaseSources(d.given, d.values(), nil) }
 
 // Sources returns all that can be cited, given the result of Own.
 func (d Docket) Sources(own []evidence.Source) *evidence.Set {

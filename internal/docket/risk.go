@@ -2,20 +2,21 @@ package docket
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// Risk applies the playbook's conditions for high risk. One that cannot be evaluated holds.
+// Risk applies the playbook's conditions for high risk. One that cannot be told holds.
 func (d Docket) Risk() ledger.Risk {
+	var doubt error
 	for _, rule := range d.book.Prefilter.High {
-		switch holds, err := d.book.Checker().Holds(rule.When, d.Case, d.ledger.AsOf()); {
-		case err != nil:
-			return ledger.Risk{Level: ledger.High, Reason: d.Mask(fmt.Sprintf("the prefilter failed: the rule %q: %v", rule.When, err))}
-		case holds:
+		holds, err := d.book.Checker().Holds(rule.When, d.Case, d.ledger.AsOf())
+		if doubt = cmp.Or(doubt, err); holds {
 			return ledger.Risk{Level: ledger.High, Reason: "rule: " + cmp.Or(rule.Reason, rule.When)}
 		}
+	}
+	if doubt != nil {
+		return ledger.Risk{Level: ledger.High, Reason: d.Mask("a rule may hold: " + doubt.Error())}
 	}
 	if d.ledger.Gate != nil && d.ledger.Gate.Jury {
 		return ledger.Risk{Level: ledger.High, Reason: "the case calls for a jury"}

@@ -25,9 +25,9 @@ func TestCaseSources(t *testing.T) {
 		"evidence": [{"id": "z", "text": "Last."}, {"id": "a", "text": "First."}]}`)
 	got := CaseSources(c, map[string]any{"date": "2026-03-04", "buyer.days": 20, "limit": 2e6, "codes": []string{"a", "b"}}, nil)
 	want := []Source{
-		{"fact:buyer.days", "20"}, {"fact:buyer.tier", "gold"}, {"fact:claims", "(none)"}, {"fact:codes", "a; b"},
-		{"fact:date", "2026-03-04"}, {"fact:items", "(n: 2, sku: K); lead"}, {"fact:limit", "2000000"},
-		{"fact:order", "12345678901234567890"}, {"fact:paid", "false"}, {"evidence:z", "Last."}, {"evidence:a", "First."},
+		{"fact:order", "12345678901234567890"}, {"fact:paid", "false"}, {"fact:date", "2026-03-04"}, {"fact:buyer.tier", "gold"},
+		{"fact:items", "(sku: K, n: 2); lead"}, {"fact:claims", "(none)"}, {"fact:buyer.days", "20"}, {"fact:codes", "a; b"},
+		{"fact:limit", "2000000"}, {"evidence:z", "Last."}, {"evidence:a", "First."},
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -1,9 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 
 	"cel.dev/cel-go/common/types"
 
+	"github.com/gavel/gavel/internal/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -21,7 +22,9 @@ const maxDerivedBytes = 64 << 10
 type inspection struct {
 	*Gate
 	report ledger.GateReport
-	given  map[string]any
+	spelling
+	// signs are the currencies that the amounts are written in.
+	signs []signed
 	// values holds the declared facts that have a usable value.
 	values map[string]any
 	// faulty holds the facts and evidence that must be supplied before the case can pass.
@@ -34,8 +37,8 @@ type inspection struct {
 // Check reports every problem with a case at once. It leaves c as it was.
 func (g *Gate) Check(c ledger.Case, submitted time.Time) ledger.GateReport {
 	in := g.inspect(c, submitted)
-	in.requireFacts()
-	in.requireEvidence(evidenceIDs(c))
+	in.checkExhibits(c)
+	in.require(in.lacking(evidenceIDs(c)))
 	in.applyRules()
 	if len(in.report.Problems) > 0 {
 		in.report.Form = in.form()
@@ -43,9 +46,19 @@ func (g *Gate) Check(c ledger.Case, submitted time.Time) ledger.GateReport {
 	return in.report
 }
 
-// Holds evaluates a condition over a case's normalised and derived values. A
-// condition that turns on an absent declared fact does not hold; one that
-// reads a malformed fact is an error. Each expression is compiled once and kept.
+// UnknownError is the error of a condition that turns on absent facts.
+type UnknownError struct {
+	Condition string
+	Lacks     []string
+}
+
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("%s cannot be told without %s", e.Condition, cmp.Or(strings.Join(e.Lacks, " and "), "a value that is absent"))
+}
+
+// Holds evaluates a condition over a case's normalised and derived values. One that turns on an absent
+// declared fact gives an *UnknownError, and one that reads a malformed fact another error: neither is false.
+// Each expression is compiled once and kept.
 func (g *Gate) Holds(expr string, c ledger.Case, submitted time.Time) (bool, error) {
 	e, err := g.condition(expr)
 	if err != nil {
@@ -60,11 +73,20 @@ func (g *Gate) Holds(expr string, c ledger.Case, submitted time.Time) (bool, err
 	for name, err := range in.failed {
 		in.scope[name] = types.WrapErr(err)
 	}
-	holds, err := in.scope.test(e)
-	if err != nil && !errors.Is(err, errAbsent) {
+	holds, err := in.test(e)
+	if _, unknown := errors.AsType[*UnknownError](err); err != nil && !unknown {
 		return false, fmt.Errorf("%s cannot be evaluated: %w", e.text, err)
 	}
-	return holds, nil
+	return holds, err
+}
+
+func (in *inspection) test(e *expression) (bool, error) {
+	holds, err := in.scope.test(e)
+	if errors.Is(err, errAbsent) {
+		lacks := slices.DeleteFunc(slices.Clone(e.reads), func(path string) bool { return in.values[path] != nil || in.byPath[path] == nil })
+		return false, &UnknownError{e.text, lacks}
+	}
+	return holds, in.discreet(e, err)
 }
 
 // Prepare compiles a condition for Holds, so that a fault in it shows before any case arrives.
@@ -87,10 +109,11 @@ func (g *Gate) condition(text string) (*expression, error) {
 
 // inspect normalises, defaults and derives a case's values.
 func (g *Gate) inspect(c ledger.Case, submitted time.Time) *inspection {
-	in := &inspection{Gate: g, given: asObject(plain(c.Facts)), values: map[string]any{}, faulty: map[string]bool{}, failed: map[string]error{}}
+	in := &inspection{Gate: g, spelling: g.respell(c.Facts), values: map[string]any{}, faulty: map[string]bool{}, failed: map[string]error{}}
 	for _, f := range g.facts {
-		in.read(f)
+		in.read(f, c.Written)
 	}
+	in.settleCurrency()
 	in.scope = g.newScope(c, in.given, in.values, submitted)
 	room := maxDerivedBytes
 	for _, d := range g.derived {
@@ -100,51 +123,42 @@ func (g *Gate) inspect(c ledger.Case, submitted time.Time) *inspection {
 	return in
 }
 
-func (in *inspection) read(f *fact) {
+func (in *inspection) read(f *fact, written ledger.Written) {
+	if names := in.rivals[f.path]; names != nil {
+		in.demand(f.path, "%s is given as both %s and %s, with different values: remove one", f.path, quote(names[0]), quote(names[1]))
+		return
+	}
 	raw, err := lookUp(in.given, f.path)
 	if err != nil {
 		in.demand(f.path, "%s: %v", f.path, err)
 		return
 	}
-	missing := isMissing(raw) || (f.Type == typeList && isMissing(listItems(raw))) || (f.Type == typeObject && isMissing(fromCell(raw)))
-	if missing {
+	if f.leftEmpty(raw) {
+		if slip := in.slipFor(f.path); slip != "" {
+			in.demand(f.path, "%s is missing, and the case has %s: give %s, or declare the other if it is a fact of its own", f.path, quote(slip), f.path)
+			return
+		}
 		if raw = nil; f.Default == nil {
 			return
 		}
 		in.report.Defaulted = append(in.report.Defaulted, f.path)
 	}
-	value, err := in.locale.parse(f.Field, raw)
-	if err != nil {
+	reading := in.locale
+	reading.sawCurrency = func(sign string) { in.signs = append(in.signs, signed{f.path, sign}) }
+	value, err := reading.parse(f.Field, raw)
+	if err == nil {
+		err = reading.shownAs(f.Field, raw, written.Money[words.PathKey(f.path)])
+	}
+	switch {
+	case err != nil && in.touchesMask(f.path):
+		in.demand(f.path, "%s: the value, which is masked, is not a valid %s for this field", f.path, f.Type)
+	case err != nil:
 		in.demand(f.path, "%s: %v", f.path, err)
-		return
-	}
-	in.values[f.path] = value
-	if !reflect.DeepEqual(value, raw) {
-		in.record(f.path, value)
-	}
-}
-
-// lookUp finds a fact in nested objects or, as a table gives it, under its whole path.
-func lookUp(facts map[string]any, path string) (any, error) {
-	var err error
-	for _, parent := range parents(path) {
-		if isMissing(facts[parent]) {
-			continue
-		}
-		inner := asObject(facts[parent])
-		if inner == nil {
-			err = fmt.Errorf("%s must be an object", parent)
-			continue
-		}
-		var value any
-		if value, err = lookUp(inner, path[len(parent)+1:]); !isMissing(value) {
-			return value, nil
+	default:
+		if in.values[f.path] = value; !reflect.DeepEqual(value, raw) {
+			in.record(f.path, value)
 		}
 	}
-	if value := facts[path]; !isMissing(value) {
-		return value, nil
-	}
-	return nil, err
 }
 
 func (in *inspection) compute(d derivation, room *int) {
@@ -160,7 +174,7 @@ func (in *inspection) compute(d derivation, room *int) {
 	switch {
 	case errors.Is(err, errAbsent):
 	case err != nil:
-		in.failed[d.name] = fmt.Errorf("%s cannot be computed: %w", d.name, err)
+		in.failed[d.name] = fmt.Errorf("%s cannot be computed: %w", d.name, in.discreet(d.expression, err))
 		in.problem(d.reads, in.failed[d.name].Error())
 	case value != nil:
 		in.scope[d.name] = result
@@ -169,36 +183,86 @@ func (in *inspection) compute(d derivation, room *int) {
 	}
 }
 
-func (in *inspection) requireFacts() {
-	// Conditions are all tested first, so that the order of the fields cannot matter.
-	var missing []*fact
+// requirement is a hard fact or an exhibit that a case lacks, and the conditions under which that blocks it.
+type requirement struct {
+	path, description, hint string
+	when                    []*expression
+}
+
+func (in *inspection) lacking(ids []string) (lacking []requirement) {
 	for _, f := range in.facts {
-		if _, present := in.values[f.path]; f.hard && !present && !in.faulty[f.path] &&
-			!slices.ContainsFunc(f.when, func(c *condition) bool { return !in.applies(c.expression, f.path) }) {
-			missing = append(missing, f)
+		if _, present := in.values[f.path]; f.hard && !present && !in.faulty[f.path] {
+			r := requirement{path: f.path, description: f.Description}
+			for _, c := range f.when {
+				r.when = append(r.when, c.expression)
+			}
+			lacking = append(lacking, r)
 		}
 	}
-	for _, f := range missing {
-		message := describeMissing(f.path, f.Description)
-		for _, c := range f.when {
-			message += "; it is needed when " + c.expression.text
+	for _, n := range in.needs {
+		if slices.ContainsFunc(ids, func(id string) bool { return words.SameName(id, n.ID) }) {
+			continue
 		}
-		in.demand(f.path, "%s%s", message, misspelling(f.path, slices.Sorted(maps.Keys(in.given))))
+		r := requirement{path: evidencePrefix + n.ID, description: n.Description}
+		if i := slices.IndexFunc(ids, func(id string) bool { return words.NearMiss(id, n.ID) }); i >= 0 {
+			r.hint = "; the case has " + quote(ids[i])
+		}
+		if n.when != nil {
+			r.when = []*expression{n.when}
+		}
+		lacking = append(lacking, r)
+	}
+	return lacking
+}
+
+func (in *inspection) require(lacking []requirement) {
+	// Conditions are all tested first, so that the order of the fields cannot matter.
+	needed, doubts := make([]bool, len(lacking)), make([]error, len(lacking))
+	for i, r := range lacking {
+		needed[i], doubts[i] = in.needed(r)
+	}
+	for i, r := range lacking {
+		if needed[i] && !in.faulty[r.path] {
+			message := describeMissing(r.path, r.description)
+			for _, when := range r.when {
+				message += "; it is needed when " + when.text
+			}
+			in.demand(r.path, "%s%s", message, r.hint)
+		}
+	}
+	for i, r := range lacking {
+		// A condition over a fact that is being asked for is tested when that comes.
+		if doubts[i] == nil || in.faulty[r.path] || slices.ContainsFunc(r.when, in.readsFaulty) {
+			continue
+		}
+		if unknown, ok := errors.AsType[*UnknownError](doubts[i]); ok {
+			in.problem(under(unknown.Lacks, r.path), fmt.Sprintf("%s, and may be needed: %v", describeMissing(r.path, r.description), unknown))
+			continue
+		}
+		var reads []string
+		for _, when := range r.when {
+			reads = append(reads, when.reads...)
+		}
+		in.problem(append(reads, r.path), fmt.Sprintf("whether %s is needed cannot be told: %v", r.path, doubts[i]))
 	}
 }
 
-func (in *inspection) requireEvidence(ids []string) {
-	for _, n := range in.needs {
-		path := evidencePrefix + n.ID
-		if slices.Contains(ids, n.ID) || in.faulty[path] || (n.when != nil && !in.applies(n.when, path)) {
-			continue
+// needed is false if any condition is false. Failing that, it gives the error of one that cannot be told.
+func (in *inspection) needed(r requirement) (_ bool, doubt error) {
+	for _, when := range r.when {
+		if in.readsFaulty(when) {
+			return false, nil
 		}
-		message := describeMissing(path, n.Description)
-		if n.when != nil {
-			message += "; it is needed when " + n.when.text
+		switch holds, err := in.test(when); {
+		case err != nil && errors.As(err, new(*UnknownError)):
+			doubt = err
+		case err != nil:
+			doubt = fmt.Errorf("%s: %w", when.text, err)
+		case !holds:
+			return false, nil
 		}
-		in.demand(path, "%s%s", message, misspelling(n.ID, ids))
 	}
+	return doubt == nil, doubt
 }
 
 func describeMissing(path, description string) string {
@@ -208,37 +272,15 @@ func describeMissing(path, description string) string {
 	return fmt.Sprintf("%s is missing (%s)", path, trim(description))
 }
 
-// misspelling points out a name that differs from the wanted one only in case or punctuation.
-func misspelling(wanted string, given []string) string {
-	squeeze := strings.NewReplacer("_", "", "-", "", " ", "")
-	for _, name := range given {
-		if name != wanted && squeeze.Replace(fold(name)) == squeeze.Replace(fold(wanted)) {
-			return fmt.Sprintf("; the case has %s, which must be spelt %s", quote(name), wanted)
-		}
-	}
-	return ""
-}
-
-// applies tests the condition under which something is required.
-func (in *inspection) applies(when *expression, subject string) bool {
-	if in.readsFaulty(when) {
-		return false
-	}
-	holds, err := in.scope.test(when)
-	if err != nil && !errors.Is(err, errAbsent) {
-		in.problem(append(slices.Clone(when.reads), subject),
-			fmt.Sprintf("whether %s is needed (%s) cannot be told: %v", subject, when.text, err))
-	}
-	return holds
-}
-
 func (in *inspection) applyRules() {
 	for _, r := range in.rules {
 		if in.readsFaulty(r.expression) {
 			continue
 		}
-		switch holds, err := in.scope.test(r.expression); {
-		case holds, errors.Is(err, errAbsent):
+		switch holds, err := in.test(r.expression); {
+		case holds:
+		case errors.As(err, new(*UnknownError)):
+			in.report.Unchecked = append(in.report.Unchecked, "a rule of the gate was not checked: "+err.Error())
 		case err != nil:
 			in.problem(r.fields, fmt.Sprintf("the rule %s cannot be evaluated: %v", r.text, err))
 		default:

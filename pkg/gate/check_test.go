@@ -77,7 +77,8 @@ func TestPassingCaseReportsWhatTheGateAdded(t *testing.T) {
 			"order_id": "7", "amount": n("59.9"), "channel": "online", "customer.tier": "basic", "customer.age": n("41"),
 			"age": n("21"), "late": true,
 		},
-		Defaulted: []string{"channel", "customer.tier"}, Derived: []string{"age", "late"},
+		Defaulted: []string{"channel", "customer.tier"}, Derived: []string{"age", "late"}, Currency: "€",
+		Unchecked: []string{"a rule of the gate was not checked: transit >= 0 cannot be told without delivered"},
 	}
 	if got := compiled(t, refunds).Check(c, submitted); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -95,7 +96,8 @@ func TestEachFaultIsReportedOnce(t *testing.T) {
 		{`{"order_id": null}`, "order_id", "order_id is missing"},
 		{`{"order_id": " \u3000"}`, "order_id", "order_id is missing"},
 		{`{"order_id": []}`, "order_id", "order_id is missing"},
-		{`{"order_id": null, "Order ID": "A-7"}`, "order_id", `the case has "Order ID"`},
+		{`{"order_id": null, "Order ID": "A-7"}`, "", ""},
+		{`{"order_id": null, "oder_id": "A-7"}`, "order_id", `the case has "oder_id"`},
 		{`{"customer": {}}`, "customer.email", "missing"},
 		{`{"customer": "someone"}`, "customer.age customer.email customer.tier", "customer must be an object"},
 		{`{"amount": 501}`, "serial", "needed when amount > 500"},

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,8 +11,9 @@ import (
 )
 
 var (
-	timeOfDay = regexp.MustCompile(`(?:t|,? |(日))(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)?` +
-		`(?: ?[ap]m)?(?: ?(?:z|utc|gmt))?(?: ?[+-]\d\d(?::?\d\d)?)?$`)
+	// timeOfDay captures a Chinese date's last character, the hour, the minute, am or pm, UTC, and the offset's sign, hours and minutes.
+	timeOfDay = regexp.MustCompile(`(?:t|,? |(日))([01]?\d|2[0-3]):([0-5]\d)(?::[0-6]\d(?:[.,]\d+)?)?` +
+		`(?: ?([ap])m)?(?: ?(z|utc|gmt))?(?: ?([+-])(\d\d)(?::?(\d\d))?)?$`)
 	weekday      = regexp.MustCompile(`^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? `)
 	yearFirst    = regexp.MustCompile(`^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?[日号]?$`)
 	compactDate  = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
@@ -23,10 +25,36 @@ var (
 	errNotDate = errors.New("is not a date: write it like 2026-03-04, with all four digits of the year")
 )
 
-// date reads a date as a person types it. A time of day is dropped without
-// changing zone, so the date stays the one that was written.
+// local gives a moment in the playbook's zone.
+func (l locale) local(moment time.Time) time.Time { return moment.In(cmp.Or(l.zone, time.UTC)) }
+
+// date reads a date as a person types it. A time with a zone is a moment, whose date is that in the playbook's zone.
 func (l locale) date(text string) (time.Time, error) {
-	text = weekday.ReplaceAllString(timeOfDay.ReplaceAllString(fold(text), "$1"), "")
+	text = fold(text)
+	day, err := l.day(weekday.ReplaceAllString(timeOfDay.ReplaceAllString(text, "$1"), ""))
+	clock := timeOfDay.FindStringSubmatch(text)
+	if err != nil || clock == nil || clock[5]+clock[6] == "" {
+		return day, err
+	}
+	hour, offset := atoi(clock[2]), 60*atoi(clock[7])+atoi(clock[8])
+	if clock[4] != "" {
+		hour %= 12
+	}
+	if clock[4] == "p" {
+		hour += 12
+	}
+	if clock[6] == "-" {
+		offset = -offset
+	}
+	year, month, date := l.local(day.Add(time.Duration(60*hour+atoi(clock[3])-offset) * time.Minute)).Date()
+	// 9999-12-31T23:59:59Z stands for no end, in any zone.
+	if year > 9999 {
+		return day, nil
+	}
+	return calendarDate(year, int(month), date)
+}
+
+func (l locale) day(text string) (time.Time, error) {
 	for _, form := range []*regexp.Regexp{yearFirst, compactDate} {
 		if m := form.FindStringSubmatch(text); m != nil {
 			return calendarDate(atoi(m[1]), atoi(m[2]), atoi(m[3]))

@@ -12,7 +12,8 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
-	"github.com/agnivade/levenshtein"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
 // Limits on one expression. The cost is roughly a count of operations.
@@ -41,6 +42,8 @@ type expression struct {
 	result  *cel.Type
 	// reads lists the facts that it depends on, through derived values too.
 	reads []string
+	// texts are its text literals, if it reads tags or evidence.
+	texts []string
 	tree  *ast.AST
 }
 
@@ -64,7 +67,7 @@ func (g *Gate) declareVariables(_ Spec, fs *faults) {
 			variables[f.path] = celType(f.Field)
 		}
 	}
-	options := append(functions(), cel.ParserExpressionSizeLimit(maxExpressionLength))
+	options := append(slices.Concat(functions(), g.looseComparisons()), cel.ParserExpressionSizeLimit(maxExpressionLength))
 	for name, t := range variables {
 		options = append(options, cel.Variable(name, t))
 	}
@@ -102,6 +105,9 @@ func (g *Gate) compile(text string) (*expression, error) {
 		return nil, errors.New("the expression is empty")
 	}
 	parsed, issues := g.env.Parse(text)
+	if issues.Err() != nil && strings.Contains(issues.Errors()[0].Message, "\u00a0") {
+		return nil, errors.New("the expression has a no-break space (U+00A0): use ordinary spaces")
+	}
 	if issues.Err() != nil {
 		return nil, fmt.Errorf(`%s is not an expression: %s (use ==, &&, || and !, and facts["NAME"] for a name that is not a plain ASCII word)`,
 			quote(text), issues.Errors()[0].Message)
@@ -119,6 +125,8 @@ func (g *Gate) compile(text string) (*expression, error) {
 	if err := g.normaliseLiterals(parsed.NativeRep()); err != nil {
 		return nil, err
 	}
+	e.texts = labelsIn(parsed.NativeRep())
+	g.loosen(parsed.NativeRep())
 	unifyNumbers(parsed.NativeRep())
 	checked, issues := g.env.Check(parsed)
 	if issues.Err() != nil {
@@ -144,13 +152,8 @@ func (g *Gate) explain(message string) error {
 
 // suggest returns the end of a message that names the nearest known name, if one is near.
 func suggest(name string, known []string) string {
-	nearest, best := "", len(name)/3+2
-	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(name, candidate); distance < best {
-			nearest, best = candidate, distance
-		}
-	}
-	if nearest == "" {
+	nearest, edits := words.Nearest(name, known)
+	if nearest == "" || edits >= len(name)/3+2 {
 		return ""
 	}
 	return "; did you mean " + nearest + "?"

@@ -41,7 +41,7 @@ func TestConditions(t *testing.T) {
 			"has(amount) && !has(coupon) && !has(customer.phone) && !has(facts.other) && has(customer) && !has(agent)",
 			`!("coupon" in facts)`, "fee > 1 || amount > 1", "(has(fee) ? fee : 0) == 0",
 		},
-		false: {"amount > 500", "fee > 1", "!(fee > 1)", "fee * 2 > 1", "facts.fee > 1", `customer.phone == ""`, `facts.agent.id == "x"`, `coupon.startsWith("x")`},
+		false: {"amount > 500", "has(fee) && fee > 1", "fee > 1 && amount > 500"},
 	} {
 		for _, expr := range expressions {
 			if got, err := g.Holds(expr, c, submitted); err != nil || got != want {

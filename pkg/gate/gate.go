@@ -10,7 +10,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 
-	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/internal/words"
 )
 
 const evidencePrefix = "evidence."
@@ -19,11 +19,17 @@ const evidencePrefix = "evidence."
 type Gate struct {
 	locale locale
 	// facts are sorted by path, and derived so that each follows those it uses.
-	facts   []*fact
-	byPath  map[string]*fact
+	facts  []*fact
+	byPath map[string]*fact
+	// byKey has the facts by words.PathKey, but none for a key that two of them share.
+	byKey   map[string]*fact
 	derived []derivation
 	needs   []need
 	rules   []rule
+
+	setting Setting
+	// hidden lists the derived values that would give a masked fact away.
+	hidden []string
 
 	env *cel.Env
 	// tables and others are set in a Language: its tables' names, and what a message calls all but the facts.
@@ -69,7 +75,7 @@ type rule struct {
 // Compile checks a spec and prepares its expressions. The error joins a
 // *SpecError for each fault.
 func Compile(spec Spec) (*Gate, error) {
-	g := &Gate{locale: locale{spec.DateOrder, spec.Decimal}, byPath: map[string]*fact{}}
+	g := &Gate{locale: locale{dateOrder: spec.DateOrder, decimal: spec.Decimal}, byPath: map[string]*fact{}, byKey: map[string]*fact{}}
 	var fs faults
 	if !slices.Contains([]string{"", "dmy", "mdy"}, spec.DateOrder) {
 		fs.add([]string{"date_order"}, "it must be dmy or mdy, not %q", spec.DateOrder)
@@ -103,18 +109,18 @@ func (g *Gate) Field(path string) (Field, bool) {
 	return Field{}, false
 }
 
-// Given returns a fact as the case gives it, or nil if that counts as missing.
-func Given(c ledger.Case, path string) any {
-	value, _ := lookUp(asObject(plain(c.Facts)), path) // Check reports what is malformed.
-	return value
-}
-
 func (g *Gate) declareFacts(spec Spec, fs *faults) {
 	g.flatten(spec.Hard, fact{key: []string{"hard"}, hard: true}, fs)
 	g.flatten(spec.Soft, fact{key: []string{"soft"}}, fs)
 	for _, path := range g.Declared() {
 		f := g.byPath[path]
 		g.facts = append(g.facts, f)
+		key := words.PathKey(path)
+		if _, shared := g.byKey[key]; shared {
+			g.byKey[key] = nil
+		} else {
+			g.byKey[key] = f
+		}
 		for _, parent := range parents(path) {
 			if g.byPath[parent] != nil {
 				fs.add(f.key, "%s is already declared as a whole: list this under its fields", parent)

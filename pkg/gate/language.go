@@ -134,6 +134,10 @@ type Facts struct {
 
 // Facts reads a case, without asking for what it lacks.
 func (l *Language) Facts(c ledger.Case, submitted time.Time) Facts {
+	// A playbook's tests give a day and no time, as midnight UTC. It is that day in every zone.
+	if year, month, day := submitted.UTC().Date(); submitted.Equal(time.Date(year, month, day, 0, 0, 0, 0, time.UTC)) {
+		submitted = time.Date(year, month, day, 12, 0, 0, 0, l.gate.locale.local(submitted).Location())
+	}
 	in := l.gate.inspect(c, submitted)
 	return Facts{Variables: in.scope, Values: in.values, Problems: in.report.Problems}
 }

@@ -1,15 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/shopspring/decimal"
-	"golang.org/x/text/currency"
 )
 
 // maxDigits bounds a number's length and its exponent, so that 1e999999999 is never expanded.
@@ -17,21 +15,22 @@ const maxDigits = 100
 
 var (
 	jsonNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][+-]?\d+)?$`)
-	// typedNumber is sign, currency, sign, digits, multiplier and currency.
-	typedNumber = regexp.MustCompile(`^([+-]?) ?([\pL\p{Sc}]*) ?([+-]?)([.,]?\d(?:[\d.,' ]*\d)?) ?([万萬亿億]?) ?([\pL\p{Sc}]*)$`)
+	// typedNumber is sign, currency, sign, digits, a mark for no cents, multiplier, sign, currency and sign.
+	typedNumber = regexp.MustCompile(`^([+-]?) ?([\pL\p{Sc}]*) ?([+-]?) ?([.,]?\d(?:[\d.,' ]*\d)?)([.,/]--?)? ?([万萬亿億]?) ?(-?) ?([\pL\p{Sc}]*) ?(-?)$`)
+	// abbreviated is a currency whose full stop is no decimal point.
+	abbreviated = regexp.MustCompile(`\b(rs|kr|s?fr)\.`)
+	// bracketed is how accountants write a negative amount, with the currency inside or outside.
+	bracketed  = regexp.MustCompile(`^([^\d()]*)\(([^()]+)\)([^\d()]*)$`)
+	ledgerSide = regexp.MustCompile(`^(?:dr|cr|db|debit|credit)\b.*\d|\d.*(?:\b|\d)(?:dr|cr|db|debit|credit)\.?$|\d(?:dr|cr)$`)
 	// grouped is thousands, or the Indian lakh and crore.
 	grouped      = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d\d)+_\d{3})$`)
 	eitherWay    = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
-	numberMarks  = strings.NewReplacer("−", "-", "’", "'")
+	numberMarks  = strings.NewReplacer("−", "-", "–", "-", "—", "-", "’", "'")
 	groupMarks   = strings.NewReplacer(".", "_", ",", "_", "'", "_", " ", "_")
 	multipliers  = map[string]int32{"万": 4, "萬": 4, "亿": 8, "億": 8}
 	errNotNumber = errors.New("is not a number: write it like 1299.50")
+	errEitherWay = errors.New("is ambiguous, as its mark may be for thousands or for decimals")
 	errTooLong   = fmt.Errorf("is out of range: a number has up to %d digits", maxDigits)
-
-	// pointCurrencies are written with a decimal point, so their comma marks thousands.
-	pointCurrencies = strings.Fields("$ us$ hk$ £ ¥ ₹ ₩ usd gbp cny rmb jpy hkd inr krw yuan yen dollar dollars " +
-		"元 圆 円 块 块钱 元整 人民币 美元 日元 港元 港币 英镑")
-	otherCurrencies = strings.Fields("euro euros 欧元 kr zł kč")
 )
 
 // exactNumber reads a number in JSON's syntax.
@@ -55,20 +54,27 @@ func (l locale) number(text string) (decimal.Decimal, error) {
 	if strings.Contains(text, "e") && jsonNumber.MatchString(text) {
 		return exactNumber(text)
 	}
-	// Accountants put a negative amount in brackets.
-	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
-		text = "-" + text[1:len(text)-1]
+	if ledgerSide.MatchString(text) {
+		return decimal.Zero, errors.New("is a debit or a credit, whose sign depends on whose books it is in: write it with a minus sign or with none")
 	}
-	parts := typedNumber.FindStringSubmatch(text)
+	parts := typedNumber.FindStringSubmatch(bracketed.ReplaceAllString(abbreviated.ReplaceAllString(text, "$1"), "-$1$2$3"))
 	if parts == nil {
 		return decimal.Zero, errNotNumber
 	}
-	sign, before, digits, multiplier, after := parts[1]+parts[3], parts[2], parts[4], parts[5], parts[6]
+	sign, before, digits, noCents, multiplier, after := parts[1]+parts[3]+parts[7]+parts[9], parts[2], parts[4], parts[5], parts[6], parts[8]
 	if len(sign) > 1 || !isCurrency(before) || !isCurrency(after) {
 		return decimal.Zero, errNotNumber
 	}
-	pointCurrency := slices.Contains(pointCurrencies, before) || slices.Contains(pointCurrencies, after)
-	at, err := l.decimalMark(digits, pointCurrency)
+	if err := cmp.Or(l.checkCurrency(before), l.checkCurrency(after)); err != nil {
+		return decimal.Zero, err
+	}
+	if noCents != "" && noCents[0] != '/' {
+		digits += noCents[:1] + "00"
+	}
+	at, err := l.decimalMark(digits, takesPoint(before) || takesPoint(after))
+	if errors.Is(err, errEitherWay) {
+		return decimal.Zero, bothReadings(strings.TrimPrefix(sign, "+"), digits, multiplier)
+	}
 	if err != nil {
 		return decimal.Zero, err
 	}
@@ -105,19 +111,16 @@ func (l locale) decimalMark(digits string, pointCurrency bool) (int, error) {
 	case l.decimal != "", pointCurrency && mark == ",":
 		return -1, nil
 	}
-	return -1, fmt.Errorf("is ambiguous, as %q may mark thousands or decimals: "+
-		"write it like 1299 or 1.2990, or set gate.decimal to point or comma in the playbook", mark)
+	return -1, errEitherWay
 }
 
-func isCurrency(word string) bool {
-	if word == "" || slices.Contains(pointCurrencies, word) || slices.Contains(otherCurrencies, word) {
-		return true
+// bothReadings offers digits such as 2,500 in two forms that each have one reading.
+func bothReadings(sign, digits, multiplier string) error {
+	whole, last := digits[:len(digits)-4], digits[len(digits)-3:]
+	fraction := strings.TrimRight(last, "0")
+	if len(fraction) == len(last) {
+		fraction += "0"
 	}
-	// A symbol may follow a country's letters, as in R$.
-	if runes := []rune(word); len(runes) <= 3 && unicode.Is(unicode.Sc, runes[len(runes)-1]) {
-		// Cents are a different unit, and k$ is a thousand dollars.
-		return !strings.Contains(word, "¢") && (len(runes) == 1 || !strings.ContainsRune("kmb", runes[0]) || word == "mx$")
-	}
-	_, err := currency.ParseISO(word)
-	return err == nil
+	return fmt.Errorf("%w: write %s or %s, or set gate.decimal to point or comma in the playbook",
+		errEitherWay, sign+whole+last+multiplier, sign+strings.TrimSuffix(whole+"."+fraction, ".")+multiplier)
 }

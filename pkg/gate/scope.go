@@ -26,8 +26,8 @@ type scope map[string]any
 func (g *Gate) newScope(c ledger.Case, facts, values map[string]any, submitted time.Time) scope {
 	root := newObject(facts)
 	s := scope{
-		"facts": root, "today": submitted.UTC().Format(time.DateOnly),
-		"tags": append([]string{}, c.Tags...), "evidence": evidenceIDs(c),
+		"facts": root, "today": g.locale.local(submitted).Format(time.DateOnly),
+		"tags": newLabels(c.Tags), "evidence": newLabels(evidenceIDs(c)),
 	}
 	for _, f := range g.facts {
 		value := absent()
@@ -49,7 +49,7 @@ func (g *Gate) newScope(c ledger.Case, facts, values map[string]any, submitted t
 func evidenceIDs(c ledger.Case) []string {
 	ids := []string{}
 	for _, item := range c.Evidence {
-		if trim(item.Text) != "" {
+		if !saysNothing(item.Text) {
 			ids = append(ids, item.ID)
 		}
 	}
@@ -133,7 +133,7 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	if head, rest, nested := strings.Cut(string(name), "."); nested && o.declared[types.String(head)] != nil {
 		return o.declared[types.String(head)].Find(types.String(rest))
 	}
-	return nil, false
+	return o.findRespelt(string(name))
 }
 
 // Get implements traits.Indexer.
@@ -214,7 +214,7 @@ func fromCEL(v ref.Val, room *int) (any, error) {
 }
 
 func (s scope) evaluate(e *expression) (ref.Val, error) {
-	value, _, err := e.program.Eval(map[string]any(s))
+	value, _, err := e.program.Eval(s.speltFor(e))
 	switch {
 	case err == nil, errors.Is(err, errAbsent):
 		return value, err

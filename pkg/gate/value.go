@@ -15,6 +15,9 @@ import (
 	"github.com/shopspring/decimal"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
+
+	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // The types of a field.
@@ -40,7 +43,12 @@ var (
 )
 
 // locale settles the values that can be read two ways.
-type locale struct{ dateOrder, decimal string }
+type locale struct {
+	dateOrder, decimal, currency string
+	zone                         *time.Location
+	// sawCurrency, if set, hears of each currency that an amount is written in.
+	sawCurrency func(sign string)
+}
 
 // Parse normalises one value, so that equal values are deeply equal: numbers
 // become json.Number without padding, dates text such as 2026-03-04, and an
@@ -53,6 +61,11 @@ func (l locale) parse(f Field, v any) (any, error) {
 	if _, isList := v.([]any); isMissing(v) && (!isList || f.Type != typeList) {
 		if v = plain(f.Default); v == nil {
 			return nil, errMissing
+		}
+	}
+	if cell, ok := v.(string); ok && (f.Type == typeList || f.Type == typeObject) && json.Valid([]byte(cell)) {
+		if _, err := (ledger.Written{}).With("it", cell); err != nil {
+			return nil, err
 		}
 	}
 	switch f.Type {
@@ -75,6 +88,9 @@ func (l locale) parse(f Field, v any) (any, error) {
 func (l locale) scalar(f Field, v any, text string) (any, error) {
 	switch f.Type {
 	case typeString:
+		if cellError.MatchString(text) {
+			return nil, errors.New("is a spreadsheet's error, not a value")
+		}
 		return text, nil
 	case typeNumber, typeMoney:
 		read := l.number
@@ -87,6 +103,9 @@ func (l locale) scalar(f Field, v any, text string) (any, error) {
 		}
 		return json.Number(n.String()), f.checkBounds(n, "")
 	case typeDate:
+		if zeroDate.MatchString(text) {
+			return nil, errors.New("is what a program writes for no date")
+		}
 		date, err := l.date(text)
 		return date.Format(time.DateOnly), err
 	case typeBool:
@@ -163,7 +182,7 @@ func (l locale) object(f Field, v any) (any, error) {
 	}
 	var faults []string
 	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
-		member, err := l.parse(f.Fields[name], members[name])
+		member, err := l.member(f, name, members)
 		if err != nil {
 			faults = append(faults, fmt.Sprintf("%s: %v", name, err))
 		}
@@ -173,6 +192,28 @@ func (l locale) object(f Field, v any) (any, error) {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
 	return members, nil
+}
+
+// member reads one member of an object under any spelling, and takes the other spellings out of members.
+func (l locale) member(f Field, name string, members map[string]any) (any, error) {
+	declared, raw, slip := f.Fields[name], members[name], ""
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		switch _, own := f.Fields[key]; {
+		case own || isMissing(members[key]):
+		case words.NearMiss(key, name):
+			slip = key
+		case !words.SameName(key, name):
+		case !isMissing(raw) && !l.same(declared, raw, members[key]):
+			return nil, fmt.Errorf("it is also given as %s, with another value", quote(key))
+		default:
+			raw = members[key]
+			delete(members, key)
+		}
+	}
+	if slip != "" && isMissing(raw) {
+		return nil, fmt.Errorf("it is missing, and there is %s", quote(slip))
+	}
+	return l.parse(declared, raw)
 }
 
 func asObject(v any) map[string]any {

@@ -31,7 +31,7 @@ var (
 	text    = Field{Type: "string"}
 	yesNo   = Field{Type: "bool"}
 	channel = Field{Type: "enum", Values: []string{"online", "in_store"}}
-	words   = Field{Type: "list"}
+	texts   = Field{Type: "list"}
 	prices  = Field{Type: "list", Of: &money}
 	lines   = Field{Type: "list", Of: &Field{Type: "object", Fields: map[string]Field{
 		"price": money, "count": {Type: "number", Default: 1},
@@ -49,7 +49,8 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 			"USD 1299", "R$ 1.299,00", "+1299", "01299", " 1299\u200b", "1.299e3", "0.1299万元", n("1299.00"), n("1.299E3"), 1299, 1299.0,
 		}},
 		{money, n("59.9"), []any{"59,90", "59.9元", "５９．９", n("59.90"), 59.9, float32(59.9), "59.90 eur"}},
-		{money, n("-59.9"), []any{"-$59.90", "$-59.90", "−59,9", "(59.90)"}},
+		{money, n("-59.9"), []any{"-$59.90", "$-59.90", "−59,9", "(59.90)", "59.90-", "€(59.90)", "(59,90) €", "(€59.90)", "59,90- EUR", "59,90 €-"}},
+		{money, n("1299"), []any{"1299,-", "€ 1.299,–", "1'299.--", "Rs. 1,299", "Rs.1,299/-", "kr. 1299", "1 299 kr.", "Fr. 1299.-"}},
 		{money, n("1.299"), []any{n("1.299"), "1.2990"}},
 		{money, n("0.299"), []any{"0,299", ".299"}},
 		{money, n("1234567"), []any{"1,234,567", "1.234.567", "12,34,567"}},
@@ -57,8 +58,8 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		{money, n("12345678901234567890.12"), []any{n("12345678901234567890.120")}},
 		{date, "2026-03-04", []any{
 			"2026-03-04", "2026/3/4", "2026.3.4", "2026年3月4日", "２０２６年０３月０４日 10:22", "4 March 2026", "March 4, 2026", "4th Mar 2026",
-			"04-MAR-2026", "Wed, 04 Mar 2026 10:00:00 GMT", "2026-03-04T23:30:00-08:00", "2026-03-04T00:00:00.123Z", "2026/3/4 9:05 PM",
-			n("20260304"), time.Date(2026, 3, 4, 1, 0, 0, 0, time.FixedZone("", 8*3600)),
+			"04-MAR-2026", "Wed, 04 Mar 2026 10:00:00 GMT", "2026-03-03T23:30:00-08:00", "2026-03-04T00:00:00.123Z", "2026/3/4 9:05 PM",
+			n("20260304"), time.Date(2026, 3, 5, 1, 0, 0, 0, time.FixedZone("", 8*3600)),
 		}},
 		{date, "2026-03-14", []any{"14.03.2026", "3/14/2026", "14-3-2026 10:00"}},
 		{date, "2026-03-03", []any{"03/03/2026"}},
@@ -68,8 +69,8 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		{text, "12345678901234567890123", []any{n("12345678901234567890123")}},
 		{text, "1.10", []any{n("1.10")}},
 		{text, "Ａ-7", []any{" Ａ-7 "}},
-		{words, []any{"a", "b, c"}, []any{"a; b, c", "a；b, c;", "a\r\nb, c", `["a","b, c"]`, []string{"a", "", "b, c"}}},
-		{words, []any{}, []any{[]any{}}},
+		{texts, []any{"a", "b, c"}, []any{"a; b, c", "a；b, c;", "a\r\nb, c", `["a","b, c"]`, []string{"a", "", "b, c"}}},
+		{texts, []any{}, []any{[]any{}}},
 		{prices, []any{n("1.5")}, []any{"1,50", n("1.50")}},
 		{lines, []any{map[string]any{"price": n("2"), "count": n("1"), "note": "x"}}, []any{`[{"price": "2 €", "note": "x"}]`}},
 	} {
@@ -91,6 +92,9 @@ func TestRefusedValuesNameTheCause(t *testing.T) {
 		{money, "not a number", []any{
 			"abc", "5k", "5k$", "50¢", "15%", "10²", "1,2,3", "1.2.3", "12 34", "1,299.000.1", "1.234,567.8", "--5", "(-5)", "5-10", "NaN", "0x10", true,
 		}},
+		{money, "whose books", []any{"5.00 DR", "5.00CR", "Dr 5.00", "€5 cr."}},
+		{money, "write 2500 or 2.5,", []any{"2,500", "2.500 €"}},
+		{money, "write -12345 or -12.3450,", []any{"(12,345)"}},
 		{money, "out of range", []any{n("1e999999999"), "1e-999", strings.Repeat("9", 5000)}},
 		{money, "single money value", []any{[]any{"1"}}},
 		{money, "missing", []any{nil, " "}},
@@ -161,7 +165,7 @@ func TestAnyDateSurvivesFormatting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		at := time.Unix(rapid.Int64Range(-2e9, 5e9).Draw(t, "unix"), 0).In(time.FixedZone("", 3600*rapid.IntRange(-12, 14).Draw(t, "zone")))
 		for _, layout := range layouts {
-			if got, err := (locale{dateOrder: layout[1]}).parse(date, at.Format(layout[0])); got != at.Format(time.DateOnly) {
+			if got, err := (locale{dateOrder: layout[1], zone: at.Location()}).parse(date, at.Format(layout[0])); got != at.Format(time.DateOnly) {
 				t.Fatalf("%q = %v, %v", at.Format(layout[0]), got, err)
 			}
 		}
@@ -174,7 +178,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
-		for _, field := range []Field{money, date, text, yesNo, channel, words, prices, lines} {
+		for _, field := range []Field{money, date, text, yesNo, channel, texts, prices, lines} {
 			value, err := field.Parse(typed)
 			if err != nil {
 				continue

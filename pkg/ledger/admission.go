@@ -18,6 +18,10 @@ type GateReport struct {
 	Values    map[string]any `json:"values,omitempty"`
 	Defaulted []string       `json:"defaulted,omitempty"`
 	Derived   []string       `json:"derived,omitempty"`
+	// Currency is the playbook's or, failing that, the one that the case's amounts are written in.
+	Currency string `json:"currency,omitempty"`
+	// Unchecked names each rule that needs an absent fact.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Personas and Jury are who will hear the case, by the playbook's rules.
 	Personas []string `json:"personas,omitempty"`
 	Jury     bool     `json:"jury,omitempty"`

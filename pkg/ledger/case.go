@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
 // Limits on one case. The size leaves room under the 1 MiB payload that a NATS
@@ -36,6 +38,7 @@ type Case struct {
 	Metadata   map[string]any `json:"metadata,omitempty" jsonschema:"Returned with the result. Never shown to a model."`
 	Expected   map[string]any `json:"expected,omitempty" jsonschema:"A label for evaluation. Never shown to a model."`
 	Supersedes string         `json:"supersedes,omitempty" jsonschema:"The id of an earlier case whose verdict this one replaces."`
+	Written    Written        `json:"written,omitzero" jsonschema:"Set by Gavel, to keep the order of the facts. Leave it out."`
 }
 
 // Evidence is one citable exhibit.
@@ -78,6 +81,14 @@ func ParseCase(data []byte) (Case, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return c, errors.New("there is more text after the case's closing brace")
 	}
+	written, err := Written{}.With("", string(data))
+	if err != nil {
+		return c, err
+	}
+	// A case that Gavel wrote out has its keys sorted, and brings their order along.
+	if c.Written.Order == nil {
+		c.Written.Order = written.Order
+	}
 	return c, c.Validate()
 }
 
@@ -112,6 +123,8 @@ func shapeOf(field string) string {
 	}
 }
 
+var errTooDeep = fmt.Errorf("the case is nested more than %d levels deep", MaxDepth)
+
 func errTooLarge(size int) error {
 	return fmt.Errorf("the case is %d bytes; the limit is %d", size, MaxCaseBytes)
 }
@@ -144,8 +157,12 @@ func (c Case) Validate() error {
 		return err
 	}
 	if nestedBeyond(c.Facts, MaxDepth) || nestedBeyond(c.Metadata, MaxDepth) || nestedBeyond(c.Expected, MaxDepth) {
-		return fmt.Errorf("the case is nested more than %d levels deep", MaxDepth)
+		return errTooDeep
 	}
+	if written, _ := marshal(c.Written); len(written) > maxWrittenBytes { // It holds only text.
+		return errors.New("the facts have too many keys to keep in order: give the largest objects as lists or as evidence")
+	}
+	c.Written = Written{}
 	encoded, err := marshal(c)
 	if err != nil {
 		return fmt.Errorf("the case cannot be written as JSON: %w", err)
@@ -198,10 +215,31 @@ func nestedBeyond(value any, levels int) bool {
 	return levels == 0 || slices.ContainsFunc(children, func(child any) bool { return nestedBeyond(child, levels-1) })
 }
 
+// Tagged reports whether the case has a tag, however it is spelt, and even where several were sent as one.
+func (c Case) Tagged(tag string) bool {
+	return slices.ContainsFunc(c.Tags, func(own string) bool {
+		return words.SameName(own, tag) || slices.ContainsFunc(SplitList("["+own+"]"), func(part string) bool { return words.SameName(part, tag) })
+	})
+}
+
+// SplitList reads a list of labels as people type one, and as JSON, Python and PostgreSQL print one.
+func SplitList(text string) (labels []string) {
+	marks := ""
+	if strings.IndexAny(text, "[{") == 0 && strings.LastIndexAny(text, "]}") == len(text)-1 {
+		marks = `[]{}"'“”‘’`
+	}
+	for label := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;|\n，；、", r) }) {
+		if label = strings.TrimFunc(label, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(marks, r) }); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
 // Fingerprint identifies the case's content, whatever the order of its keys
 // and whether or not it names its playbook.
 func (c Case) Fingerprint() (string, error) {
-	c.Playbook = ""
+	c.Playbook, c.Written = "", Written{}
 	encoded, err := marshal(c)
 	return Hash(encoded), err
 }

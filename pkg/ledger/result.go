@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -32,6 +33,7 @@ type Result struct {
 	Flags     []string        `json:"flags,omitempty" jsonschema:"What a reader should know, though it did not hold the case."`
 	Form      json.RawMessage `json:"form,omitempty" jsonschema:"A JSON Schema for the amendment that a blocked case needs."`
 	Defaulted []string        `json:"defaulted,omitempty" jsonschema:"Soft fields that took the playbook's default."`
+	Currency  string          `json:"currency,omitempty" jsonschema:"The playbook's currency or else the sign of the case's amounts."`
 	Extracted []Extract       `json:"extracted,omitempty" jsonschema:"Facts that a model took from free text."`
 	File      string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
 	Line      int             `json:"line,omitempty"`
@@ -63,7 +65,8 @@ func (r Record) Result(metadata map[string]any) Result {
 		result.StopReason = l.Stop.Reason
 	}
 	if l.Gate != nil {
-		result.Defaulted = l.Gate.Defaulted
+		result.Defaulted, result.Currency = l.Gate.Defaulted, l.Gate.Currency
+		result.Flags = slices.Concat(result.Flags, l.Gate.Unchecked)
 		if l.Status == NeedsInfo {
 			result.Form = l.Gate.Form
 		}

@@ -49,6 +49,7 @@ func (s *source) fillIn(p *Playbook) {
 		seat.Model = lightModel
 		p.Roles[ledger.Prefilter] = seat
 	}
+	p.Currency = strings.ToUpper(p.Currency)
 	s.fillInRelease(p)
 	if p.Debate.JudgeRounds && !s.has("debate", "min_gain") {
 		p.Debate.MinGain = 0.1
@@ -89,6 +90,7 @@ func Load(path string) (*Playbook, error) {
 	s.validate(p)
 	s.checkPrices(p)
 	s.checkMask(p)
+	s.checkShow(p)
 	s.readTables(p)
 	contents := stored{Format: format, Playbook: p, Clauses: s.readPolicy(p), Prompts: s.readPrompts(p)}
 	p.corpus = evidence.NewCorpus(contents.Clauses)

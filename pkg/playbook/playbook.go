@@ -34,6 +34,10 @@ type Playbook struct {
 	// Language is what roles answer in. Empty means the case's own.
 	Language string `json:"language,omitempty"`
 
+	// Currency is the ISO 4217 code of every amount. Timezone is the IANA zone in which a moment has its date; empty means UTC.
+	Currency string `json:"currency,omitempty"`
+	Timezone string `json:"timezone,omitempty"`
+
 	Gate      gate.Spec `json:"gate,omitzero"`
 	Extract   Extract   `json:"extract,omitzero"`
 	Protocol  string    `json:"protocol,omitempty"`
@@ -59,6 +63,8 @@ type Playbook struct {
 	ContextTokens int `json:"context_tokens,omitempty"`
 	// Mask lists facts (by dotted path) and "evidence.ID" items that no model may see.
 	Mask []string `json:"mask,omitempty"`
+	// Show lists the derived values that models may see, though they come from a masked fact.
+	Show []string `json:"show,omitempty"`
 	// Diffs lists the ids of evidence that is a unified diff. An output with a file and a line must point into one.
 	Diffs []string `json:"diffs,omitempty"`
 

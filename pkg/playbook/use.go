@@ -23,7 +23,10 @@ func (p *Playbook) Checker() *gate.Gate { return p.checker }
 
 // Names lists the facts that the playbook declares, and the other facts and "evidence.ID" items that it mentions.
 func (p *Playbook) Names() (declared, mentioned []string) {
-	declared, mentioned = p.checker.Declared(), slices.Clone(p.Mask)
+	declared, mentioned = p.checker.Declared(), slices.Concat(p.Mask, p.Extract.From)
+	for _, g := range p.gates() {
+		mentioned = append(mentioned, g.Undeclared()...)
+	}
 	needs := slices.Clone(p.Gate.Evidence)
 	for _, stage := range p.stageGates {
 		declared, needs = append(declared, stage.checker.Declared()...), append(needs, stage.spec.Evidence...)
@@ -129,9 +132,4 @@ func (p *Playbook) ChoosesTools() bool {
 		}
 	}
 	return false
-}
-
-// Masks reports whether the fact at a dotted path is hidden from models.
-func (p *Playbook) Masks(path string) bool {
-	return slices.ContainsFunc(p.Mask, func(masked string) bool { return strings.HasPrefix(path+".", masked+".") })
 }

@@ -38,6 +38,7 @@ func (s *source) validate(p *Playbook) {
 	s.checkRoles(p)
 	s.checkSafeguards(p)
 	s.checkPipeline(p)
+	s.configureGates(p)
 }
 
 func (s *source) checkChoices(p *Playbook) {
@@ -212,7 +213,7 @@ func (s *source) checkMask(p *Playbook) {
 		closest, edits := words.Nearest(entry, declared)
 		switch {
 		case slices.ContainsFunc(declared, func(path string) bool {
-			return strings.HasPrefix(path+".", entry+".") && entry != "evidence" || strings.HasPrefix(entry, path+".")
+			return (words.Under(path, entry) && entry != "evidence" || words.Under(entry, path)) && !strings.ContainsAny(entry, "*,[]") && !strings.HasSuffix(entry, ".")
 		}):
 		case head == "evidence" && rest == "", head != "evidence" && slices.Contains(strings.Split(entry, "."), ""),
 			strings.ContainsAny(entry, "*,[]"):
@@ -221,8 +222,8 @@ func (s *source) checkMask(p *Playbook) {
 			s.fail(key, "write %s, without facts. in front", rest)
 		case head == "metadata" || head == "expected":
 			s.fail(key, "%s never reaches a model, so it needs no mask", head)
-		// Evidence cannot be declared as optional, so there only letter case counts as a slip.
-		case closest != "" && edits <= min(2, len([]rune(entry))/4) && (head != "evidence" || edits == 0):
+		// Evidence cannot be declared as optional, so there a near name is no slip.
+		case closest != "" && edits <= min(2, len([]rune(entry))/4) && head != "evidence":
 			s.fail(key, "%s is not declared; did you mean %s? If it is another fact, declare it under gate.soft", entry, closest)
 		}
 	}

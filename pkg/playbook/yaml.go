@@ -52,6 +52,9 @@ type entry struct {
 
 // parseYAML returns nil once it has reported a fault.
 func (s *source) parseYAML(text string) *node {
+	if !s.checkSpaces(text) {
+		return nil
+	}
 	// The lexer drops a tag that the file ends in, so "when: !vip" would read as no condition.
 	tokens := lexer.Tokenize(text + "\n")
 	if !s.checkTokens(tokens) {
