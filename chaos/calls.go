@@ -48,7 +48,9 @@ func (r *report) checkCalls(all map[string]*history, calls []call) {
 			r.found.add(wrongEnd, c.step, "the model was called for a step of no stored case")
 		}
 		steps[c.step] = append(steps[c.step], c)
-		if at := committed[c.step]; !at.IsZero() && c.began.After(at) {
+		// A step that makes several calls numbers them after a dot.
+		step, _, _ := strings.Cut(c.step, ".")
+		if at := committed[step]; !at.IsZero() && c.began.After(at) {
 			r.late++
 			r.logf("late call: %s began step %s at %s, %s after its commit", c.worker, c.step, c.began.Format("15:04:05.000"), c.began.Sub(at))
 		}

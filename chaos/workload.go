@@ -50,12 +50,19 @@ var kinds = []*kind{
 	deciding("ensemble", "debate: {rounds: 1}"),
 	deciding("split", "split: {protocol: selfcheck}"),
 	{name: "held-parent", share: 1, settings: unfiltered + "protocol: ensemble\nensemble: {protocol: direct}", script: answering("confident", false), last: ledger.Blue, ends: ledger.NeedsReview},
+	{name: "ruled", share: 2, settings: ruled, last: ledger.Judge, ends: ledger.Decided},
 	{name: "pipeline", share: 2, settings: unfiltered + pipeline, blocked: true, last: sim.VerdictCheck, ends: ledger.Decided},
 }
 
 func deciding(protocol, settings string) *kind {
 	return &kind{name: protocol, share: 1, settings: unfiltered + "protocol: " + protocol + "\n" + settings, last: sim.VerdictCheck, ends: ledger.Decided}
 }
+
+// ruled has a finding read, then debated as high-risk, and then a search for gaps.
+const ruled = `prefilter: {high: [{when: "true"}]}
+findings: {fell: {ask: Did it fall?, type: bool, unproven: false}}
+rules: [{when: fell, outcome: deny}, {clause: "3.2", outcome: replace}]
+`
 
 // pipeline blocks in the middle, and has children of children.
 const pipeline = `protocol: pipeline

@@ -54,7 +54,8 @@ services:
       GAVEL_MODEL_URL: ${GAVEL_MODEL_URL:?name the model's endpoint}
       GAVEL_MODEL: ${GAVEL_MODEL:?name the model}
       GAVEL_API_KEY: ${GAVEL_API_KEY:-}
-    volumes: ["${PLAYBOOK_DIR:-../examples/refunds}:/playbook:ro"]
+    # The reader is downloaded into the home directory, once for all workers.
+    volumes: ["${PLAYBOOK_DIR:-../examples/refunds}:/playbook:ro", "reader:/home/nonroot"]
     depends_on:
       nats-0: {condition: service_healthy}
       nats-1: {condition: service_healthy}
@@ -99,4 +100,5 @@ volumes:
   nats-0:
   nats-1:
   nats-2:
+  reader:
   prometheus:

@@ -47,7 +47,7 @@ func TestCompletionOffersChoicesFilesAndCases(t *testing.T) {
 	} {
 		same(t, line, d.offers(strings.Split(line, " ")...), want)
 	}
-	same(t, "protocols", d.offers("playbook", "init", "--protocol", ""), strings.Join(playbook.Protocols(), " ")+" :4")
+	same(t, "protocols", d.offers("playbook", "init", "--protocol", ""), strings.Join(playbook.Protocols(), " ")+" rules :4")
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
 		d.gavel("completion", shell).exits(0).prints("__complete")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,6 +41,7 @@ func doctorCommand(a *app) *cobra.Command {
 	}
 	c.playbooks.register(cmd)
 	c.models.register(cmd)
+	c.models.registerReader(cmd)
 	a.offerJSON(cmd)
 	return cmd
 }
@@ -147,6 +149,9 @@ func (c *checkup) checkModels(ctx context.Context) {
 		} else {
 			c.tell(doctor.Found(doctor.Fault, "model", "none is configured for %s", roles).To(howToGetAModel))
 		}
+	}
+	if slices.ContainsFunc(c.books, (*playbook.Playbook).UsesReader) {
+		c.tell(doctor.Reader(c.models.reader))
 	}
 	c.tell(doctor.Models(ctx, runner, c.books)...)
 }

@@ -52,6 +52,10 @@ func (m *modelFlags) register(cmd *cobra.Command) {
 
 func (m *modelFlags) registerConcurrency(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&m.concurrency, "concurrency", usualConcurrency, "model calls in flight, per role and process")
+	m.registerReader(cmd)
+}
+
+func (m *modelFlags) registerReader(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&m.reader, "reader", reader.Default, "the built-in reader: the `NAME` of a release, a folder of weights, or off")
 }
 

@@ -22,16 +22,17 @@ var scaffold embed.FS
 
 func scaffoldCommand(a *app) *cobra.Command {
 	var protocol string
+	protocols := append(playbook.Protocols(), playbook.ByRules)
 	cmd := &cobra.Command{
 		Use:     "init [DIR]",
 		Aliases: []string{"new"},
 		Short:   "Make a directory with a playbook of its name, a policy and a case, to edit",
 		Long:    "Make a directory with a playbook of its name, a policy and a case, to edit. DIR defaults to the protocol's name.",
-		Example: "  gavel playbook init returns\n  gavel playbook init replies --protocol review",
+		Example: "  gavel playbook init returns --protocol rules\n  gavel playbook init replies --protocol review",
 		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if !slices.Contains(playbook.Protocols(), protocol) {
-				return fmt.Errorf("%q is not a protocol: use one of %s", protocol, strings.Join(playbook.Protocols(), ", "))
+			if !slices.Contains(protocols, protocol) {
+				return fmt.Errorf("%q is not a protocol: use one of %s", protocol, strings.Join(protocols, ", "))
 			}
 			dir := append(args, protocol)[0]
 			if err := writeScaffold(dir, protocol); err != nil {
@@ -41,8 +42,8 @@ func scaffoldCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&protocol, "protocol", "debate", "one of "+strings.Join(playbook.Protocols(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(playbook.Protocols(), cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	cmd.Flags().StringVar(&protocol, "protocol", "debate", "one of "+strings.Join(protocols, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(protocols, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	return cmd
 }
 

@@ -78,7 +78,7 @@ func (e *study) conduct(ctx context.Context, files []string, conduct func(contex
 	}
 	if slices.ContainsFunc(e.books, (*playbook.Playbook).Ruled) {
 		e.bench.Setting += e.models.reader
-		e.caveat = "That takes every finding to need a chat model. Those that the reader settles, or that are stored, cost nothing."
+		e.caveat = "That is for a chat model that reads every finding. Those that the reader settles, or that are stored, cost nothing."
 	}
 	r, err := conduct(ctx, e)
 	switch e.progress.stop(); {

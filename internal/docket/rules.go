@@ -15,6 +15,9 @@ func (d Docket) Apply() ledger.Turn {
 	risk, c, inquiry := d.Risk(), d.Ruled(), d.ledger.Inquiry
 	inquiry.Findings = c.Standing(inquiry.Findings, risk.Level == ledger.High)
 	application := c.Apply(inquiry, risk.Level == ledger.High)
+	if application.Verdict != nil && application.Hold == nil {
+		application.Hold = d.Breaches(*application.Verdict)
+	}
 	for i, cause := range application.Hold {
 		// A look-up that fails names its key.
 		application.Hold[i] = d.Mask(cause)

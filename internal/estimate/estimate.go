@@ -4,6 +4,7 @@ package estimate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -125,6 +126,9 @@ func (e *Estimator) Add(ctx context.Context, c ledger.Case) error {
 
 // Blank sizes a case with no text of its own, for when there are no cases to add.
 func (e *Estimator) Blank(ctx context.Context) (err error) {
+	if e.book.Ruled() {
+		return errors.New("under rules the cost depends on which findings a case needs: name a file of cases")
+	}
 	c := ledger.Case{ID: "blank"}
 	if e.book.Question == "" {
 		c.Question = "What is the decision?"
@@ -140,7 +144,7 @@ func (e *Estimator) Blank(ctx context.Context) (err error) {
 func (e *Estimator) figure(ctx context.Context, c ledger.Case) (figures Figures, blocked bool, err error) {
 	high, err := e.rehearsal.walk(ctx, c, ledger.High)
 	if err != nil || len(high) == 0 {
-		return figures, true, err
+		return figures, !e.rehearsal.routed, err
 	}
 	askedRisk := e.rehearsal.askedRisk
 	// The ceiling needs the steps that this case's usual path leaves out too.
@@ -181,6 +185,10 @@ func (e *Estimator) furtherCalls(high, careful []step) (tasks []ledger.Task) {
 	}
 	tasks = tasks[min(1, len(tasks)):]
 	for _, s := range slices.Concat(high, careful) {
+		if s.task.Step == ledger.StepRead {
+			// Long evidence is read in parts, and any finding may be the one to read it.
+			tasks = append(tasks, slices.Repeat([]ledger.Task{s.task}, len(e.book.Findings))...)
+		}
 		if s.task.Step == ledger.StepSweep {
 			// One sweep is of the low-risk route, and two are of a verdict and its rewrite.
 			tasks = append(tasks, s.task, s.task, s.task)

@@ -21,6 +21,7 @@ func (e *Estimator) notes(report Report) []string {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
+	add(e.book.Ruled(), "Every finding that matters is assumed to need a chat model. Those that the reader settles cost nothing.")
 	add(report.Cases == 0, "These figures leave out a case's own text. Name files of cases to count it.")
 	add(len(e.book.Extract.Fields) > 0, "Extraction is assumed to find every field that it looks for.")
 	add(e.book.Uses("pipeline"), "Every stage is assumed to run, whatever its condition or its gate.")

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -28,8 +29,8 @@ type rehearsal struct {
 	passGate          bool
 
 	risk ledger.Level
-	// askedRisk and shortcut describe the last walk.
-	askedRisk, shortcut bool
+	// These describe the last walk.
+	askedRisk, shortcut, routed bool
 }
 
 func newRehearsal(book *playbook.Playbook, models map[string][]model.Config) *rehearsal {
@@ -68,7 +69,7 @@ func (r *rehearsal) walkUnder(ctx context.Context, book *playbook.Playbook, c le
 		return nil, err
 	}
 	head, err = r.hear(ctx, book, head, c, &steps)
-	r.shortcut = head.Ledger.Route != book.Protocol
+	r.shortcut, r.routed = head.Ledger.Route != book.Protocol && !book.Ruled(), head.Ledger.Route != ""
 	return steps, err
 }
 
@@ -109,7 +110,9 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 	if ctx.Err() != nil {
 		return turn, nil, ctx.Err()
 	}
-	if err != nil {
+	if errors.Is(err, roles.ErrUnserved) {
+		turn.Failure = &ledger.Failure{Kind: ledger.Unserved, Cause: err.Error()}
+	} else if err != nil {
 		// The protocol deals with it as in a real run: a risk rule that fails sends the case up.
 		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
 	}
@@ -131,6 +134,9 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 			measured.offers = append(measured.offers, offer{config, asks})
 		}
 		err = refusal
+	}
+	if len(measured.offers) == 0 && errors.Is(err, roles.ErrUnserved) {
+		return ledger.Turn{Task: job.Task, Failure: &ledger.Failure{Kind: ledger.Unserved, Cause: err.Error()}}, nil, nil
 	}
 	if len(measured.offers) == 0 {
 		return turn, nil, fmt.Errorf("%s would fail: %w", job.Task.Role, err)
@@ -172,7 +178,7 @@ func cutOff(w http.ResponseWriter, _ *http.Request) {
 }
 
 func inParts(task ledger.Task, asks int) int {
-	if task.Step == ledger.StepSweep || task.Step == ledger.StepExtract {
+	if task.Step == ledger.StepSweep || task.Step == ledger.StepExtract || task.Step == ledger.StepRead || task.Step == ledger.StepFind {
 		return asks
 	}
 	return 1

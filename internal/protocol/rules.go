@@ -161,11 +161,17 @@ func benchSteps(book *playbook.Playbook, jury bool, step ledger.Step) []ledger.T
 	return tasks
 }
 
-// rulesSteps takes the usual case to need one reading.
+// callsToRead are a reading's: one in each order, and one on its quote alone.
+const callsToRead = 3
+
+// rulesSteps lists a step once for each call that it can make, and takes the usual case to need one reading.
 func rulesSteps(book *playbook.Playbook) (most, usual []ledger.Task) {
 	personas, _ := personasOf(book)
-	read := one(ledger.Facts, ledger.StepRead)
-	climb := slices.Concat(read, slices.Repeat(findingRound(personas), book.Debate.Rounds), benchSteps(book, true, ledger.StepFind))
+	read := slices.Repeat(one(ledger.Facts, ledger.StepRead), callsToRead)
+	for _, name := range slices.Sorted(maps.Keys(book.Findings)) {
+		most = slices.Concat(most, slices.Repeat(read, max(1, len(book.Findings[name].From))),
+			slices.Repeat(findingRound(personas), book.Debate.Rounds), slices.Repeat(benchSteps(book, true, ledger.StepFind), 2))
+	}
 	var last []ledger.Task
 	if len(book.Prefilter.High)+len(book.Jury.Models) > 0 {
 		last = slices.Concat(redSteps(ledger.StepSearch, personas), benchSteps(book, true, ledger.StepWeigh))
@@ -174,7 +180,7 @@ func rulesSteps(book *playbook.Playbook) (most, usual []ledger.Task) {
 		steps, _ := flowNamed(protocol).steps(book)
 		last = append(last, steps...)
 	}
-	return slices.Concat(slices.Repeat(climb, len(book.Findings)), last), slices.Repeat(read, min(1, len(book.Findings)))
+	return slices.Concat(most, last), slices.Repeat(read, min(1, len(book.Findings)))
 }
 
 func rulesChart(book *playbook.Playbook) []edge {

@@ -72,10 +72,10 @@ var releases = []Release{
 // Releases lists the models that can be downloaded.
 func Releases() []Release { return slices.Clone(releases) }
 
-// Lookup finds a release by its name on the hub.
+// Lookup finds a release by its name on the hub, with or without its owner.
 func Lookup(name string) (Release, bool) {
 	for _, r := range releases {
-		if r.Name == name {
+		if r.Name == name || strings.HasSuffix(r.Name, "/"+name) {
 			return r, true
 		}
 	}

@@ -24,13 +24,13 @@ const (
 // call, and downloads a release then. say is told of the download's progress, and of any failure.
 func ReaderNamed(name string, say func(format string, args ...any)) (func(context.Context) (Reader, error), error) {
 	l := &readerLoader{name: name, say: say}
-	var names []string
-	for _, release := range reader.Releases() {
-		if names = append(names, release.Name); release.Name == name || strings.HasSuffix(release.Name, "/"+name) {
-			l.release, l.name = &release, release.Name
+	if release, known := reader.Lookup(name); known {
+		l.release, l.name = &release, release.Name
+	} else if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		var names []string
+		for _, release := range reader.Releases() {
+			names = append(names, release.Name)
 		}
-	}
-	if info, err := os.Stat(name); l.release == nil && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("%s is not a folder, off, or one of %s", name, strings.Join(names, ", "))
 	}
 	return l.get, nil

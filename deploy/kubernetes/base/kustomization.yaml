@@ -14,6 +14,8 @@ patches:
     target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (api)"}
   - path: model.yaml
     target: {kind: Deployment, labelSelector: "app.kubernetes.io/component notin (api,gate,converge)"}
+  - path: reader.yaml
+    target: {kind: Deployment, labelSelector: "app.kubernetes.io/component=facts"}
 configMapGenerator:
   - name: playbook
     files: [playbook.yaml]
