@@ -45,6 +45,12 @@ prefilter:
     - {when: amount > 500, reason: The price is over 500.}
     - {when: "'safety' in tags", reason: The claim is about safety.}
 
+# These bind a reviewer's override too.
+release:
+  checks:
+    - {check: outputs.amount <= amount, message: The customer cannot get more than the price paid.}
+    - {check: outcome != "deny" || outputs.amount == 0, message: A denied claim has an amount of 0.}
+
 findings:
   cause:
     ask: What damaged the goods after delivery?

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"github.com/gavel/gavel/pkg/ledger"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -60,7 +61,11 @@ var exactJSON = huma.Format{
 		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 			return errors.New("there is more text after the closing brace")
 		}
-		return nil
+		if amend, ok := value.(*amendRequest); ok {
+			return amend.NoteOrder(data)
+		}
+		_, err := ledger.Written{}.With("", string(data)) // For a key that is given twice.
+		return err
 	},
 }
 

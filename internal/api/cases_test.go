@@ -26,6 +26,7 @@ func TestAnyIDAndEveryDigitSurviveEachRoute(t *testing.T) {
 		quoted := `"id":"` + id + `"`
 		s.post("/v1/cases?wait=60", `{"id": "`+id+`", "metadata": {"n": `+big+`}}`).is(200, quoted, `"needs_info"`, `"form"`, big)
 		s.get("/v1/cases"+named(id)+"&metadata=n="+big).is(200, quoted, big)
+		s.post("/v1/case/amend"+named(id), `{"facts": {"order_id": "A-7", "order_id": "A-8"}}`).is(400, "given twice")
 		s.post("/v1/case/amend"+named(id), `{"facts": {"order_id": "A-7", "serial": 9`+big+`}, "evidence": null}`).is(200, quoted)
 		s.get("/v1/case"+named(id)+"&wait=60").is(200, quoted, `"decided"`)
 		s.get("/v1/case/transcript"+named(id)).is(200, `"serial":9`+big, "Round 1: blue proposes")

@@ -68,7 +68,7 @@ func (c *Clerk) SubmitBatch(ctx context.Context, upload Upload) (Batch, error) {
 			}
 		}
 	}
-	err = batch.Run(ctx, c.client, each, batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook)}, func(outcome batch.Outcome) error {
+	err = batch.Run(ctx, c.client, each, batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}, func(outcome batch.Outcome) error {
 		report.add(rows[len(report.Rows)].Line, outcome)
 		return nil
 	})

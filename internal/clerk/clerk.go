@@ -138,13 +138,7 @@ func (c *Clerk) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record, l
 	if err != nil {
 		return nil, ledger.Result{}, err
 	}
-	var metadata map[string]any
-	if first := records[0].Case; first != nil {
-		metadata = first.Metadata
-	}
-	result := records[len(records)-1].Result(metadata)
-	result.ID = ref.ID
-	result.SupersededBy, err = c.Successor(ctx, records[len(records)-1])
+	result, err := c.client.In(ref.Namespace).ResultOf(ctx, records, ref.ID)
 	return records, result, err
 }
 

@@ -44,7 +44,11 @@ func ParseCase(data []byte) (ledger.Case, error) {
 
 // Submit stores one case. Submitting it again changes nothing.
 func (c *Clerk) Submit(ctx context.Context, submitted ledger.Case) (ledger.Ref, error) {
-	book, err := c.Playbook(ctx, submitted.Playbook)
+	name, err := c.client.PlaybookFor(ctx, submitted, c.opts.Playbook)
+	if err != nil {
+		return ledger.Ref{}, err
+	}
+	book, err := c.Playbook(ctx, name)
 	if err != nil {
 		return ledger.Ref{}, err
 	}

@@ -125,7 +125,9 @@ func (d Docket) values() map[string]any {
 }
 
 // Mask blanks the values of the masked facts in text.
-func (d Docket) Mask(text string) string { return evidence.Mask(text, d.Case, d.hidden(), d.values()) }
+func (d Docket) Mask(text string) string {
+	return d.maskEarlier(evidence.Mask(text, d.Case, d.hidden(), d.values()))
+}
 
 // hidden adds to the playbook's list the case's misspellings of it.
 func (d Docket) hidden() []string {
@@ -149,7 +151,7 @@ func (d Docket) Own() []evidence.Source {
 		// The question is then all that the case has to go on.
 		return []evidence.Source{{ID: "fact:question", Text: d.Question()}}
 	}
-	return own
+	return d.withEarlier(own)
 }
 
 // Unmasked returns the case's facts and evidence with nothing hidden. No model may see them.

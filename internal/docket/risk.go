@@ -8,6 +8,9 @@ import (
 
 // Risk applies the playbook's conditions for high risk. One that cannot be told holds.
 func (d Docket) Risk() ledger.Risk {
+	if parts := d.ledger.Unasked(); len(parts) > 0 {
+		return ledger.Risk{Level: ledger.High, Reason: ledger.UnaskedNote(parts)}
+	}
 	var doubt error
 	for _, rule := range d.book.Prefilter.High {
 		holds, err := d.book.Checker().Holds(rule.When, d.Case, d.ledger.AsOf())

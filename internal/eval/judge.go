@@ -118,7 +118,7 @@ func (b Bench) Judge(ctx context.Context, book *playbook.Playbook, cases []Case)
 		return r, err
 	}
 	r = report.Report{Study: "judge", Title: fmt.Sprintf("The judge of %s on %d cases, with %s", book.Name, len(cases), modelsIn(grade(base, first[0]))), Notes: []string{
-		"The judge rules once on each case, from its sources and with no debate. A flip is another outcome than the first ruling's; a pair that lacks one is left out of that rate.",
+		"The judge rules on each case from its sources, with no debate, and the release checks add their calls. A flip is another outcome than the first ruling's; a pair that lacks one is left out of that rate.",
 		"Labels are swapped only where each outcome names an exhibit. Accuracy counts a missing ruling as not right. Intervals are Wilson's, at 95%.",
 	}}
 	table := report.Table{Key: "variants", Title: "Rulings", Plots: []string{"flip_rate", "accuracy"}}

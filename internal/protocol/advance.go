@@ -36,6 +36,7 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 	l.Models, l.Findings, l.Skipped = maps.Clone(l.Models), maps.Clone(l.Findings), slices.Clone(l.Skipped)
 	if book != nil {
 		book = book.For(*l)
+		countWork(book, head, record)
 	}
 	return &state{Ledger: l, book: book, record: record}
 }
@@ -167,6 +168,7 @@ func (s *state) requeue(task ledger.Task) {
 
 // settle ends the case, or parks it until someone acts.
 func (s *state) settle(status ledger.Status, reasons ...string) {
+	status, reasons = s.refer(status, reasons)
 	if s.Status, s.Reasons = status, reasons; status.Final() {
 		s.dismissChildren()
 	}

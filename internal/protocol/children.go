@@ -86,11 +86,11 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 func ReportOf(child ledger.Record) ledger.Child {
 	l, result := child.Ledger, child.Result(nil)
 	if r := l.Resolution; r != nil && l.Status == ledger.Decided {
-		l.Flags = append(slices.Clone(l.Flags), fmt.Sprintf("reviewed by %s (%s): %s", r.By, r.Action, r.Reason))
+		result.Flags = append(slices.Clone(result.Flags), fmt.Sprintf("reviewed by %s (%s)", r.By, r.Action))
 	}
 	return ledger.Child{
 		Name: l.Parent.Name, Namespace: child.Namespace, Status: l.Status, N: child.N, Hash: child.Hash,
-		Verdict: l.Verdict, Reasons: l.Reasons, Missing: l.Missing, Flags: l.Flags, Form: result.Form,
+		Verdict: l.Verdict, Reasons: l.Reasons, Missing: l.Missing, Flags: result.Flags, Form: result.Form,
 		Retryable: l.Retryable(), Models: l.Models, Usage: l.Usage, WorkedMS: child.Worked().Milliseconds(),
 	}
 }

@@ -47,3 +47,29 @@ func Succeed(book *playbook.Playbook, first ledger.Record, superseded ledger.Led
 	}
 	return first
 }
+
+// refer holds a verdict that a person must see first, and tells the reviewer of any held case what went before.
+func (s *state) refer(status ledger.Status, reasons []string) (ledger.Status, []string) {
+	if parts := s.Unasked(); len(parts) > 0 && s.Parent == nil {
+		s.Flags = appendNew(slices.Clip(s.Flags), ledger.UnaskedNote(parts))
+	}
+	byPerson := s.Resolution != nil && s.Resolution.Action != ledger.Find
+	if len(s.Referrals) == 0 || byPerson || status != ledger.Decided && status != ledger.NeedsReview {
+		return status, reasons
+	}
+	if s.record.Shadowed {
+		s.record.Shadowed, s.Kin = false, s.Kin[:len(s.Kin)-1] // Only a released verdict gets a second opinion.
+	}
+	reasons = slices.Clone(reasons)
+	for _, r := range s.Referrals {
+		did := map[string]string{
+			ledger.Ask: "asked for", ledger.Uphold: "upheld the earlier verdict,", ledger.Override: "overrode the earlier verdict with", ledger.Find: "found earlier that",
+		}[r.Action]
+		reason := strings.TrimSuffix(r.By+" "+did+" "+r.What+": "+r.Reason, ": ")
+		if _, child, inChild := strings.Cut(r.Child, "/"); inChild {
+			reason = "in " + child + ", " + reason
+		}
+		reasons = append(reasons, reason)
+	}
+	return ledger.NeedsReview, reasons
+}

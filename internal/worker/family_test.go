@@ -95,7 +95,7 @@ func TestHeldOrFailedChildHoldsItsParentUntilItIsSeenTo(t *testing.T) {
 	}
 	result := bed.Await("k")
 	wantStatus(t, result, ledger.Decided)
-	equal(t, "flags", fmt.Sprint(result.Flags), "[part-2: reviewed by ana (override): No dent.]")
+	equal(t, "flags", fmt.Sprint(result.Flags), "[part-2: reviewed by ana (override)]")
 	equal(t, "blue's calls, and all", fmt.Sprint(len(bed.Calls().Of(ledger.Blue)), len(bed.Calls())), "4 9")
 	equal(t, "the judge reads the parts", strings.Contains(bed.Calls().Of(ledger.Judge)[0].Prompt, "IT-DID-NOT-FALL"), true)
 	wantEvents(t, bed, ledger.EventReview, ledger.EventReview, ledger.EventVerdict)

@@ -61,9 +61,10 @@ func TestAskParksTheCaseAndAnAmendmentHasItHeardAfresh(t *testing.T) {
 	_, err = bed.Client.Amend(bed.Ctx, "kettle", "k", ledger.Amendment{Evidence: []ledger.Evidence{{ID: "photo", Text: "Unmarked."}}}, ledger.Act{})
 	equal(t, "error", err, nil)
 	result = bed.Await("k")
-	equal(t, "outcome", result.Outcome, "replace")
+	wantStatus(t, result, ledger.NeedsReview, "desk asked for evidence.photo: Show it.")
+	equal(t, "leaning", result.Proposed.Outcome, "replace")
 	equal(t, "review", result.Review, nil)
-	wantEvents(t, bed, ledger.EventStop, ledger.EventReview, ledger.EventBlocked, ledger.EventStop, ledger.EventVerdict)
+	wantEvents(t, bed, ledger.EventStop, ledger.EventReview, ledger.EventBlocked, ledger.EventStop, ledger.EventReview)
 	bed.Verify("k")
 }
 

@@ -8,12 +8,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gavel/gavel/internal/words"
 )
 
 // Amendment supplies or corrects parts of a case that waits for information.
 type Amendment struct {
 	Facts    map[string]any `json:"facts,omitempty" jsonschema:"Merged into the case's facts. A null removes a fact."`
-	Evidence []Evidence     `json:"evidence,omitempty" jsonschema:"Added to the case, replacing any item with the same id."`
+	Evidence []Evidence     `json:"evidence,omitempty" jsonschema:"Added to the case. An item with the same id stays, as ID~earlier."`
+	// written is the order of the facts in the text that was parsed.
+	written Written
 }
 
 // ParseAmendment reads one JSON object.
@@ -26,24 +30,46 @@ func ParseAmendment(data []byte) (Amendment, error) {
 	if err == nil && decoder.More() {
 		err = errors.New("there is more text after the closing brace")
 	}
+	if err == nil {
+		err = a.NoteOrder(data)
+	}
 	if err != nil {
 		return a, fmt.Errorf(`an amendment is {"facts": {…}, "evidence": [{"id": "…", "text": "…"}]}: %w`, err)
 	}
 	return a, nil
 }
 
+// NoteOrder takes the order of the facts from the JSON that a was decoded from. It refuses a key that is given twice.
+func (a *Amendment) NoteOrder(data []byte) (err error) {
+	a.written, err = Written{}.With("", string(data))
+	return err
+}
+
 // Amended returns the case with the amendment applied, and leaves c as it was.
 func (c Case) Amended(a Amendment) Case {
+	c.Written = c.Written.followedBy(a.written, "facts", c.Facts, a.Facts)
 	c.Facts = mergeFacts(c.Facts, a.Facts)
 	c.Evidence = slices.Clone(c.Evidence)
 	for _, item := range a.Evidence {
-		if i := slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.ID == item.ID }); i >= 0 {
-			c.Evidence[i] = item
-		} else {
+		i := slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.ID == item.ID })
+		if i < 0 {
 			c.Evidence = append(c.Evidence, item)
+			continue
 		}
+		if old := c.Evidence[i].Text; old != item.Text && strings.TrimSpace(old) != "" {
+			c.Evidence = append(c.Evidence, Evidence{ID: c.freeEarlierID(CurrentID(item.ID)), Text: old})
+		}
+		c.Evidence[i] = item
 	}
 	return c
+}
+
+func (c Case) freeEarlierID(id string) string {
+	for version := 1; ; version++ {
+		if earlier := EarlierID(id, version); !slices.ContainsFunc(c.Evidence, func(e Evidence) bool { return e.ID == earlier }) {
+			return earlier
+		}
+	}
 }
 
 // Leaves returns the facts that are not blank, by dotted path.
@@ -68,6 +94,13 @@ func mergeFacts(base, patch map[string]any) map[string]any {
 	maps.Copy(merged, base)
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		value := patch[key]
+		// A new value replaces the fact under any other spelling, which would otherwise contradict it.
+		if _, nested := value.(map[string]any); !nested && value != nil {
+			maps.DeleteFunc(merged, func(other string, _ any) bool {
+				_, amended := patch[other]
+				return !amended && words.SameName(other, key)
+			})
+		}
 		// A block names a nested field by its path, so a path is accepted back.
 		if _, literal := merged[key]; !literal {
 			if head, rest, dotted := strings.Cut(key, "."); dotted {

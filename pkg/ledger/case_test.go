@@ -131,7 +131,7 @@ func TestAmendedMergesAndLeavesTheOriginal(t *testing.T) {
 		Evidence: []ledger.Evidence{{ID: "receipt", Text: "new"}, {ID: "photo", Text: "dent"}},
 	})
 	const want = `{"id":"a","facts":{"buyer":{"name":"A","town":"C"},"item":{"kind":"kettle"},"v1.2":"new"},` +
-		`"evidence":[{"id":"receipt","text":"new"},{"id":"photo","text":"dent"}]}`
+		`"evidence":[{"id":"receipt","text":"new"},{"id":"receipt~earlier","text":"old"},{"id":"photo","text":"dent"}]}`
 	if got := asJSON(t, amended); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -163,4 +163,18 @@ func FuzzParseCase(f *testing.F) {
 			t.Errorf("%s came back as %s", want, got)
 		}
 	})
+}
+
+func TestAnAmendmentKeepsItsOrderAndRefusesAKeyGivenTwice(t *testing.T) {
+	amendment, err := ledger.ParseAmendment([]byte(`{"facts": {"talk": {"reply": "b", "closing": "c"}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	amended := ledger.Case{Facts: map[string]any{"talk": map[string]any{"start": "a"}}}.Amended(amendment)
+	if got := strings.Join(amended.Written.Arrange("facts.talk", []string{"closing", "reply", "start"}), " "); got != "start reply closing" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := ledger.ParseAmendment([]byte(`{"facts": {"amount": 900, "amount": 9}}`)); err == nil || !strings.Contains(err.Error(), "given twice") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Replaced is a part of a case that an amendment changed or removed.
@@ -29,6 +30,11 @@ func EarlierID(id string, version int) string {
 
 // CurrentID undoes EarlierID, and leaves any other id as it is.
 func CurrentID(id string) string { return earlierSuffix.ReplaceAllString(id, "") }
+
+// UnaskedNote puts the result of Unasked in words.
+func UnaskedNote(parts []string) string {
+	return "an amendment changed what nobody had asked for: " + strings.Join(parts, ", ")
+}
 
 // Unasked lists the parts that amendments changed though nobody had asked for them.
 func (l Ledger) Unasked() (parts []string) {

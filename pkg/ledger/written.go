@@ -75,6 +75,26 @@ func (w *Written) Note(path string, keys []string) {
 	w.Order[words.PathKey(path)] = keys
 }
 
+// followedBy puts the keys that a patch adds to the object at a path after those that it had, as they were written.
+func (w Written) followedBy(patched Written, path string, base, patch map[string]any) Written {
+	if patched.Order == nil {
+		return w
+	}
+	w.Order = maps.Clone(w.Order)
+	keys := w.Arrange(path, slices.Collect(maps.Keys(base)))
+	for _, key := range patched.Arrange(path, slices.Collect(maps.Keys(patch))) {
+		if _, had := base[key]; !had {
+			keys = append(keys, key)
+		}
+		if inner, nested := patch[key].(map[string]any); nested {
+			before, _ := base[key].(map[string]any)
+			w = w.followedBy(patched, path+"."+key, before, inner)
+		}
+	}
+	w.Note(path, keys)
+	return w
+}
+
 // With returns w and the order of the facts in valid JSON that stands at a path, "" for a whole case.
 // It refuses an object that gives a key twice, of which a decoder would keep the last without a word.
 func (w Written) With(path, text string) (Written, error) {

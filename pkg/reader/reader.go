@@ -188,7 +188,13 @@ func batches(sequences [][]int, workers int) [][][]int {
 	return runs
 }
 
-func (m *Model) scoreBatch(ctx context.Context, batch [][]int, scores []Score) error {
+func (m *Model) scoreBatch(ctx context.Context, batch [][]int, scores []Score) (err error) {
+	// A caller cannot guard this goroutine, and one passage must not end the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the reader failed: %v", cause)
+		}
+	}()
 	select {
 	case cores <- struct{}{}:
 		defer func() { <-cores }()

@@ -138,6 +138,12 @@ func (s *sitting) callTools(ctx context.Context, calls []ledger.ToolCall) []ledg
 			continue
 		}
 		running.Go(func() {
+			// The worker's own guard does not reach this goroutine.
+			defer func() {
+				if recover() != nil {
+					lookups[i].Error = "the call ended in a panic"
+				}
+			}()
 			result, err := s.runner.Tools.Call(ctx, s.Book.Tools[call.Tool], call.Args)
 			if lookups[i].Result = s.docket.Mask(result); err != nil {
 				lookups[i].Error = clean(s.docket.Mask(err.Error()), shortText)

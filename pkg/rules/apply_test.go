@@ -139,6 +139,17 @@ deny (amount 0), had delivered been 2026-02-21
 replace (amount 59.9), had in_stock been true`)
 }
 
+func TestExplanationHidesWhatWouldGiveAMaskedFactAway(t *testing.T) {
+	c := claim(load(t, frame+`mask: [weight]
+let: {grams: weight * 1000, heavy: grams > 5000}
+rules:
+  - {clause: "3.2", when: heavy, outcome: deny, outputs: {amount: 0}}
+  - {clause: "3.2", outcome: replace, outputs: {amount: amount}}
+`), object{"weight": "7.25"})
+	x := c.Explain(nil, *apply(c, nil).Verdict)
+	equal(t, "steps and changes", fmt.Sprint(x.When, x.WouldChange), "[heavy = true heavy = (masked)] []")
+}
+
 // The oracle tries every assignment of four findings, with no partial evaluation.
 func TestExplorationAgreesWithBruteForce(t *testing.T) {
 	names, dir := []string{"a", "b", "c", "d"}, t.TempDir()

@@ -65,7 +65,7 @@ func (c Case) Put(name string) Brief {
 
 // rank is -1 for a source that does not count. A lone * takes what no entry of From or Except names, but never a fact.
 func (f *finding) rank(sourceID string) int {
-	id, isExhibit := strings.CutPrefix(passageNumber.ReplaceAllString(sourceID, ""), "evidence:")
+	id, isExhibit := strings.CutPrefix(ledger.CurrentID(passageNumber.ReplaceAllString(sourceID, "")), "evidence:")
 	matches := func(pattern string) bool {
 		return strings.HasPrefix(pattern, "fact:") != isExhibit && pattern != "*" && like(pattern, id)
 	}

@@ -79,10 +79,10 @@ func (c Case) steps(steps []Step, name string, e *gate.Expression, variables map
 			continue
 		}
 		switch value, isValue := variables[used].(ref.Val); {
+		case c.masked(used):
+			steps = append(steps, Step{Name: used, Value: "(masked)"})
 		case c.lets[used] != nil:
 			steps = c.steps(steps, used, c.lets[used], variables)
-		case c.frame.Hidden(used):
-			steps = append(steps, Step{Name: used, Value: "(masked)"})
 		case isValue:
 			steps = append(steps, Step{Name: used, Value: shown(value)})
 		case variables[used] != nil:
@@ -90,6 +90,14 @@ func (c Case) steps(steps []Step, name string, e *gate.Expression, variables map
 		}
 	}
 	return steps
+}
+
+// masked is also true of a named value that would give a masked fact away.
+func (p *Program) masked(name string) bool {
+	if e := p.lets[name]; e != nil {
+		return slices.ContainsFunc(p.names(e), p.masked)
+	}
+	return p.frame.Hidden(name)
 }
 
 func shown(value ref.Val) string {

@@ -1,0 +1,60 @@
+package docket
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// withEarlier takes a case's sources, adds the earlier values of facts that were changed
+// unasked, and masks each earlier version as it would be if it were still the present one.
+func (d Docket) withEarlier(own []evidence.Source) []evidence.Source {
+	// Before the gate only extraction reads the case, and a fact must not be taken from text that was withdrawn.
+	gated := d.ledger.Gate != nil
+	own = slices.DeleteFunc(own, func(source evidence.Source) bool {
+		id, isExhibit := strings.CutPrefix(source.ID, "evidence:")
+		if i := strings.LastIndex(id, "#"); i >= 0 && ledger.CurrentID(id) == id {
+			id = id[:i]
+		}
+		present := ledger.CurrentID(id)
+		return isExhibit && present != id && (!gated || d.masksExhibit(present))
+	})
+	versions := map[string]int{}
+	for _, replaced := range d.ledger.Replaced {
+		if then, isFact := d.holding(replaced); isFact && gated && !replaced.Asked {
+			versions[replaced.Part]++
+			text := "[masked]"
+			if shown := then.Own(); len(shown) > 0 && shown[0].ID == replaced.Part {
+				text = d.Mask(shown[0].Text)
+			}
+			own = append(own, evidence.Source{ID: ledger.EarlierID(replaced.Part, versions[replaced.Part]), Text: text})
+		}
+	}
+	for i := range own {
+		own[i].Text = d.maskEarlier(own[i].Text)
+	}
+	return own
+}
+
+// maskEarlier blanks the values that masked facts used to have.
+func (d Docket) maskEarlier(text string) string {
+	for _, replaced := range d.ledger.Replaced {
+		if then, isFact := d.holding(replaced); isFact {
+			text = then.Mask(text)
+		}
+	}
+	return text
+}
+
+// holding returns the docket of a case that has only a replaced fact.
+func (d Docket) holding(replaced ledger.Replaced) (then Docket, isFact bool) {
+	path, isFact := strings.CutPrefix(replaced.Part, "fact:")
+	return Of(d.book, ledger.Case{}.Amended(ledger.Amendment{Facts: map[string]any{path: replaced.Was}}), ledger.Ledger{}), isFact
+}
+
+func (d Docket) masksExhibit(id string) bool {
+	shown := Of(d.book, ledger.Case{Evidence: []ledger.Evidence{{ID: id, Text: "any"}}}, ledger.Ledger{}).Own()
+	return !slices.ContainsFunc(shown, func(source evidence.Source) bool { return strings.HasPrefix(source.ID, "evidence:") })
+}
