@@ -43,7 +43,7 @@ for platform; do
 	# The archive is named for what `gavel version` prints: a tag, or else the commit.
 	version=$(go version -m "$binary" | awk '$1 == "mod" {gsub(/[()]/, "", $3); print $3}')
 	name=gavel_${version}_${GOOS}_$GOARCH
-	cp -R README.md docs schemas "$stage"
+	cp -R README.md CHANGELOG.md docs schemas "$stage"
 	mkdir "$stage/examples"
 	cp -R examples/refunds "$stage/examples"
 	copy_licences >"$stage/THIRD-PARTY-LICENSES.txt"
