@@ -1,12 +1,12 @@
 package api
 
 import (
-	"github.com/gavel/gavel/pkg/ledger"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/gavel/gavel/pkg/ledger"
 	"io"
 	"net/http"
 	"strings"

@@ -49,7 +49,7 @@ func (r *reader) readWhole(source io.Reader) error {
 	yield := r.yield
 	r.yield = func(row Row, err error) bool {
 		if use := uses[[2]string{row.Case.Playbook, row.Case.ID}]; use.differs && row.Err == nil {
-			row.Err = fmt.Errorf("lines %s have this id with different content, so none of them is decided: put the case on one line, or give each its own id", use.listed())
+			row.Err = fmt.Errorf("%s have this id with different content, so none of them is decided: put the case on one line, or give each its own id", use.listed())
 		}
 		return yield(row, err)
 	}
@@ -59,10 +59,13 @@ func (r *reader) readWhole(source io.Reader) error {
 func (u idUse) listed() string {
 	lines := strings.Fields(strings.Trim(fmt.Sprint(u.lines), "[]"))
 	last := len(lines) - 1
+	if lines[0] == lines[last] {
+		return "several cases on line " + lines[0]
+	}
 	if last == mostLinesNamed {
 		lines[last] = "more"
 	}
-	return strings.Join(lines[:last], ", ") + " and " + lines[last]
+	return "lines " + strings.Join(lines[:last], ", ") + " and " + lines[last]
 }
 
 // rewindable returns a source that can seek, and where it starts. The exception is JSON from

@@ -48,7 +48,7 @@ func (d Docket) Admit() (ledger.GateReport, error) {
 	if d.checkStage(&report); len(report.Problems) > 0 {
 		// A value that is quoted may hold a masked one.
 		for i, problem := range report.Problems {
-			report.Problems[i].Message = evidence.Mask(problem.Message, d.Case, d.hidden(), report.Values)
+			report.Problems[i].Message = d.maskEarlier(evidence.Mask(problem.Message, d.Case, d.hidden(), report.Values))
 		}
 		return report, nil
 	}

@@ -1,6 +1,8 @@
 package docket
 
 import (
+	"github.com/gavel/gavel/internal/words"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,8 +28,10 @@ func (d Docket) withEarlier(own []evidence.Source) []evidence.Source {
 		if then, isFact := d.holding(replaced); isFact && gated && !replaced.Asked {
 			versions[replaced.Part]++
 			text := "[masked]"
-			if shown := then.Own(); len(shown) > 0 && shown[0].ID == replaced.Part {
-				text = d.Mask(shown[0].Text)
+			for _, shown := range then.Own() {
+				if words.SameName(shown.ID, replaced.Part) {
+					text = d.Mask(shown.Text)
+				}
 			}
 			own = append(own, evidence.Source{ID: ledger.EarlierID(replaced.Part, versions[replaced.Part]), Text: text})
 		}
@@ -40,6 +44,9 @@ func (d Docket) withEarlier(own []evidence.Source) []evidence.Source {
 
 // maskEarlier blanks the values that masked facts used to have.
 func (d Docket) maskEarlier(text string) string {
+	if len(d.book.Mask) == 0 {
+		return text
+	}
 	for _, replaced := range d.ledger.Replaced {
 		if then, isFact := d.holding(replaced); isFact {
 			text = then.Mask(text)
@@ -51,7 +58,15 @@ func (d Docket) maskEarlier(text string) string {
 // holding returns the docket of a case that has only a replaced fact.
 func (d Docket) holding(replaced ledger.Replaced) (then Docket, isFact bool) {
 	path, isFact := strings.CutPrefix(replaced.Part, "fact:")
-	return Of(d.book, ledger.Case{}.Amended(ledger.Amendment{Facts: map[string]any{path: replaced.Was}}), ledger.Ledger{}), isFact
+	if !isFact {
+		return then, false
+	}
+	then = Of(d.book, ledger.Case{}.Amended(ledger.Amendment{Facts: map[string]any{path: replaced.Was}}), ledger.Ledger{})
+	// A mask finds the other written forms of an amount or a date by its normal one.
+	report := d.book.Checker().Check(then.Case, d.ledger.AsOf())
+	maps.DeleteFunc(report.Values, func(other string, _ any) bool { return slices.Contains(report.Defaulted, other) })
+	then.ledger.Gate = &ledger.GateReport{Values: report.Values}
+	return then, true
 }
 
 func (d Docket) masksExhibit(id string) bool {

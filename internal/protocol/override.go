@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"github.com/gavel/gavel/pkg/gate"
 	"maps"
 	"math"
 	"regexp"
@@ -41,6 +42,14 @@ func (s *state) override(r *ledger.Resolution, d docket.Docket) error {
 		return fmt.Errorf("the outcome must be one of %s, not %q", strings.Join(outcomes, ", "), r.Outcome)
 	case r.Outcome != "" || strings.TrimSpace(r.Decision) == "":
 		return errors.New("this case has no declared outcomes: give a decision in words, and no outcome")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+		if s.Gate == nil || s.book.Outputs[name].Type != "money" {
+			continue
+		}
+		if foreign := gate.ForeignCurrency(fmt.Sprint(r.Outputs[name]), "", s.Gate.Currency); foreign != "" {
+			return fmt.Errorf("the output %s is in %s, and the case is in %s: convert it", name, foreign, s.Gate.Currency)
+		}
 	}
 	var err error
 	if r.Outputs, err = parseOutputs(s.book, r.Outputs); err != nil {

@@ -33,7 +33,7 @@ func Revise(book *playbook.Playbook, head ledger.Record, r Revision, at time.Tim
 	if record.Resubmitted = r.Resubmitted; r.Resubmitted != "" {
 		s.Resubmitted = append(slices.Clip(s.Resubmitted), r.Resubmitted)
 	}
-	replaced := r.replaced(head.Ledger.Missing)
+	replaced := r.replaced(head.Ledger.Missing, assumed(book, head.Ledger, r))
 	s.Replaced = append(slices.Clip(s.Replaced), replaced...)
 	if slices.ContainsFunc(replaced, func(part ledger.Replaced) bool { return !part.Asked }) {
 		s.Children = nil // Even a finished stage rested on what has changed.
@@ -54,13 +54,33 @@ func Revise(book *playbook.Playbook, head ledger.Record, r Revision, at time.Tim
 	return record, nil
 }
 
+// assumed returns the defaults and extracted facts for which an amendment gives another value.
+func assumed(book *playbook.Playbook, l ledger.Ledger, r Revision) map[string]any {
+	values := map[string]any{}
+	if l.Gate != nil {
+		for _, path := range l.Gate.Defaulted {
+			values[path] = l.Gate.Values[path]
+		}
+	}
+	for _, extract := range l.Extracts {
+		values[extract.Field] = extract.Value
+	}
+	maps.DeleteFunc(values, func(path string, was any) bool {
+		field, _ := book.Checker().Field(path)
+		given := gate.Given(r.After, path)
+		value, _ := book.Checker().Language().Parse(field, given) // The gate reports one that is malformed.
+		return gate.Given(r.Before, path) != nil || given == nil || alike(value, was)
+	})
+	return values
+}
+
 // addsText reports whether extraction has more to read.
 func (r Revision) addsText(from []string) bool {
 	return !slices.Equal(r.Before.Evidence, r.After.Evidence) ||
 		slices.ContainsFunc(from, func(path string) bool { return !alike(gate.Given(r.Before, path), gate.Given(r.After, path)) })
 }
 
-func (r Revision) replaced(missing []string) (parts []ledger.Replaced) {
+func (r Revision) replaced(missing []string, assumed map[string]any) (parts []ledger.Replaced) {
 	asked := func(name string) bool {
 		name = words.NameKey(name) + "."
 		return slices.ContainsFunc(missing, func(wanted string) bool {
@@ -82,6 +102,9 @@ func (r Revision) replaced(missing []string) (parts []ledger.Replaced) {
 		if !alike(before[path], after[path]) && !renamed(path) {
 			parts = append(parts, ledger.Replaced{Part: "fact:" + path, Was: before[path], Asked: asked(path)})
 		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(assumed)) {
+		parts = append(parts, ledger.Replaced{Part: "fact:" + path, Was: assumed[path], Asked: asked(path)})
 	}
 	for _, item := range r.Before.Evidence {
 		if strings.TrimSpace(item.Text) != "" && !slices.Contains(r.After.Evidence, item) {

@@ -75,8 +75,8 @@ func startRuled(t *testing.T, playbook string, s script, changes ...func(*worker
 // kettleWith takes exhibits as id, text, id, text.
 func kettleWith(id string, price, day int, exhibits ...string) ledger.Case {
 	c := ledger.Case{ID: id, Facts: object{"price": price, "day": day}}
-	for i := 0; i < len(exhibits); i += 2 {
-		c.Evidence = append(c.Evidence, ledger.Evidence{ID: exhibits[i], Text: exhibits[i+1]})
+	for pair := range slices.Chunk(exhibits, 2) {
+		c.Evidence = append(c.Evidence, ledger.Evidence{ID: pair[0], Text: pair[1]})
 	}
 	return c
 }
@@ -159,6 +159,10 @@ func TestAnAmountMustStandInItsQuote(t *testing.T) {
 	wantVerdict(t, bed.Decide(kettleWith("true", 60, 20, "carrier", "Postage was $4.50 by van.")), "replace 64.5 by rule 5, fell by unproven")
 	amount.Store("50")
 	wantStatus(t, bed.Decide(kettleWith("false", 60, 20, "carrier", "Postage was $4.50 by van.")), ledger.NeedsReview, "postage is in doubt")
+	amount.Store("4.50")
+	inEuros := kettleWith("foreign", 60, 20, "carrier", "Postage was $4.50 by van.")
+	inEuros.Facts["price"] = "€60"
+	wantStatus(t, bed.Decide(inEuros), ledger.NeedsReview, "evidence:carrier has amounts in $, and the case is in €")
 }
 
 func TestLongEvidenceIsReadInParts(t *testing.T) {

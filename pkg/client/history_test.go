@@ -101,3 +101,35 @@ func TestRecallOfAPersonsDecisionGoesBackToAPerson(t *testing.T) {
 		bed.Verify(held.ID)
 	}
 }
+
+func TestAnEarlierMaskedAmountStaysMaskedInEveryForm(t *testing.T) {
+	bed := start(t, `name: kettle
+question: What is owed?
+outcomes: [replace, deny]
+policy: [policy.md]
+mask: [salary]
+gate:
+  hard: {salary: {type: money}, claimed: {type: date}}
+`, nil)
+	bed.Decide(ledger.Case{ID: "k", Facts: object{"salary": "$73250", "claimed": "73,250.00"}, Evidence: exhibits("letter", "I earn 73,250.00 a year.")})
+	blocked := amend(bed, "k", ledger.Amendment{Facts: object{"salary": "80000"}})
+	same(t, "blocked, and quoted", []any{blocked.Status, strings.Contains(strings.Join(blocked.Reasons, " "), "250")}, []any{ledger.NeedsInfo, false})
+	amend(bed, "k", ledger.Amendment{Facts: object{"claimed": "2026-03-04"}})
+	prompt := bed.Calls().Of(ledger.Blue)[0].Prompt
+	same(t, "the letter", []bool{strings.Contains(prompt, "I earn [masked]"), strings.Contains(prompt, "73,250")}, []bool{true, false})
+}
+
+func TestAChangeUnderAnotherSpellingOrToADefaultIsAChange(t *testing.T) {
+	bed := start(t, `name: kettle
+question: What is owed?
+outcomes: [replace, deny]
+policy: [policy.md]
+gate:
+  hard: {order_id: {type: string}}
+  soft: {warranty: {type: bool, default: false}, in_stock: {type: bool, default: true}}
+`, nil)
+	bed.Decide(ledger.Case{ID: "k", Evidence: exhibits("inspection", "It was dropped.")})
+	result := amend(bed, "k", ledger.Amendment{Facts: object{"order_id": "A-7", "warranty": "yes", "in_stock": "yes"}, Evidence: exhibits("Inspection", "Unmarked.")})
+	same(t, "flags", result.Flags, []string{ledger.UnaskedNote([]string{"fact:warranty", "evidence:inspection"})})
+	bed.Verify("k")
+}

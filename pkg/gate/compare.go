@@ -83,14 +83,13 @@ func (g *Gate) loosen(tree *ast.AST) {
 	}
 }
 
-// untyped reports whether a node is a member, of the facts or of a list's item, that is not a declared fact.
+// untyped reports whether a node is a table's cell, or a member of the facts or of a list's item that is not a declared fact.
 func (g *Gate) untyped(node ast.NavigableExpr) bool {
 	root := node
 	for root.Kind() == ast.SelectKind || root.Kind() == ast.CallKind && root.AsCall().FunctionName() == operators.Index {
 		root = root.Children()[0]
 	}
-	return root.ID() != node.ID() && root.Kind() == ast.IdentKind && !slices.Contains(g.tables, root.AsIdent()) &&
-		g.byPath[strings.TrimPrefix(pathOf(node), "facts.")] == nil
+	return root.ID() != node.ID() && root.Kind() == ast.IdentKind && g.byPath[strings.TrimPrefix(pathOf(node), "facts.")] == nil
 }
 
 func (g *Gate) looseComparisons() []cel.EnvOption {

@@ -3,6 +3,7 @@ package gate
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -71,6 +72,26 @@ func (l locale) checkCurrency(sign string) error {
 		l.sawCurrency(sign)
 	}
 	return nil
+}
+
+var signLike = regexp.MustCompile(`\p{Latin}{0,2}\p{Sc}|\p{Latin}+|[美欧日港]元|英镑|港币|人民币|[円元]`)
+
+// ForeignCurrency returns a currency in a text that cannot be the case's own, unless the figure stands beside one that can.
+func ForeignCurrency(text, figure, own string) (foreign string) {
+	digits := strings.TrimFunc(figure, func(r rune) bool { return !unicode.IsDigit(r) })
+	for _, at := range signLike.FindAllStringIndex(text, -1) {
+		written := text[at[0]:at[1]]
+		codes := codesOf(fold(written))
+		switch {
+		case own == "" || codes == nil:
+		case currencySigns()[fold(written)] == nil && written != strings.ToUpper(written): // A word such as "all" or "try".
+		case !slices.ContainsFunc(codes, func(code string) bool { return slices.Contains(codesOf(fold(own)), code) }):
+			foreign = written
+		case digits != "" && (strings.HasSuffix(strings.TrimSpace(text[:at[0]]), digits) || strings.HasPrefix(strings.TrimSpace(text[at[1]:]), digits)):
+			return ""
+		}
+	}
+	return foreign
 }
 
 // shownAs checks the currency that a spreadsheet showed beside a number, unless the number has since been amended.

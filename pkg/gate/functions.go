@@ -1,7 +1,10 @@
 package gate
 
 import (
+	"cel.dev/cel-go/common/operators"
+	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,10 +31,8 @@ func functions() []cel.EnvOption {
 			cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Double(apply(floatOf(v))) })))
 	}
 	return append(append(arithmetic(), lists()...),
-		// CEL's own has takes only a member. This one takes a variable too.
-		cel.Macros(cel.GlobalMacro("has", 1, func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
-			return f.NewCall("@has", args[0]), nil
-		})),
+		cel.Macros(cel.GlobalMacro("has", 1, expandHas)),
+		cel.Function("@given", cel.Overload("given", of(cel.DynType), cel.BoolType, cel.UnaryBinding(func(ref.Val) ref.Val { return types.True }))),
 		cel.Function("@has", cel.Overload("has", of(cel.DynType), cel.BoolType, cel.OverloadIsNonStrict(),
 			cel.UnaryBinding(has))),
 		cel.Function("days", cel.Overload("days", of(text, text), number, cel.BinaryBinding(daysBetween))),
@@ -47,12 +48,34 @@ func functions() []cel.EnvOption {
 	)
 }
 
-// has does not know, any more than its argument does, whether a value that was never asked for is there.
+// expandHas takes a variable too, unlike CEL's own has. Whether a[key] is there cannot be told without the key.
+func expandHas(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
+	test := f.NewCall("@has", args[0])
+	for node := args[0]; ; {
+		switch {
+		case node.Kind() == ast.SelectKind:
+			node = node.AsSelect().Operand()
+		case node.Kind() == ast.CallKind && node.AsCall().FunctionName() == operators.Index:
+			if key := node.AsCall().Args()[1]; key.Kind() != ast.LiteralKind {
+				test = f.NewCall(operators.Conditional, f.NewCall("@given", f.Copy(key)), test, f.NewLiteral(types.False))
+			}
+			node = node.AsCall().Args()[0]
+		default:
+			return test, nil
+		}
+	}
+}
+
+// notThere matches the errors of a member, an item, a row or a cell that is not there.
+var notThere = regexp.MustCompile(`^(no such (key|attribute)|index (out of|')|table \S+ has no )`)
+
+// has passes on what is unknown, and any error but that of a value which is not there.
 func has(v ref.Val) ref.Val {
-	if types.IsUnknown(v) {
+	err, failed := v.(*types.Err)
+	if types.IsUnknown(v) || failed && !errors.Is(err, errAbsent) && !notThere.MatchString(err.Error()) {
 		return v
 	}
-	return types.Bool(!types.IsError(v))
+	return types.Bool(!failed)
 }
 
 // costs charges the added functions for the length of what they read. CEL would count each call as one.

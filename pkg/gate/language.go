@@ -134,12 +134,22 @@ type Facts struct {
 
 // Facts reads a case, without asking for what it lacks.
 func (l *Language) Facts(c ledger.Case, submitted time.Time) Facts {
-	// A playbook's tests give a day and no time, as midnight UTC. It is that day in every zone.
-	if year, month, day := submitted.UTC().Date(); submitted.Equal(time.Date(year, month, day, 0, 0, 0, 0, time.UTC)) {
-		submitted = time.Date(year, month, day, 12, 0, 0, 0, l.gate.locale.local(submitted).Location())
-	}
 	in := l.gate.inspect(c, submitted)
 	return Facts{Variables: in.scope, Values: in.values, Problems: in.report.Problems}
+}
+
+// Supposing is Facts for a playbook's test, which gives a day and no time, and may give derived values among its facts.
+func (l *Language) Supposing(c ledger.Case, day time.Time) Facts {
+	in := l.gate.inspect(c, time.Date(day.Year(), day.Month(), day.Day(), 12, 0, 0, 0, l.gate.locale.local(day).Location()))
+	room := maxDerivedBytes
+	for _, d := range l.gate.derived {
+		if value, given := c.Facts[d.name]; given {
+			in.scope[d.name] = toCEL(plain(value))
+		} else {
+			in.compute(d, &room)
+		}
+	}
+	return Facts{Variables: in.scope, Values: in.values}
 }
 
 // Form is a JSON Schema for an amendment that supplies these facts and "evidence.ID" items.

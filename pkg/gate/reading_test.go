@@ -104,7 +104,7 @@ func TestAMomentHasOneDate(t *testing.T) {
 		facts: "a:2026-03-04 b:2026-03-04 now:2026-03-24", `{"a": "2026-03-04 00:10", "b": "2026/3/4"}`: "a:2026-03-04 b:2026-03-04",
 	})
 	g := compiled(t, spec)
-	if err := g.Configure(west); err != nil || g.Language().Facts(ledger.Case{}, time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC)).Variables["today"] != "2026-03-04" {
+	if err := g.Configure(west); err != nil || g.Language().Supposing(ledger.Case{}, time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC)).Variables["today"] != "2026-03-04" {
 		t.Errorf("a test's day has moved: %v", err)
 	}
 }
@@ -152,5 +152,16 @@ func TestMessagesQuoteNoMaskedValue(t *testing.T) {
 	}
 	if got := fmt.Sprint(g.Hidden()); got != "[age]" {
 		t.Errorf("hidden: %s", got)
+	}
+}
+
+func TestForeignCurrency(t *testing.T) {
+	for text, want := range map[string]string{
+		"Total USD 140.00": "USD", "Total $140.00": "$", "All prices in dollars. Total 140.00": "dollars", "合计140.00美元": "美元",
+		"Total €140.00": "", "Total 140.00": "", "Try all the cups: 140.00": "", "USD 150.00, charged as 140.00 EUR": "", "USD 140.00, charged as 130.00 EUR": "USD",
+	} {
+		if got := ForeignCurrency(text, "140.00", "EUR"); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
 	}
 }

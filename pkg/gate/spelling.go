@@ -126,8 +126,8 @@ func (g *Gate) Respell(c ledger.Case) ledger.Case {
 		c.Facts = g.respell(c.Facts).given
 	}
 	c.Evidence = slices.DeleteFunc(slices.Clone(c.Evidence), func(item ledger.Evidence) bool { return saysNothing(item.Text) })
-	for _, id := range g.exhibits() {
-		if same := exhibitsNamed(c, id); len(same) == 1 && !slices.Contains(g.exhibits(), c.Evidence[same[0]].ID) {
+	for _, id := range g.Exhibits() {
+		if same := exhibitsNamed(c, id); len(same) == 1 && !slices.Contains(g.Exhibits(), c.Evidence[same[0]].ID) {
 			c.Evidence[same[0]].ID = id
 		}
 	}
@@ -135,7 +135,8 @@ func (g *Gate) Respell(c ledger.Case) ledger.Case {
 }
 
 // exhibits lists the ids that the playbook names.
-func (g *Gate) exhibits() (ids []string) {
+// Exhibits lists the ids of the exhibits that the gate names.
+func (g *Gate) Exhibits() (ids []string) {
 	for _, n := range g.needs {
 		ids = append(ids, n.ID)
 	}
@@ -159,7 +160,7 @@ func exhibitsNamed(c ledger.Case, id string) (indexes []int) {
 
 // checkExhibits blocks a case in which two spellings, neither the playbook's, could each be the exhibit that it names.
 func (in *inspection) checkExhibits(c ledger.Case) {
-	for _, id := range in.exhibits() {
+	for _, id := range in.Exhibits() {
 		same := exhibitsNamed(c, id)
 		if len(same) > 1 && !slices.ContainsFunc(same, func(i int) bool { return c.Evidence[i].ID == id }) {
 			in.demand(evidencePrefix+id, "%s is given as both %s and %s: give it as %s", evidencePrefix+id, quote(c.Evidence[same[0]].ID), quote(c.Evidence[same[1]].ID), id)

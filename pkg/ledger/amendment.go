@@ -50,12 +50,17 @@ func (c Case) Amended(a Amendment) Case {
 	c.Written = c.Written.followedBy(a.written, "facts", c.Facts, a.Facts)
 	c.Facts = mergeFacts(c.Facts, a.Facts)
 	c.Evidence = slices.Clone(c.Evidence)
+	had := len(c.Evidence)
 	for _, item := range a.Evidence {
 		i := slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.ID == item.ID })
+		if i < 0 {
+			i = slices.IndexFunc(c.Evidence[:had], func(e Evidence) bool { return words.SameName(e.ID, item.ID) })
+		}
 		if i < 0 {
 			c.Evidence = append(c.Evidence, item)
 			continue
 		}
+		item.ID = c.Evidence[i].ID
 		if old := c.Evidence[i].Text; old != item.Text && strings.TrimSpace(old) != "" {
 			c.Evidence = append(c.Evidence, Evidence{ID: c.freeEarlierID(CurrentID(item.ID)), Text: old})
 		}
@@ -112,6 +117,16 @@ func mergeFacts(base, patch map[string]any) map[string]any {
 			delete(merged, key)
 		case map[string]any:
 			inner, _ := merged[key].(map[string]any)
+			if cell, isText := merged[key].(string); isText {
+				// A table holds an object as JSON text. Any other text is replaced.
+				decoder := json.NewDecoder(strings.NewReader(cell))
+				decoder.UseNumber()
+				_ = decoder.Decode(&inner)
+			}
+			// So is a member that was given by its path.
+			for member := range (Case{Facts: v}).Leaves() {
+				delete(merged, key+"."+member)
+			}
 			merged[key] = mergeFacts(inner, v)
 		default:
 			merged[key] = v

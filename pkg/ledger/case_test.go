@@ -178,3 +178,15 @@ func TestAnAmendmentKeepsItsOrderAndRefusesAKeyGivenTwice(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnAmendmentReachesAMemberHoweverItWasGiven(t *testing.T) {
+	amendment := ledger.Amendment{Facts: map[string]any{"buyer": map[string]any{"email": "new"}}}
+	for want, facts := range map[string]map[string]any{
+		`{"buyer":{"email":"new"}}`:               {"buyer.email": "old"},
+		`{"buyer":{"city":"Lund","email":"new"}}`: {"buyer": `{"email": "old", "city": "Lund"}`},
+	} {
+		if got := asJSON(t, ledger.Case{Facts: facts}.Amended(amendment).Facts); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

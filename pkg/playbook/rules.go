@@ -88,7 +88,7 @@ func (s *source) compileRules(p *Playbook) {
 	}
 	var err error
 	p.program, err = rules.Compile(p.Spec, rules.Frame{
-		Gate: p.checker, Outcomes: p.Outcomes, Meanings: p.Meanings, Outputs: p.Outputs, Policy: p.corpus, Hidden: p.Masks,
+		Gate: p.checker, Outcomes: p.Outcomes, Meanings: p.Meanings, Outputs: p.Outputs, Policy: p.corpus, Hidden: p.Masks, Mask: p.Mask,
 		// To a rule, review means a person.
 		Protocols: slices.DeleteFunc(Protocols(), func(name string) bool { return name == rules.Review }),
 	})

@@ -133,7 +133,7 @@ func (s *sitting) voicesOf(ctx context.Context, brief rules.Brief, exhibits []ev
 		voice := rules.Voice{Passage: ledger.Passage{Answer: answer}, Odds: odds[answer]}
 		var quotes []ledger.Citation
 		if i := slices.IndexFunc(testimonies, func(t testimony) bool { return t.answer == answer && t.quotes != nil }); i >= 0 {
-			quotes = testimonies[i].quotes
+			quotes, voice.Trouble = testimonies[i].quotes, testimonies[i].trouble
 			voice.Source, voice.Quote, voice.More = quotes[0].Source, quotes[0].Quote, quotes[1:]
 		}
 		switch {
@@ -141,7 +141,7 @@ func (s *sitting) voicesOf(ctx context.Context, brief rules.Brief, exhibits []ev
 			continue
 		case answer == conflicting:
 			voice.Answer, voice.Trouble = "", "the exhibits disagree"
-		case voice.Odds < rules.Sure:
+		case voice.Odds < rules.Sure || voice.Trouble != "":
 		case quotes == nil:
 			voice.Trouble = fmt.Sprintf("the model answers %s, but has no quote for that", answer)
 		default:

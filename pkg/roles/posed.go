@@ -110,6 +110,8 @@ type testimony struct {
 	quotes []ledger.Citation
 	// odds are by answer: the model's own where the server gives them, and otherwise all on the one that it chose.
 	odds map[string]float64
+	// trouble says why an answer that has its quotes still cannot be taken.
+	trouble string
 }
 
 func (t testimony) speaks() bool { return t.answer != ledger.Unproven && t.answer != conflicting }
@@ -140,7 +142,22 @@ func (s *sitting) testify(p posed, exhibits []evidence.Source, reply findingRepl
 		r.slip("%s is not in the quote: copy each number, amount and date as the quote writes it", clean(stray, shortText))
 		t.quotes = nil
 	}
+	for _, exhibit := range exhibits {
+		cited := slices.ContainsFunc(t.quotes, func(c ledger.Citation) bool {
+			return c.Source == exhibit.ID || strings.HasPrefix(exhibit.ID, c.Source+"#")
+		})
+		if !cited || !holdsMoney(p.Field) {
+			continue
+		}
+		if foreign := gate.ForeignCurrency(exhibit.Text, reply.Answer, s.Ledger.Gate.Currency); foreign != "" {
+			t.trouble = fmt.Sprintf("%s has amounts in %s, and the case is in %s", exhibit.ID, foreign, s.Ledger.Gate.Currency)
+		}
+	}
 	return t
+}
+
+func holdsMoney(f gate.Field) bool {
+	return f.Type == "money" || f.Of != nil && holdsMoney(*f.Of) || slices.ContainsFunc(sortedKeys(f.Fields), func(name string) bool { return holdsMoney(f.Fields[name]) })
 }
 
 func (s *sitting) answerIn(p posed, given string, r *reading) string {

@@ -71,7 +71,7 @@ func TestNothingUnknownIsFalse(t *testing.T) {
 func TestADoubtClimbsOneRungAtATime(t *testing.T) {
 	c := claim(load(t, shop), nil, report...)
 	doubt := func(rung ledger.Rung, between ...string) rules.Findings {
-		return rules.Findings{"cause": {Answer: "fall", Rung: rung, Doubt: "unclear", Between: between, Odds: map[string]float64{"fall": 0.5, "liquid": 0.5}, Basis: c.Put("cause").Basis()}}
+		return rules.Findings{"cause": {Answer: "fall", Rung: rung, Doubt: "unclear", Between: between, Odds: map[string]float64{"fall": 0.5, "liquid": 0.5}, Basis: c.Put("cause").Basis(rung)}}
 	}
 	equal(t, "after the reader", gist(apply(c, doubt(ledger.ByReader))), "reading reads cause")
 	equal(t, "after a reading", gist(apply(c, doubt(ledger.ByReading))), "debate reads cause")
@@ -119,10 +119,43 @@ func TestConfidenceIsThatOfTheVerdict(t *testing.T) {
 		"rules: [{when: a && b, outcome: deny, outputs: {amount: 0}}, {outcome: replace, outputs: {amount: 1}}]"), nil, report...)
 	found = rules.Findings{}
 	for name, confidence := range map[string]float64{"a": 0.95, "b": 0.92} {
-		found[name] = ledger.Found{Answer: "true", Rung: ledger.ByReading, Confidence: confidence, Basis: two.Put(name).Basis()}
+		found[name] = ledger.Found{Answer: "true", Rung: ledger.ByReading, Confidence: confidence, Basis: two.Put(name).Basis(ledger.ByReading)}
 	}
 	equal(t, "errors compound, and the weakest climbs", gist(apply(two, found)), "debate reads b")
 	equal(t, "their product", apply(two, found, ledger.ByDebate).Verdict.Confidence, 0.874)
+}
+
+func TestConfidenceOfManyFindingsTakesTheLikeliestWays(t *testing.T) {
+	findings, terms := "findings:\n", []string{}
+	for i := range 12 {
+		findings, terms = findings+fmt.Sprintf("  f%d: {ask: Is it?, type: bool, unproven: false}\n", i), append(terms, fmt.Sprintf("(f%d ? 1 : 0)", i))
+	}
+	c, found := claim(load(t, frame+findings+"rules: [{outcome: refund, outputs: {amount: '"+strings.Join(terms, " + ")+"'}}]"), nil, report...), rules.Findings{}
+	for _, name := range c.Findings() {
+		found[name] = ledger.Found{
+			Answer: "true", Rung: ledger.ByReading, Confidence: 0.998, Odds: map[string]float64{"false": 0.002, "true": 0.998}, Basis: c.Put(name).Basis(ledger.ByReading),
+		}
+	}
+	equal(t, "confidence", apply(c, found).Verdict.Confidence, 0.976)
+}
+
+func TestWhatCountsForAFindingAndWhatIsAskedFor(t *testing.T) {
+	for from, want := range map[string]string{
+		"[evidence.manager]": "1 lacks [evidence.manager]", `["evidence:managers"]`: "1 lacks [evidence.managers]",
+		`["receipt*"]`: "0 lacks [evidence.receipt]", `["fact:category"]`: "0 lacks [category]", `["*"]`: "1 lacks [evidence.agreed]",
+	} {
+		p := load(t, frame+"findings: {agreed: {ask: Agreed?, type: bool, from: "+from+", unproven: ask}}\nrules: [{when: agreed, then: review}, {then: debate}]")
+		c := claim(p, nil, "manager", "Yes.")
+		equal(t, from, fmt.Sprint(len(c.Put("agreed").Ranks), " ", gist(apply(c, answered(c, "agreed", ledger.Unproven), ledger.ByReading))), want)
+	}
+}
+
+func TestARewordedClauseIsNewToAChatModelButNotToTheReader(t *testing.T) {
+	yaml := strings.Replace(shop, "    except:", "    clause: '4.1'\n    except:", 1)
+	before := claim(load(t, yaml), nil, report...).Put("cause")
+	after := claim(load(t, yaml, "policy.md", policy+"Rain is no liquid.\n"), nil, report...).Put("cause")
+	equal(t, "the reader's", before.Basis(ledger.ByReader), after.Basis(ledger.ByReader))
+	equal(t, "a chat model's stands", before.Basis(ledger.ByReading) == after.Basis(ledger.ByReading), false)
 }
 
 func TestExplanationGivesTheWorkingAndTheNearestChange(t *testing.T) {

@@ -63,19 +63,29 @@ func (c Case) Put(name string) Brief {
 	return b
 }
 
-// rank is -1 for a source that does not count. A lone * takes what no entry of From or Except names, but never a fact.
+// rank is -1 for a source that does not count. A lone * takes what no entry of from or except names, but never a fact.
 func (f *finding) rank(sourceID string) int {
 	id, isExhibit := strings.CutPrefix(ledger.CurrentID(passageNumber.ReplaceAllString(sourceID, "")), "evidence:")
 	matches := func(pattern string) bool {
-		return strings.HasPrefix(pattern, "fact:") != isExhibit && pattern != "*" && like(pattern, id)
+		if strings.HasPrefix(pattern, "fact:") {
+			return !isExhibit && (like(pattern, id) || like(pattern+".*", id) || like(pattern+"[*", id))
+		}
+		return isExhibit && pattern != "*" && like(pattern, id)
 	}
-	switch rank := slices.IndexFunc(f.From, func(rank []string) bool { return slices.ContainsFunc(rank, matches) }); {
-	case rank >= 0 || !isExhibit || slices.ContainsFunc(f.Except, matches):
+	first := func(test func(pattern string) bool) int {
+		return slices.IndexFunc(f.from, func(rank []string) bool { return slices.ContainsFunc(rank, test) })
+	}
+	switch rank := first(matches); {
+	case rank >= 0 || !isExhibit || slices.ContainsFunc(f.except, matches):
 		return rank
-	case len(f.From) == 0:
+	case len(f.from) == 0:
 		return 0
 	}
-	return slices.IndexFunc(f.From, func(rank []string) bool { return slices.Contains(rank, "*") })
+	if rank := first(func(pattern string) bool { return pattern == "*" }); rank >= 0 {
+		return rank
+	}
+	// A slip in an exhibit's id must not pass for silence.
+	return first(func(pattern string) bool { return words.NearMiss(id, pattern) })
 }
 
 // like matches an id with a pattern in which * stands for any text.
@@ -93,18 +103,26 @@ func like(pattern, id string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-// Basis changes with anything that could change a reading, and with nothing else.
-func (b Brief) Basis() string {
-	encoded, _ := json.Marshal([]any{b.Ask, b.Field, b.Meanings, b.Says, b.Cues, b.Ranks}) // Text and numbers.
+// Basis changes with anything that could change a rung's reading, and with nothing else.
+func (b Brief) Basis(rung ledger.Rung) string {
+	if rung == ledger.ByReader {
+		b.Clauses = nil // It is not shown them.
+	}
+	encoded, _ := json.Marshal([]any{b.Ask, b.Field, b.Meanings, b.Says, b.Cues, b.Ranks, b.Clauses}) // Text and numbers.
 	return ledger.Hash(encoded)[:16]
 }
 
-// wanted is the evidence to ask for when a finding is unproven.
+// wanted is what to ask for when a finding is unproven: an exhibit that would count, or else a fact.
 func (f *finding) wanted() string {
-	for _, id := range slices.Concat(f.From...) {
-		if !strings.Contains(id, "*") && !strings.HasPrefix(id, "fact:") {
+	patterns := slices.Concat(f.from...)
+	named := slices.DeleteFunc(slices.Clone(patterns), func(id string) bool { return strings.Contains(id, "*") })
+	for _, id := range slices.Concat(named, []string{f.name}, patterns) {
+		if id = strings.ReplaceAll(id, "*", ""); id != "" && f.rank("evidence:"+id) >= 0 {
 			return "evidence." + id
 		}
+	}
+	if len(named) > 0 {
+		return strings.TrimPrefix(named[0], "fact:")
 	}
 	return "evidence." + f.name
 }

@@ -41,12 +41,12 @@ func (c Case) Standing(found Findings, highRisk bool) Findings {
 	for name := range c.findings {
 		brief := c.Put(name)
 		f, read := found[name]
-		switch current := read && f.Basis == brief.Basis(); {
+		switch current := read && f.Basis == brief.Basis(f.Rung); {
 		case current:
 		case read && f.Rung == ledger.ByReview:
-			f.Doubt, f.Between, f.Basis = "the question or the evidence has changed since "+f.Reviewer+" answered it", nil, brief.Basis()
+			f.Doubt, f.Between, f.Basis = "the question or the evidence has changed since "+f.Reviewer+" answered it", nil, brief.Basis(f.Rung)
 		case len(brief.Ranks) == 0:
-			f = ledger.Found{Answer: ledger.Unproven, Confidence: 1, Basis: brief.Basis()}
+			f = ledger.Found{Answer: ledger.Unproven, Confidence: 1, Basis: brief.Basis("")}
 		default:
 			continue
 		}
@@ -116,6 +116,8 @@ func (c Case) confidence(found Findings, end ending) float64 {
 		for _, answer := range sortedKeys(found.Odds) {
 			choices = append(choices, choice{answer, f.variable(answer), found.Odds[answer]})
 		}
+		// An exploration that is cut short has then taken the likeliest ways.
+		slices.SortStableFunc(choices, func(a, b choice) int { return cmp.Compare(b.odds, a.odds) })
 		switch {
 		case choices != nil:
 		case found.Doubt != "":
@@ -259,5 +261,5 @@ func (c Case) Reviewed(name string, given any, reviewer string) (ledger.Found, e
 	if err != nil {
 		return ledger.Found{}, err
 	}
-	return ledger.Found{Answer: answer, By: ledger.ByReview, Rung: ledger.ByReview, Reviewer: reviewer, Confidence: 1, Basis: c.Put(name).Basis()}, nil
+	return ledger.Found{Answer: answer, By: ledger.ByReview, Rung: ledger.ByReview, Reviewer: reviewer, Confidence: 1, Basis: c.Put(name).Basis(ledger.ByReview)}, nil
 }

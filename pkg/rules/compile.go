@@ -30,6 +30,8 @@ type Frame struct {
 	Protocols []string
 	// Hidden reports whether a fact or a derived value is masked.
 	Hidden func(path string) bool
+	// Mask is the playbook's own list, which also names exhibits.
+	Mask []string
 }
 
 // Program is a compiled Spec. It is safe for concurrent use.

@@ -41,6 +41,9 @@ func TestAFaultyFindingOrTableIsRefused(t *testing.T) {
 	for want, change := range map[string][2]string{
 		`"fell" is not one of the values; the nearest is fall`: {"says: {fall:", "says: {fell:"},
 		"the nearest is nothing":                               {"unproven: nothing", "unproven: nothin"},
+		"the nearest is category":                              {`[inspection, "*"]`, `["fact:catgory"]`},
+		"nearly the gate's exhibit inspections":                {"  derived:", "  evidence: [{id: inspections}]\n  derived:"},
+		"the exhibit medical is masked":                        {"gate:", "mask: [evidence.medical]\ngate:"},
 		"a finding has no default":                             {"unproven: nothing", "default: nothing"},
 		"must be a fact that every case has":                   {"It got wet.", "'The {category} got wet.'"},
 	} {
@@ -83,4 +86,17 @@ func TestAPlaybooksOwnTests(t *testing.T) {
 	equal(t, "trials", fmt.Sprint(trials),
 		"[{test 1 true deny (amount 0) deny 2} {wrong false replace (amount 5) replace (amount 6) 4} {test 3 true needs_info: in_stock needs_info 0}]")
 	equal(t, "unreached", fmt.Sprint(unreached), "[rule 1 (4.1) rule 3 (3.3)]")
+}
+
+func TestATestsDerivedValueReachesThoseDerivedFromIt(t *testing.T) {
+	trials, _ := load(t, frame+`    late: age > 30
+rules: [{when: late, then: review}, {then: debate}]
+tests: [{facts: {age: 30}, expected: {then: debate}}, {facts: {age: 31, delivered: 2026-03-04, claimed: 2026-03-05}, expected: {status: needs_review}}]
+`).Try()
+	equal(t, "passed", trials[0].Passed && trials[1].Passed, true)
+}
+
+func TestLintKnowsThatAFindingCanBeAbsent(t *testing.T) {
+	p := load(t, frame+"findings: {total: {ask: Total?, type: money}}\nrules: [{when: has(total), then: review}, {then: debate}]")
+	equal(t, "a false warning", strings.Contains(fmt.Sprint(p.Lint()), "can never hold"), false)
 }

@@ -20,6 +20,9 @@ import (
 // mostWays bounds an exploration. Beyond it, whatever a rule reads is taken to matter.
 const mostWays = 512
 
+// mostMoneyPlaces allows for unit prices. More is a quotient that nobody rounded.
+const mostMoneyPlaces = 6
+
 // choice is one answer that a name could have.
 type choice struct {
 	answer string
@@ -203,6 +206,9 @@ func (x *exploration) conclude(i int, w way, variables map[string]any) {
 		}
 		if err == nil {
 			end.outputs[name], err = x.frame.Outputs[name].Parse(result)
+		}
+		if _, fraction, _ := strings.Cut(fmt.Sprint(end.outputs[name]), "."); x.frame.Outputs[name].Type == "money" && len(fraction) > mostMoneyPlaces {
+			err = fmt.Errorf("%v cannot be paid: say how to round it, as in round(x, 2)", end.outputs[name])
 		}
 		if err != nil {
 			x.end(w, ending{rule: i + 1, hold: fmt.Sprintf("rule %d holds, but its %s cannot be computed: %v", i+1, name, err)})

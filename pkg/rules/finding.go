@@ -28,6 +28,9 @@ type finding struct {
 	// answers are a bool's or an enum's values, and nil for any other type.
 	answers    []string
 	says, cues map[string][]string
+	// from and except are From and Except, less any "evidence:".
+	from   [][]string
+	except []string
 	// silence is Ask or Review, or else empty and fallback is the value that silence gives.
 	silence  string
 	fallback any
@@ -57,8 +60,42 @@ func (c *compiler) declareFinding(name string, declared Finding) {
 		c.fail(at.to("values"), "there are %d; the limit is %d", len(f.Values), maxValues)
 	}
 	c.findings[name] = f
+	c.readSources(at, f)
 	c.readStatements(at, f)
 	c.readBurden(at.to("unproven"), f)
+}
+
+// readSources refuses a name that could only ever give silence, which the burden of proof would then decide.
+func (c *compiler) readSources(at key, f *finding) {
+	read := func(at key, written []string) (patterns []string) {
+		exhibits := c.frame.Gate.Exhibits()
+		for _, pattern := range written {
+			pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "evidence:"), "evidence.")
+			patterns = append(patterns, pattern)
+			path, isFact := strings.CutPrefix(pattern, "fact:")
+			slip := slices.IndexFunc(exhibits, func(id string) bool { return words.NearMiss(pattern, id) })
+			switch {
+			case isFact && c.frame.Hidden(path):
+				c.fail(at, "%s is masked, so no model can read it", pattern)
+			case strings.Contains(pattern, "*"):
+			case isFact && c.language.DerivedType(path) == "" &&
+				!slices.ContainsFunc(c.frame.Gate.Declared(), func(have string) bool { return words.Under(have, path) || words.Under(path, have) }):
+				c.known(at, path, "a declared fact", c.frame.Gate.Declared())
+			case slip >= 0 && !slices.ContainsFunc(exhibits, func(id string) bool { return words.SameName(pattern, id) }):
+				c.fail(at, "%q is nearly the gate's exhibit %s: correct it", pattern, exhibits[slip])
+			}
+		}
+		return patterns
+	}
+	for _, rank := range f.From {
+		f.from = append(f.from, read(at.to("from"), rank))
+	}
+	f.except = read(at.to("except"), f.Except)
+	for _, masked := range c.frame.Mask {
+		if id, isExhibit := strings.CutPrefix(masked, "evidence."); isExhibit && f.rank("evidence:"+id) >= 0 {
+			c.fail(at, "the exhibit %s is masked, so no model can read it: take it out of from, or list it under except", id)
+		}
+	}
 }
 
 func (c *compiler) readStatements(at key, f *finding) {

@@ -46,6 +46,9 @@ func (p *Program) lintReach() (warnings []string) {
 	}
 	for name, near := range literals {
 		x.open[name] = p.samples(name, near)
+		if x.open[name] != nil && slices.ContainsFunc(p.rules, func(r rule) bool { return r.when != nil && strings.Contains(r.when.Text(), "has("+name+")") }) {
+			x.open[name] = append(x.open[name], choice{answer: "absent", value: gate.Absent()})
+		}
 	}
 	ways := x.run(blank)
 	// A look-up that fails on an invented value hides the rules after it.

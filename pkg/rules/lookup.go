@@ -50,6 +50,15 @@ func (l lookup) Get(index ref.Val) ref.Val {
 		if wanted = ""; isNumber && i >= 0 && i < len(l.at.bounds) {
 			wanted = l.at.bounds[i]
 		}
+	} else if index.Type() == types.DoubleType || index.Type() == types.BoolType {
+		switch rows := l.at.byValue[wanted]; len(rows) {
+		case 0:
+		case 1:
+			l.at = rows[0]
+			return l
+		default:
+			return types.NewErr("several rows of table %s are for %s", l.name, strings.Join(l.given, ", "))
+		}
 	}
 	if l.at = l.at.next[keyOf(wanted)]; l.at == nil {
 		return types.NewErr("table %s has no row for %s", l.name, strings.Join(l.given, ", "))

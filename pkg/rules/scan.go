@@ -83,6 +83,7 @@ func (b Brief) voicesIn(passage evidence.Source, score func(statement string) Sc
 		}
 		if b.Field.Type == "bool" && len(b.Says) == 1 {
 			against.Answer, against.denies, against.inferred = b.Answers[1-slices.Index(b.Answers, answer)], false, true
+			against.uncued = b.Cues[answer] == nil
 		}
 		voices = append(voices, speaks, against)
 	}

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,6 +56,7 @@ func TestReaderWeighsTheExhibits(t *testing.T) {
 		"liquid from evidence:chat":                            {"inspection", "It was never dropped.", "chat", "It was dropped and got wet."},
 		"doubt: evidence:chat speaks for liquid, and evidence:inspection against it": {"inspection", "It was never wet.", "chat", "It got wet."},
 		"doubt: evidence:chat speaks for fall, and evidence:lab against it":          {"lab", "It was never dropped.", "chat", "It was dropped."},
+		"doubt: the evidence speaks for both liquid and nothing":                     {"inspection", "It has a maybe defect.", "chat", "It got wet."},
 		"doubt: the evidence speaks for both nothing and fall":                       {"inspection", "It has a defect, and is dented."},
 		"doubt: the reader cannot read evidence:inspection: it is Chinese":           {"inspection", "跌落所致。", "customer", "It has a defect."},
 	} {
@@ -78,14 +80,18 @@ func TestAWeakerExhibitIsNotReadOnceAStrongerSpeaks(t *testing.T) {
 	equal(t, "finding", found.Answer+found.Doubt+fmt.Sprint(read), "liquid[It got wet.]")
 }
 
-func TestAContradictionMakesABoolFalse(t *testing.T) {
-	p := load(t, frame+"findings: {wet: {ask: Wet?, type: bool, says: ['The {amount} one got wet.'], from: [inspection, customer]}}\nrules: [{when: wet, then: review}]")
-	brief := claim(p, nil, "inspection", "It was never wet.").Put("wet")
-	found, _ := brief.Scan(literal{new([]string)})
-	equal(t, "alone", found.Answer+found.Doubt, "false")
-	equal(t, "the statement", brief.Says["true"][0], "The 59.90 one got wet.")
-	found, _ = claim(p, nil, "inspection", "It was never wet.", "customer", "It got wet.").Put("wet").Scan(literal{new([]string)})
-	equal(t, "against an admission", found.Doubt, "the evidence speaks for both false and true")
+func TestAContradictionMakesABoolFalseOnlyWithANegatedCue(t *testing.T) {
+	scan := func(keys string, exhibits ...string) string {
+		p := load(t, frame+"findings: {wet: {ask: Wet?, type: bool, says: ['The {amount} one got wet.'], from: [inspection, customer], "+keys+"}}\nrules: [{when: wet, then: review}]")
+		brief := claim(p, nil, exhibits...).Put("wet")
+		equal(t, "the statement", brief.Says["true"][0], "The 59.90 one got wet.")
+		found, _ := brief.Scan(literal{new([]string)})
+		return cmp.Or(found.Doubt, found.Answer)
+	}
+	equal(t, "with a cue", scan("cues: [wet]", "inspection", "It was never wet."), "false")
+	equal(t, "with none", scan("unproven: ask", "inspection", "It was never wet."), "the evidence may show false, but not clearly")
+	equal(t, "where silence gives the same", scan("unproven: false", "inspection", "It was never wet."), "unproven")
+	equal(t, "against an admission", scan("unproven: false", "inspection", "It was never wet.", "customer", "It got wet."), "the evidence speaks for both false and true")
 }
 
 func TestWindowsLeaveNoSentenceOut(t *testing.T) {

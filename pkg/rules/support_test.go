@@ -104,7 +104,7 @@ func apply(c rules.Case, found rules.Findings, skipped ...ledger.Rung) ledger.Ap
 }
 
 func answered(c rules.Case, name, answer string) rules.Findings {
-	return rules.Findings{name: {Answer: answer, Rung: ledger.ByReader, By: ledger.ByReader, Confidence: 1, Basis: c.Put(name).Basis()}}
+	return rules.Findings{name: {Answer: answer, Rung: ledger.ByReader, By: ledger.ByReader, Confidence: 1, Basis: c.Put(name).Basis(ledger.ByReader)}}
 }
 
 // gist puts an application in a line.

@@ -101,6 +101,8 @@ type table struct {
 // level holds the rows that share their first keys. At the last key it holds one row's cells.
 type level struct {
 	next map[string]*level
+	// byValue finds a key that is no band by the number or the bool that it spells. 1.1 and 1.10 are two keys with one value.
+	byValue map[any][]*level
 	// bounds are those of a banded key, ascending.
 	bounds []float64
 	cells  map[string]any
@@ -160,14 +162,14 @@ func newTable(name string, declared Table, language *gate.Language) (*table, err
 }
 
 func (t *table) add(row map[string]string, language *gate.Language) error {
-	cells := map[string]any{}
+	cells, texts := map[string]any{}, map[string]string{}
 	for _, column := range sortedKeys(row) {
 		value, err := cellValue(row[column], language)
 		if err != nil {
 			return fmt.Errorf("%s: %w", column, err)
 		}
 		if t.columns = appendNew(t.columns, column); row[column] != "" {
-			cells[words.NameKey(column)] = value
+			cells[words.NameKey(column)], texts[words.NameKey(column)] = value, row[column]
 		}
 	}
 	at := t.top
@@ -189,12 +191,23 @@ func (t *table) add(row map[string]string, language *gate.Language) error {
 			return fmt.Errorf("the key %s is empty", column)
 		}
 		if at.next == nil {
-			at.next = map[string]*level{}
+			at.next, at.byValue = map[string]*level{}, map[any][]*level{}
 		}
-		if at.next[keyOf(value)] == nil {
-			at.next[keyOf(value)] = &level{}
+		key := keyOf(value)
+		if t.Bands[column] == "" {
+			key = keyOf(texts[words.NameKey(column)])
 		}
-		at = at.next[keyOf(value)]
+		if at.next[key] == nil {
+			at.next[key] = &level{}
+			if truth, err := language.Parse(gate.Field{Type: "bool"}, texts[words.NameKey(column)]); err == nil {
+				at.byValue[truth] = append(at.byValue[truth], at.next[key])
+			}
+			if number, isNumber := value.(json.Number); isNumber {
+				float, _ := number.Float64()
+				at.byValue[float] = append(at.byValue[float], at.next[key])
+			}
+		}
+		at = at.next[key]
 	}
 	if at.cells != nil {
 		return fmt.Errorf("an earlier row has the same %s", strings.Join(t.Keys, " and "))

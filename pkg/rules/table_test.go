@@ -40,6 +40,39 @@ func TestMissingRowOrCellHoldsTheCase(t *testing.T) {
 	equal(t, "an absent key", gist(apply(claim(p, object{"weight": 2}), nil)), "lacks [category]")
 }
 
+func TestKeysAndCellsAreReadAsTheyAreUsed(t *testing.T) {
+	const table = `tables: {zone: {keys: [code], rows: [{code: "1.1", cap: 1, open: "no"}, {code: "1.10", cap: 2, open: "yes"}, {code: "7.0", cap: 3}]}}
+let: {each: "amount / weight"}
+`
+	for _, try := range []struct {
+		when  string
+		facts object
+		want  string
+	}{
+		{"zone[category].cap == 2", object{"category": "1.10"}, "deny 0 by rule 1"},
+		{"zone[category].cap == 2", object{"category": "1.1"}, "refund 1 by rule 2"},
+		{"zone[weight].cap == 3", object{"weight": 7}, "deny 0 by rule 1"},
+		{"zone[weight].cap == 1", object{"weight": 1.1}, "held: rule 1 cannot be applied: several rows of table zone are for code 1.1"},
+		{"zone[category].open == true", object{"category": "1.10"}, "deny 0 by rule 1"},
+		{`zone[category].open == "yes"`, object{"category": "1.10"}, "deny 0 by rule 1"},
+		{"has(zone[category].open)", object{"category": "7.0"}, "refund 1 by rule 2"},
+		{"has(zone[category].cap)", object{"category": "9"}, "refund 1 by rule 2"},
+		{"has(zone[category].cap)", nil, "lacks [category]"},
+		{"has(each) && each > 5", nil, "refund 1 by rule 2"},
+		{"has(each) && each > 5", object{"weight": 0}, "held: rule 1 cannot be applied"},
+	} {
+		p := load(t, frame+table+"rules: [{when: '"+try.when+"', outcome: deny, outputs: {amount: 0}}, {outcome: refund, outputs: {amount: 1}}]")
+		if got := gist(apply(claim(p, try.facts), nil)); !strings.HasPrefix(got, try.want) {
+			t.Errorf("%s on %v: got %s, want %s", try.when, try.facts, got, try.want)
+		}
+	}
+}
+
+func TestAnUnroundedQuotientIsNotPaid(t *testing.T) {
+	got := gist(apply(claim(load(t, frame+"rules: [{outcome: refund, outputs: {amount: 100 / 3}}]"), nil), nil))
+	equal(t, "held", strings.HasPrefix(got, "held: ") && strings.Contains(got, "round(x, 2)"), true)
+}
+
 func TestListFunctions(t *testing.T) {
 	for expression, want := range map[string]string{
 		"[3, 1, 2].sort()[0]": "1", "sum([3, 1, 2].sort().reverse().slice(0, 2))": "5", "sum([1].slice(0, 9))": "1",

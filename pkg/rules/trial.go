@@ -94,12 +94,7 @@ func (p *Program) try(test Test) Trial {
 	// Tests have been checked, so nothing here fails to parse.
 	written, _ := p.language.Parse(gate.Field{Type: "date"}, cmp.Or(test.Today, "2000-01-01"))
 	today, _ := time.Parse(time.DateOnly, fmt.Sprint(written))
-	c, found := p.Case(body, today, nil), Findings{}
-	for name, value := range test.Facts {
-		if p.language.DerivedType(name) != "" {
-			c.facts.Variables[name] = gate.Variable(value)
-		}
-	}
+	c, found := Case{Program: p, body: body, asOf: today, facts: p.language.Supposing(body, today)}, Findings{}
 	for name := range p.findings {
 		answer, _ := p.Answer(name, cmp.Or(test.Findings[name], any(ledger.Unproven)))
 		found[name] = ledger.Found{Answer: answer, Confidence: 1}

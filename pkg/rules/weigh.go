@@ -30,6 +30,10 @@ type Voice struct {
 	denies, overrules bool
 	// inferred marks an answer that comes only from a contradiction, and so does not silence weaker exhibits.
 	inferred bool
+	// uncued marks such an answer that no negated cue backs. To an entailment model, any other scene is a contradiction.
+	uncued bool
+	// rank is 0 for the strongest exhibits.
+	rank int
 }
 
 func (v Voice) sure() bool { return v.Odds >= Sure && v.Trouble == "" && !v.denies }
@@ -37,10 +41,13 @@ func (v Voice) sure() bool { return v.Odds >= Sure && v.Trouble == "" && !v.deni
 // Weigh hears the exhibits rank by rank, until one is sure of an answer, and makes a finding of all that it has heard.
 func (b Brief) Weigh(rung ledger.Rung, hear func(rank []evidence.Source) ([]Voice, error)) (ledger.Found, error) {
 	var voices []Voice
-	for _, rank := range b.Ranks {
-		heard, err := hear(rank)
+	for rank, exhibits := range b.Ranks {
+		heard, err := hear(exhibits)
 		if err != nil {
 			return ledger.Found{}, err
+		}
+		for i := range heard {
+			heard[i].rank = rank
 		}
 		heard = slices.DeleteFunc(heard, func(weaker Voice) bool {
 			return slices.ContainsFunc(voices, func(v Voice) bool { return v.denies && v.overrules && v.Odds >= Sure && v.Answer == weaker.Answer })
@@ -57,7 +64,7 @@ func (b Brief) Found(rung ledger.Rung, voices []Voice) ledger.Found {
 	// Among equals the stronger exhibit comes first.
 	slices.SortStableFunc(voices, func(x, y Voice) int { return cmp.Compare(y.Odds, x.Odds) })
 	found := b.tally(voices)
-	found.Rung, found.By, found.Basis = rung, rung, b.Basis()
+	found.Rung, found.By, found.Basis = rung, rung, b.Basis(rung)
 	b.trouble(&found, voices)
 	if found.Doubt == "" {
 		found.Between, found.Passages = nil, nil
@@ -93,8 +100,7 @@ func (b Brief) tally(voices []Voice) ledger.Found {
 	var best []Voice
 	for _, v := range voices {
 		_, seen := found.Odds[v.Answer]
-		// A weak voice for what silence gives anyway changes nothing.
-		if seen || v.Trouble != "" || v.denies || v.Answer == b.presumed && !v.sure() {
+		if seen || v.Trouble != "" || v.denies || b.idle(v, voices) {
 			continue
 		}
 		if found.Odds[v.Answer], total = v.Odds, total+v.Odds; v.Odds >= faint || len(best) == 0 {
@@ -115,12 +121,15 @@ func (b Brief) tally(voices []Voice) ledger.Found {
 		found.Passages = withPassage(found.Passages, v)
 	}
 	top := best[0]
+	if len(best) == 1 && top.uncued && top.Answer == b.presumed {
+		return ledger.Found{Answer: ledger.Unproven, Odds: found.Odds, Confidence: rounded(found.Confidence + found.Odds[top.Answer])}
+	}
 	if top.Odds > found.Confidence {
 		found.Answer, found.Confidence = top.Answer, found.Odds[top.Answer]
 		found.Source, found.Quote, found.More = top.Source, top.Quote, top.More
 	}
 	switch {
-	case !top.sure():
+	case !top.sure() || top.uncued && len(best) == 1:
 		found.Doubt = "the evidence may show " + strings.Join(found.Between, " or ") + ", but not clearly"
 		if found.Between = append(found.Between, ledger.Unproven); top.Odds < faint {
 			found.Between = nil
@@ -129,6 +138,12 @@ func (b Brief) tally(voices []Voice) ledger.Found {
 		found.Doubt = "the evidence speaks for both " + strings.Join(found.Between, " and ")
 	}
 	return found
+}
+
+// idle reports a weak voice for what silence gives anyway. It changes nothing, unless a weaker exhibit would settle the finding otherwise.
+func (b Brief) idle(v Voice, voices []Voice) bool {
+	return v.Answer == b.presumed && !v.sure() &&
+		(v.Odds < faint || !slices.ContainsFunc(voices, func(other Voice) bool { return other.sure() && other.Answer != v.Answer && other.rank > v.rank }))
 }
 
 // trouble puts in doubt a finding that a denial or a troubled passage leaves open.
