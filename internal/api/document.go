@@ -57,7 +57,7 @@ func schemaOf[T any](a *API) *huma.Schema {
 
 // DropWorking takes out of a finding's schema the keys that only a record has, and never a result.
 func DropWorking[Schema any](properties map[string]Schema) {
-	for _, key := range []string{"answer", "rung", "between", "odds", "passages", "basis", "carried"} {
+	for _, key := range []string{"answer", "rung", "between", "odds", "passages", "basis", "carried", "unread"} {
 		delete(properties, key)
 	}
 }

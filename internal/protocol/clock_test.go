@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -10,7 +12,12 @@ import (
 
 func TestWaitingIsNotChargedToATimeBudget(t *testing.T) {
 	const day = 24 * time.Hour
-	book := &playbook.Playbook{Budget: playbook.Budget{Case: playbook.CaseBudget{Time: time.Minute}}}
+	file := filepath.Join(t.TempDir(), "playbook.yaml")
+	written := os.WriteFile(file, []byte("name: timed\nbudget: {case: {time: 1m}}\n"), 0o600)
+	book, err := playbook.Load(file)
+	if err != nil {
+		t.Fatal(written, err)
+	}
 	head := ledger.Record{At: time.Unix(1e9, 0)}
 	hasWorked(&head, time.Second)
 	for _, step := range []struct {
