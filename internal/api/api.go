@@ -6,10 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/gavel/gavel/pkg/ledger"
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/gavel/gavel/pkg/ledger"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"

@@ -1,10 +1,11 @@
 package docket
 
 import (
-	"github.com/gavel/gavel/internal/words"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gavel/gavel/internal/words"
 
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"

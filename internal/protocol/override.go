@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"github.com/gavel/gavel/pkg/gate"
 	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gavel/gavel/pkg/gate"
 
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/evidence"

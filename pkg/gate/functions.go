@@ -1,12 +1,13 @@
 package gate
 
 import (
-	"cel.dev/cel-go/common/operators"
 	"errors"
 	"math"
 	"regexp"
 	"strings"
 	"time"
+
+	"cel.dev/cel-go/common/operators"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,8 +94,8 @@ func load(t *testing.T, yaml string, files ...string) *rules.Program {
 // claim is made on day 20 for goods in stock. A nil fact is left out, and exhibits come as id, text, id, text.
 func claim(p *rules.Program, facts object, exhibits ...string) rules.Case {
 	c := ledger.Case{Facts: object{"amount": "59.90", "delivered": "2026-03-04", "claimed": "2026-03-24", "in_stock": true}}.Amended(ledger.Amendment{Facts: facts})
-	for i := 0; i < len(exhibits); i += 2 {
-		c.Evidence = append(c.Evidence, ledger.Evidence{ID: exhibits[i], Text: exhibits[i+1]})
+	for pair := range slices.Chunk(exhibits, 2) {
+		c.Evidence = append(c.Evidence, ledger.Evidence{ID: pair[0], Text: pair[1]})
 	}
 	return p.Case(c, time.Time{}, evidence.CaseSources(c, nil, nil))
 }
