@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/words"
-
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )

@@ -11,10 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gavel/gavel/pkg/gate"
-
 	"github.com/gavel/gavel/internal/docket"
 	"github.com/gavel/gavel/pkg/evidence"
+	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
