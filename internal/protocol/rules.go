@@ -70,7 +70,7 @@ func (s *state) followRules(a ledger.Application) {
 		}}
 		s.queue(redSteps(ledger.StepSearch, s.Gate.Personas))
 	default:
-		if s.Risk.Level == ledger.High && !s.Searched {
+		if s.Risk.Level == ledger.High && !s.Searched && s.Resolution == nil {
 			s.Flags = appendNew(slices.Clip(s.Flags), "the case is high-risk, but there was no chat model that could debate it")
 		}
 		s.release(*a.Verdict, s.Gaps)

@@ -291,6 +291,13 @@ func TestHighRiskDebatesASureFindingAndLooksForAGap(t *testing.T) {
 	bed.Verify("gap")
 }
 
+func TestAHighRiskVerdictSaysThatItWasNotDebated(t *testing.T) {
+	bed, _ := startRuled(t, ruled, nil, (&wordReader{}).serve, withoutModel)
+	result := bed.Decide(kettleWith("k", 900, 20, "lab", "The kettle was dropped on its base."))
+	wantVerdict(t, result, "deny 0 by rule 1, fell by reader")
+	equal(t, "flags", fmt.Sprint(result.Flags), "[the case is high-risk, but there was no chat model that could debate it]")
+}
+
 func TestAnAmendmentClearsOnlyTheFindingsThatItTouches(t *testing.T) {
 	words := &wordReader{}
 	bed, _ := startRuled(t, ruled, nil, words.serve, withoutModel)
