@@ -28,6 +28,8 @@ type model struct {
 
 	mu    sync.Mutex
 	calls []call
+	// heard holds trials by the keys of their cases and children.
+	heard map[string]*trial
 	// traps are sprung by a worker's next call, which waits for them.
 	traps map[string]func(step string)
 }
@@ -40,12 +42,12 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		index, m.calls = len(m.calls), append(m.calls, call{worker: worker, step: c.Step, began: began})
 		trap := m.traps[worker]
 		delete(m.traps, worker)
+		t := m.trialOf(c)
 		m.mu.Unlock()
 		if trap != nil {
 			trap(c.Step)
 		}
-		// A child has a key of its own, and its parent's evidence.
-		if t := m.bySecret[secretPattern.FindString(c.Prompt)]; t != nil {
+		if t != nil {
 			t.called(c)
 		}
 	}}).ServeHTTP(w, r)
@@ -54,6 +56,15 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer m.mu.Unlock()
 		m.calls[index].answered = time.Now()
 	}
+}
+
+// trialOf goes by the evidence, since a child has a key of its own, and else by an earlier call, since a verdict check is shown none.
+func (m *model) trialOf(c *sim.Call) *trial {
+	key, _, _ := strings.Cut(c.Step, "-")
+	if t := m.bySecret[secretPattern.FindString(c.Prompt)]; t != nil {
+		m.heard[key] = t
+	}
+	return m.heard[key]
 }
 
 // duringCall runs act while the worker waits for an answer, and returns that call's

@@ -55,7 +55,7 @@ func (h *harness) note(change func(*report)) {
 func run(ctx context.Context, c config) (*report, error) {
 	random := rand.New(rand.NewPCG(c.seed, 0)) //nolint:gosec // meant to be repeatable
 	trials := planTrials(random, c.cases, 10*c.gap)
-	h := &harness{config: c, witness: newWitness(), model: &model{cases: map[string]*trial{}, bySecret: map[string]*trial{}, traps: map[string]func(string){}}}
+	h := &harness{config: c, witness: newWitness(), model: &model{cases: map[string]*trial{}, bySecret: map[string]*trial{}, heard: map[string]*trial{}, traps: map[string]func(string){}}}
 	h.report = report{config: c, faults: map[*fault]int{}, found: findings{}}
 	for _, t := range trials {
 		h.model.cases[t.key], h.model.bySecret[t.secret()] = t, t

@@ -40,7 +40,7 @@ rules:
   - {clause: "3.2", outcome: replace, outputs: {amount: price + postage}}
 `
 
-// wordReader bears a statement out where the passage has its last word.
+// wordReader bears a statement out where the passage has its last word, and contradicts it where that follows "never".
 type wordReader struct{ pairs atomic.Int64 }
 
 func (*wordReader) Fits(reader.Pair) bool { return true }
@@ -49,7 +49,9 @@ func (r *wordReader) Score(_ context.Context, pairs []reader.Pair) (scores []rea
 	r.pairs.Add(int64(len(pairs)))
 	for _, pair := range pairs {
 		score := reader.Score{Neutral: 1}
-		if strings.Contains(pair.Passage, strings.TrimSuffix(pair.Statement[strings.LastIndex(pair.Statement, " "):], ".")) {
+		if word := strings.TrimSuffix(pair.Statement[strings.LastIndex(pair.Statement, " "):], "."); strings.Contains(pair.Passage, "never"+word) {
+			score = reader.Score{Contradicts: 0.98}
+		} else if strings.Contains(pair.Passage, word) {
 			score = reader.Score{Entails: 0.98}
 		}
 		scores = append(scores, score)
@@ -296,6 +298,20 @@ func TestAHighRiskVerdictSaysThatItWasNotDebated(t *testing.T) {
 	result := bed.Decide(kettleWith("k", 900, 20, "lab", "The kettle was dropped on its base."))
 	wantVerdict(t, result, "deny 0 by rule 1, fell by reader")
 	equal(t, "flags", fmt.Sprint(result.Flags), "[the case is high-risk, but there was no chat model that could debate it]")
+}
+
+func TestTheReaderWithdrawsSupportFromAClaimThatItsQuoteContradicts(t *testing.T) {
+	supported := func(claim, quote string) object {
+		return object{"claim": claim, "finding": "supported", "citations": []any{cite("evidence:lab", quote)}}
+	}
+	bed, _ := startRuled(t, strings.Replace(ruled, "then: direct", "then: debate", 1), script{
+		ledger.Facts: asked("claims", set(object{"claims": []any{supported("It was opened.", "It was never opened"), supported("It was boxed.", "It came boxed")}})),
+	}, (&wordReader{}).serve)
+	c := kettleWith("k", 60, 20, "lab", "It was never opened. It came boxed.")
+	c.Tags = []string{"goodwill"}
+	bed.Decide(c)
+	checks := bed.Ledger("k").Checks
+	equal(t, "findings", fmt.Sprint(checks[0].Finding, " ", checks[1].Finding), "unchecked supported")
 }
 
 func TestAnAmendmentClearsOnlyTheFindingsThatItTouches(t *testing.T) {
