@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // longestIndent bounds the look back over white space, and with it the time to read a runaway reply.
@@ -17,6 +18,12 @@ var (
 	curlyKey = regexp.MustCompile(`^["“”„‘’]([\pL\pN_-]{1,64})["“”‘’] ?:`)
 )
 
+// curlyAhead spares most keys the regular expression. Every curly quote starts with the same byte.
+func curlyAhead(text string) bool {
+	const longestKey = 64*utf8.UTFMax + 2
+	return strings.IndexByte(text[:min(len(text), longestKey)], "“"[0]) >= 0
+}
+
 // readObject reads the object that starts text, and returns it as valid JSON with its length in
 // text. It mends only slips with one possible meaning: single or curly quotes, bare keys, trailing
 // commas, raw line breaks and Python's constants. General repair libraries also close cut-off strings and
@@ -25,7 +32,7 @@ func readObject(text string) (object []byte, length int, ok bool) {
 	var open []byte
 	for i := 0; i < len(text); {
 		var key []string
-		if expectsKey(object, open) && text[i] > ' ' {
+		if expectsKey(object, open) && text[i] > ' ' && curlyAhead(text[i:]) {
 			key = curlyKey.FindStringSubmatch(text[i:])
 		}
 		switch c := text[i]; {
