@@ -154,7 +154,7 @@ test("one case is submitted by form, and a refusal keeps what was typed", async 
 
 test("the overview and the list count and find the cases", async () => {
   await fetch(`${base}/v1/batch?playbook=refunds&wait=60`, {
-    method: "POST", body: readFileSync(`${process.env.CHECKOUT}/examples/refunds/demo.jsonl`, "utf8").replaceAll("r-100", "d-"),
+    method: "POST", body: readFileSync(`${process.env.CHECKOUT}/examples/refunds/demo.jsonl`, "utf8").split("\n", 3).join("\n").replaceAll("r-100", "d-"),
   });
   const page = await visit(`${base}/?playbook=refunds`);
   assert.deepEqual(await page.locator(".tile b").allTextContents(), ["1", "1", "0", "0"]);
