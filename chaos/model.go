@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 )
 
 const modelDelay = 150 * time.Millisecond

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/pkg/bus"
 )
 

@@ -1,4 +1,4 @@
-# Three NATS nodes, two workers and the API on one machine. Settings come from .env: see docs/deploy.md.
+# Three NATS nodes, two workers and the API on one machine. Settings come from .env: see docs/guides/deploy.md.
 name: gavel
 
 x-nats: &nats

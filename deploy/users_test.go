@@ -15,10 +15,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/testbed"
-	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/roles"
@@ -38,7 +38,7 @@ func TestWhatEachUserCanDo(t *testing.T) {
 	c := startCluster(t, compose)
 	store := must(bus.Connect(c.ctx, c.url("gavel", 0), bus.Options{Create: true}))(t)
 	defer store.Close()
-	must(library.New(store).Add(c.ctx, testbed.LoadPlaybook(t, testbed.Playbook, nil), true))(t)
+	must(playbooks.New(store).Add(c.ctx, testbed.LoadPlaybook(t, testbed.Playbook, nil), true))(t)
 	admin := must(jetstream.New(c.connect(t, "gavel", 0)))(t)
 	c.createSubscriber(t, admin)
 

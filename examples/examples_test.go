@@ -9,9 +9,9 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"github.com/gavel/gavel/internal/protocol"
-	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 func read(t *testing.T, path ...string) string {

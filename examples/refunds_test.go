@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel/gavel/internal/testbed"
-	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"

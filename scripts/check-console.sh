@@ -20,7 +20,7 @@ fi
 
 mkdir -p "$CACHE"
 find "$CACHE" -mindepth 1 -maxdepth 1 ! -name node_modules -exec rm -rf {} +
-cp -R internal/console/browser/. internal/console/static "$CACHE"
+cp -R internal/serve/console/browser/. internal/serve/console/static "$CACHE"
 export CHROMIUM=${CHROMIUM:-$(find_chromium)} CHECKOUT=$PWD
 if [[ -n ${SCREENSHOTS:-} ]]; then SCREENSHOTS=$(mkdir -p "$SCREENSHOTS" && cd "$SCREENSHOTS" && pwd); fi
 cd "$CACHE"

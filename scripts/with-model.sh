@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with a chat model to talk to, starting a local one unless the
-# environment names one already. See docs/local-model.md.
+# environment names one already. See docs/guides/local-model.md.
 # Written for bash 3.2, which is what macOS ships.
 set -euo pipefail
 
@@ -266,7 +266,7 @@ run_command() {
 
 main() {
 	local choice=${GAVEL_LOCAL_MODEL:-default} original_path=$PATH provider
-	[[ $# -gt 0 && $1 != -* ]] || die "usage: ${0##*/} COMMAND [ARGUMENT...] (see docs/local-model.md)"
+	[[ $# -gt 0 && $1 != -* ]] || die "usage: ${0##*/} COMMAND [ARGUMENT...] (see docs/guides/local-model.md)"
 	if [[ -n ${GAVEL_MODEL_URL:-} || (-n ${GAVEL_MODEL:-} && -n ${GAVEL_MODEL_PROVIDER:-}) ]]; then
 		exec "$@"
 	fi

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 

@@ -38,7 +38,7 @@ func main() {
 	if release, ok := reader.Lookup(dir); ok {
 		dir, err = release.Fetch(ctx, nil)
 	} else if *fetch {
-		err = fmt.Errorf("%q is not a release; docs/reader.md lists them", dir)
+		err = fmt.Errorf("%q is not a release; docs/reference/reader.md lists them", dir)
 	}
 	switch {
 	case err != nil:

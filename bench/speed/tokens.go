@@ -17,7 +17,7 @@ import (
 	"github.com/pkoukk/tiktoken-go"
 	vocabularies "github.com/pkoukk/tiktoken-go-loader"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 )
 
 const refunds = "examples/refunds"

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"

@@ -10,11 +10,11 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/gavel/gavel/internal/index"
-	"github.com/gavel/gavel/internal/render"
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
+	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )

@@ -7,13 +7,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gavel/gavel/internal/index"
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/protocol"
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
+	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 const (
@@ -86,7 +86,7 @@ func (b Bench) Calibrate(ctx context.Context, archive Archive, book *playbook.Pl
 // reviewed gathers the reviews that bear on a threshold: those of cases that nothing else held, under the same playbook but for that.
 func (b Bench) reviewed(ctx context.Context, archive Archive, arm Arm) (samples map[string][]stats.Scored, n int, err error) {
 	samples = map[string][]stats.Scored{}
-	books, same, inFile := library.New(b.Bus), map[string]bool{}, map[string]bool{}
+	books, same, inFile := playbooks.New(b.Bus), map[string]bool{}, map[string]bool{}
 	for _, c := range arm.Cases {
 		inFile[c.ID] = true
 	}

@@ -3,9 +3,9 @@ package eval
 import (
 	"math"
 
-	"github.com/gavel/gavel/internal/render"
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
 )
 
 // significance is the p-value under which two arms are told apart.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/gavel/gavel/internal/estimate"
-	"github.com/gavel/gavel/internal/render"
+	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/eval/estimate"
 	"github.com/gavel/gavel/pkg/model"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 	"github.com/gavel/gavel/pkg/rules"

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/internal/eval"
-	"github.com/gavel/gavel/internal/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gavel/gavel/internal/render"
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/gavel/gavel/internal/index"
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
+	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gavel/gavel/internal/report"
-	"github.com/gavel/gavel/internal/stats"
+	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/internal/eval/stats"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 

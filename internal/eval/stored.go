@@ -5,7 +5,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/gavel/gavel/internal/index"
+	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"

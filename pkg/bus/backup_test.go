@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
-	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )

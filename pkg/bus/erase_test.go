@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel/gavel/internal/testbed"
-	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -228,7 +228,7 @@ func TestEraseOnAClusterLeavesTextOnlyInRaftLogs(t *testing.T) {
 			return !slices.ContainsFunc(s.filesWith(marker), func(file string) bool { return !strings.Contains(file, "/$SYS/_js_/S-R3F-") && !isSubmission(file) })
 		})
 		if len(s.filesWith(marker)) == 0 {
-			t.Errorf("no Raft log holds the %s case, though docs/storage.md says that they do", kind)
+			t.Errorf("no Raft log holds the %s case, though docs/reference/storage.md says that they do", kind)
 		}
 	}
 }

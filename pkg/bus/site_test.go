@@ -20,11 +20,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/sim"
-	"github.com/gavel/gavel/internal/testbed"
-	"github.com/gavel/gavel/internal/worker"
+	"github.com/gavel/gavel/internal/dev/sim"
+	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
@@ -107,7 +107,7 @@ func (s *site) plainClient() {
 
 func (s *site) load(yaml string) *site {
 	s.t.Helper()
-	must(library.New(s.bus).Add(s.ctx, testbed.LoadPlaybook(s.t, yaml, nil), true))(s.t)
+	must(playbooks.New(s.bus).Add(s.ctx, testbed.LoadPlaybook(s.t, yaml, nil), true))(s.t)
 	return s
 }
 

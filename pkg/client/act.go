@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gavel/gavel/internal/family"
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/childcases"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // act appends what next makes of the case's head, and starts again if a worker or another person came first.
@@ -45,7 +45,7 @@ func (c *Client) actAndReport(ctx context.Context, playbook, id string, next fun
 		return ledger.Result{}, err
 	}
 	// The outbox does this too, but none may be running, and a parent should be seen to go on.
-	_ = family.Family{Bus: c.bus, Library: c.library}.Follow(ctx, entry)
+	_ = childcases.Effects{Bus: c.bus, Playbooks: c.playbooks}.Follow(ctx, entry)
 	result, err := c.result(ctx, entry, id)
 	if err != nil {
 		// The act stands. The case may have been erased since.
@@ -69,7 +69,7 @@ func (c *Client) Amend(ctx context.Context, playbook, id string, amendment ledge
 }
 
 func (c *Client) revise(ctx context.Context, head bus.Entry, revision protocol.Revision) (ledger.Record, error) {
-	book, err := c.library.Version(ctx, head.PlaybookVersion)
+	book, err := c.playbooks.Version(ctx, head.PlaybookVersion)
 	if err == nil {
 		revision.Reviews, err = c.reviewsBelow(ctx, head)
 	}
@@ -138,7 +138,7 @@ func (c *Client) Erase(ctx context.Context, playbook, id string) error {
 		return err
 	}
 	_, err = persist(ctx, func() (struct{}, error) {
-		return struct{}{}, errors.Join(c.bus.Scrub(ctx, tombstone), family.Family{Bus: c.bus}.Follow(ctx, tombstone))
+		return struct{}{}, errors.Join(c.bus.Scrub(ctx, tombstone), childcases.Effects{Bus: c.bus}.Follow(ctx, tombstone))
 	})
 	return err
 }

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // Errors to test for with errors.Is.
@@ -32,7 +32,7 @@ const patience = 30 * time.Second
 // Client works on one namespace of a store. It is safe for concurrent use.
 type Client struct {
 	bus       *bus.Bus
-	library   *library.Library
+	playbooks *playbooks.Store
 	namespace string
 }
 
@@ -48,7 +48,7 @@ func Connect(ctx context.Context, url string) (*Client, error) {
 
 // New returns a client for the live namespace.
 func New(b *bus.Bus) *Client {
-	return &Client{bus: b, library: library.New(b), namespace: ledger.Live}
+	return &Client{bus: b, playbooks: playbooks.New(b), namespace: ledger.Live}
 }
 
 // In returns a client for another namespace, where ids are taken separately and no events are published.

@@ -3,7 +3,7 @@ package client
 import (
 	"context"
 
-	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
 )
@@ -15,9 +15,9 @@ func (c *Client) Explain(ctx context.Context, records []ledger.Record) (*rules.E
 	if head.Ledger.Verdict == nil || head.Ledger.Verdict.Rule == nil {
 		return nil, nil
 	}
-	book, err := c.library.Version(ctx, head.PlaybookVersion)
+	book, err := c.playbooks.Version(ctx, head.PlaybookVersion)
 	if err != nil {
 		return nil, err
 	}
-	return docket.Of(book, *records[head.Ledger.Body].Case, head.Ledger).Explain(), nil
+	return caseview.Of(book, *records[head.Ledger.Body].Case, head.Ledger).Explain(), nil
 }

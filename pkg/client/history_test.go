@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel/gavel/internal/sim"
-	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/dev/sim"
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 

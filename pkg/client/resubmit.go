@@ -5,9 +5,9 @@ import (
 	"maps"
 	"reflect"
 
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // resubmit amends a blocked case with its corrected submission.

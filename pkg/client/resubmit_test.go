@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/sim"
-	"github.com/gavel/gavel/internal/testbed"
+	"github.com/gavel/gavel/internal/dev/sim"
+	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -67,7 +67,7 @@ func TestReplacedTextIsExtractedAgain(t *testing.T) {
 
 func TestSubmissionJustAfterActivationGetsTheNewVersion(t *testing.T) {
 	bed := start(t, plain, nil)
-	elsewhere := library.New(bed.Connect())
+	elsewhere := playbooks.New(bed.Connect())
 	for _, id := range []string{"a", "b", "c"} {
 		book := testbed.LoadPlaybook(t, plain+"goal: "+id, nil)
 		must(elsewhere.Activate(bed.Ctx, book))

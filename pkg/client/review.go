@@ -5,16 +5,16 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // Review resolves a held case. Of two reviews at once, one is stored, and the
 // other gets an ErrWrongStatus that names its reviewer.
 func (c *Client) Review(ctx context.Context, playbook, id string, resolution ledger.Resolution) (ledger.Result, error) {
 	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
-		book, err := c.library.Version(ctx, head.PlaybookVersion)
+		book, err := c.playbooks.Version(ctx, head.PlaybookVersion)
 		if err != nil {
 			return ledger.Record{}, err
 		}

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gavel/gavel/internal/inorder"
-	"github.com/gavel/gavel/internal/library"
-	"github.com/gavel/gavel/internal/protocol"
+	"github.com/gavel/gavel/internal/engine/inorder"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 var errErased = errors.New("the case with this id was erased, and its id cannot be used again")
@@ -71,7 +71,7 @@ func (c *Client) PlaybookFor(ctx context.Context, submitted ledger.Case, fallbac
 	if submitted.Playbook != "" {
 		return submitted.Playbook, nil
 	}
-	names, err := c.library.Names(ctx)
+	names, err := c.playbooks.Names(ctx)
 	fingerprint, invalid := submitted.Fingerprint()
 	if err != nil || invalid != nil || len(names) < 2 {
 		return fallback, err
@@ -115,8 +115,8 @@ func (c *Client) submit(ctx context.Context, submitted ledger.Case, invalid erro
 
 func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
 	receipt := Receipt{ID: submitted.ID, Playbook: submitted.Playbook, Status: ledger.Rejected}
-	book, err := c.library.Active(ctx, submitted.Playbook)
-	if _, unknown := errors.AsType[library.Unknown](err); unknown {
+	book, err := c.playbooks.Active(ctx, submitted.Playbook)
+	if _, unknown := errors.AsType[playbooks.Unknown](err); unknown {
 		return receipt, rejection{err}
 	}
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // openSuccessor stores a case that supersedes a verdict, unless another does.

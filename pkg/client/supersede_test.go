@@ -9,10 +9,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/gavel/gavel/internal/protocol"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 func TestOnlyAVerdictInForceCanBeSuperseded(t *testing.T) {

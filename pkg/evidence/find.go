@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // names finds a corpus's sources by id, and by the folded part of the id after its kind.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/clipperhouse/uax29/v2/sentences"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // passageTokens is the most that one passage of an exhibit takes.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // longRunBytes is longer than any word or number that a person writes.

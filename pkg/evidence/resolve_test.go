@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 

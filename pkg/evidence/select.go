@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 const (

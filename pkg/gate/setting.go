@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/currency"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // Setting is what the rest of a playbook tells its gates.

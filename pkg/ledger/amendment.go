@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // Amendment supplies or corrects parts of a case that waits for information.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/rules"
 )

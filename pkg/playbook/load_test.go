@@ -226,7 +226,7 @@ func TestOversizedPlaybooksAreRefused(t *testing.T) {
 }
 
 func TestDocumentedPlaybooksLoad(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/playbooks.md"), -1)
+	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/reference/playbooks.md"), -1)
 	if len(blocks) == 0 {
 		t.Fatal("the page has no examples")
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -36,7 +36,7 @@ func (s *sitting) audit(ctx context.Context) error {
 		return err
 	}
 	verdict, outcomes := s.Ledger.Verdict, s.Book.OutcomesFor(s.Case)
-	s.question, s.shown = s.docket.Question(), s.briefFacts()
+	s.question, s.shown = s.view.Question(), s.briefFacts()
 	var quotes []evidence.Source
 	for _, citation := range verdict.Citations {
 		quotes = append(quotes, evidence.Source{ID: citation.Source, Text: citation.Quote})
@@ -86,7 +86,7 @@ func (s *sitting) figuresField() field {
 
 func (s *sitting) briefFacts() (facts []evidence.Source) {
 	left := briefFacts
-	for _, source := range s.docket.Own() {
+	for _, source := range s.view.Own() {
 		if !strings.HasPrefix(source.ID, "fact:") {
 			continue
 		}
@@ -132,7 +132,7 @@ func (s *sitting) faultsOf(verdict ledger.Verdict, r *reading) []string {
 	if !s.Task.Step.Decides() || len(r.faults) > 0 {
 		return nil
 	}
-	faults := append(s.docket.Faults(verdict), s.docket.Reversal(verdict)...)
+	faults := append(s.view.Faults(verdict), s.view.Reversal(verdict)...)
 	r.slips = append(r.slips, faults...)
 	return faults
 }

@@ -145,8 +145,8 @@ func (s *sitting) callTools(ctx context.Context, calls []ledger.ToolCall) []ledg
 				}
 			}()
 			result, err := s.runner.Tools.Call(ctx, s.Book.Tools[call.Tool], call.Args)
-			if lookups[i].Result = s.docket.Mask(result); err != nil {
-				lookups[i].Error = clean(s.docket.Mask(err.Error()), shortText)
+			if lookups[i].Result = s.view.Mask(result); err != nil {
+				lookups[i].Error = clean(s.view.Mask(err.Error()), shortText)
 			}
 		})
 	}
@@ -161,7 +161,7 @@ func (s *sitting) bind(call ledger.ToolCall) ledger.Lookup {
 	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
 		from := spec.Args[name].From
 		if from != "" {
-			call.Args[name] = s.docket.Fact(from)
+			call.Args[name] = s.view.Fact(from)
 		}
 		switch {
 		case from != "" && call.Args[name] == nil && spec.Args[name].Default == nil:
@@ -169,7 +169,7 @@ func (s *sitting) bind(call ledger.ToolCall) ledger.Lookup {
 		case from != "" && s.Book.Masks(from):
 			lookup.Args[name] = "(masked)"
 		default:
-			lookup.Args[name] = clean(s.docket.Mask(shownArg(spec.Args[name].Field, call.Args[name])), shortText)
+			lookup.Args[name] = clean(s.view.Mask(shownArg(spec.Args[name].Field, call.Args[name])), shortText)
 		}
 	}
 	return lookup

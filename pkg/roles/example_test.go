@@ -6,7 +6,7 @@ import (
 	"log"
 	"net/http/httptest"
 
-	"github.com/gavel/gavel/internal/sim"
+	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"

@@ -27,7 +27,7 @@ func (s *sitting) extract(ctx context.Context) error {
 	if err := s.seat(); err != nil {
 		return err
 	}
-	s.question, s.sources = s.docket.Question(), evidence.NewSet(nil, free)
+	s.question, s.sources = s.view.Question(), evidence.NewSet(nil, free)
 	budget := s.sourceBudget(ctx)
 	parts := inParts(cutToFit(free, budget), budget)
 	if len(parts) > mostParts {
@@ -136,7 +136,7 @@ func (s *sitting) readExtract(f extractReply, declared gate.Field, r *reading) (
 // freeText returns the sources that extraction may read.
 func (s *sitting) freeText() []evidence.Source {
 	from := s.Book.Extract.From
-	return slices.DeleteFunc(s.docket.Own(), func(source evidence.Source) bool {
+	return slices.DeleteFunc(s.view.Own(), func(source evidence.Source) bool {
 		whole, _, _ := strings.Cut(source.ID, "#")
 		name := strings.Replace(strings.TrimPrefix(whole, "fact:"), "evidence:", "evidence.", 1)
 		return len(from) > 0 && !slices.Contains(from, name)

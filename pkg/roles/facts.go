@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/docket"
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
 )
@@ -140,7 +140,7 @@ func (s *sitting) unsourcedFigure(check ledger.Check) string {
 // inventedClauses finds, with no model, each clause that the debate names and the policy lacks.
 func (s *sitting) inventedClauses() []ledger.Check {
 	var checks []ledger.Check
-	for _, source := range docket.Debate(s.Ledger) {
+	for _, source := range caseview.Debate(s.Ledger) {
 		for _, id := range s.missingClauses(source.Text) {
 			checks = append(checks, ledger.Check{
 				Claim: fmt.Sprintf("%s relies on %s", source.ID, id), Finding: ledger.Contradicted, Note: id + " is not in the policy",

@@ -13,7 +13,7 @@ import (
 
 // The debate on one finding, and the search for what a playbook's rules miss.
 
-func (s *sitting) debated() rules.Brief { return s.docket.Ruled().Put(s.Ledger.Debating) }
+func (s *sitting) debated() rules.Brief { return s.view.Ruled().Put(s.Ledger.Debating) }
 
 func (s *sitting) findingID() string { return "finding:" + s.Ledger.Debating }
 
@@ -88,7 +88,7 @@ func (s *sitting) questionsAsked() (questions []string) {
 	if s.Task.Step != ledger.StepSearch && s.Task.Step != ledger.StepWeigh {
 		return nil
 	}
-	c := s.docket.Ruled()
+	c := s.view.Ruled()
 	for _, name := range c.Findings() {
 		questions = append(questions, c.Put(name).Ask)
 	}

@@ -9,14 +9,14 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/model"
 )
 
 // An output with a file and a line is a citation of a diff, and is checked as one.
 
 // offerLocations lists the diff's files and lines wherever a schema asks for both.
-func offerLocations(schema *jsonschema.Schema, lines docket.Lines) {
+func offerLocations(schema *jsonschema.Schema, lines caseview.Lines) {
 	if schema == nil || len(lines) == 0 {
 		return
 	}
@@ -37,7 +37,7 @@ func offerLocations(schema *jsonschema.Schema, lines docket.Lines) {
 }
 
 // checkLocations faults each file and line in a value that the diff does not show.
-func checkLocations(value any, lines docket.Lines, r *reading) {
+func checkLocations(value any, lines caseview.Lines, r *reading) {
 	switch v := value.(type) {
 	case []any:
 		for _, item := range v {

@@ -16,7 +16,7 @@ const mostOutputItems = 20
 // outputsSchema asks for the playbook's typed outputs, and is nil when it has none.
 func (s *sitting) outputsSchema() *jsonschema.Schema {
 	schema := fieldsSchema(s.Book.Outputs)
-	offerLocations(schema, s.docket.DiffLines())
+	offerLocations(schema, s.view.DiffLines())
 	return schema
 }
 
@@ -61,7 +61,7 @@ func valueSchema(declared gate.Field) *jsonschema.Schema {
 // readOutputs normalises each value, so that two rulings can be compared exactly.
 func (s *sitting) readOutputs(values map[string]any, r *reading) map[string]any {
 	outputs := parseOutputs(s.Book.Outputs, values, r)
-	if lines := s.docket.DiffLines(); lines != nil {
+	if lines := s.view.DiffLines(); lines != nil {
 		checkLocations(outputs, lines, r)
 	}
 	return outputs

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"

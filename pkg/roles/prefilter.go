@@ -9,7 +9,7 @@ import (
 // rateRisk applies the playbook's rules first. A model is asked only when they
 // leave the risk low, so it can raise the risk and never lower it.
 func (s *sitting) rateRisk(ctx context.Context) error {
-	if risk := s.docket.Risk(); risk.Level == ledger.High || s.Book.Prefilter.RulesOnly {
+	if risk := s.view.Risk(); risk.Level == ledger.High || s.Book.Prefilter.RulesOnly {
 		s.turn.Risk = &risk
 		return nil
 	}

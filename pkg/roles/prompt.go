@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/gavel/gavel/internal/docket"
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -29,9 +29,9 @@ var systemPrompt string
 
 var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	"data":    inert,
-	"planID":  docket.PlanID,
-	"checkID": docket.CheckID,
-	"partID":  docket.PartID,
+	"planID":  caseview.PlanID,
+	"checkID": caseview.CheckID,
+	"partID":  caseview.PartID,
 	"latest":  latestSpeeches,
 	"cites":   describeCitations,
 	"sources": listSources,

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -46,7 +46,7 @@ func (s *sitting) attack(ctx context.Context) error {
 	var targets []string
 	if proposal := s.Ledger.Proposal; proposal != nil {
 		for i := range proposal.Plan {
-			targets = append(targets, docket.PlanID(i))
+			targets = append(targets, caseview.PlanID(i))
 		}
 	}
 	targets = append(targets, idsOf(s.shown)...)
@@ -114,7 +114,7 @@ func (s *sitting) readObjection(raised objectionReply, r *reading) ledger.Object
 	// An artefact is too long to keep with each issue, and has no sentences to renumber.
 	case found && strings.HasPrefix(target.ID, "plan:") && s.Task.Step != ledger.StepCritique:
 		objection.Target, objection.TargetText = target.ID, target.Text
-	case found && (evidence.IsEvidence(target.ID) || target.ID == docket.PlanID(0)):
+	case found && (evidence.IsEvidence(target.ID) || target.ID == caseview.PlanID(0)):
 		objection.Target = target.ID
 	default:
 		r.slip("the target %q is not the id of a plan sentence or a source", clean(raised.Target, shortText))

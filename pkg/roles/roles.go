@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gavel/gavel/internal/docket"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -41,21 +41,21 @@ type Job struct {
 // Take does the job. On an error the turn still holds the usage.
 func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	job.Book = job.Book.For(job.Ledger)
-	s := &sitting{Job: job, runner: r, docket: docket.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
-	s.Case = s.docket.Case
+	s := &sitting{Job: job, runner: r, view: caseview.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
+	s.Case = s.view.Case
 	var err error
 	switch job.Task.Step {
 	case ledger.StepExtract:
 		err = s.extract(ctx)
 	case ledger.StepGate:
 		var report ledger.GateReport
-		if report, err = s.docket.Admit(); err == nil {
+		if report, err = s.view.Admit(); err == nil {
 			s.turn.Gate = &report
 		}
 	case ledger.StepConverge:
 		// The stop signals are worked out when the turn is applied.
 	case ledger.StepApply:
-		s.turn = s.docket.Apply()
+		s.turn = s.view.Apply()
 		s.turn.Task = job.Task
 	case ledger.StepScan:
 		err = s.scan(ctx)
@@ -72,7 +72,7 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	case ledger.StepRisk:
 		err = s.rateRisk(ctx)
 	case ledger.StepJoin:
-		s.turn.Cues = s.docket.Cues()
+		s.turn.Cues = s.view.Cues()
 	case ledger.StepRestate:
 		err = s.restate(ctx)
 	case ledger.StepSplit:

@@ -38,7 +38,7 @@ func (s *sitting) scan(ctx context.Context) error {
 
 // answerAsked passes over a finding once the answers before it have made it needless.
 func (s *sitting) answerAsked(answer func(rules.Brief) (ledger.Found, error)) error {
-	c, made := s.docket.Ruled(), rules.Findings{}
+	c, made := s.view.Ruled(), rules.Findings{}
 	known := rules.Findings{}
 	maps.Copy(known, s.Ledger.Findings)
 	for i, name := range s.Ledger.Asking {

@@ -12,8 +12,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/gavel/gavel/internal/docket"
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
@@ -24,7 +24,7 @@ import (
 type sitting struct {
 	Job
 	runner Runner
-	docket docket.Docket
+	view   caseview.View
 	turn   ledger.Turn
 
 	models   []model.Config

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gavel/gavel/internal/docket"
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -22,14 +22,14 @@ const (
 
 // gather collects what the step can cite, and picks what its prompt shows.
 func (s *sitting) gather(ctx context.Context) {
-	own := s.docket.Own()
-	s.figures, s.question = nil, s.docket.Question()
+	own := s.view.Own()
+	s.figures, s.question = nil, s.view.Question()
 	switch {
 	case s.Ledger.Debating != "":
 		brief := s.debated()
 		s.question, s.sources = brief.Ask, evidence.NewSet(nil, slices.Concat(brief.Clauses, slices.Concat(brief.Ranks...)))
 	default:
-		s.sources = s.docket.Sources(own)
+		s.sources = s.view.Sources(own)
 	}
 	budget := s.sourceBudget(ctx)
 	if all, fit := s.sources.All(budget); fit && !s.models[0].Small {
@@ -79,7 +79,7 @@ func (s *sitting) focus() (query string, keep []string) {
 			}
 		}
 	}
-	keep = slices.Concat(s.Ledger.Pinned, idsOf(docket.Lookups(s.Ledger)))
+	keep = slices.Concat(s.Ledger.Pinned, idsOf(caseview.Lookups(s.Ledger)))
 	if s.Task.Step == ledger.StepLookup {
 		return strings.Join(s.Ledger.Disputed, "\n"), keep
 	}

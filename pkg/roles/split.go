@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // split finds the parts of the question that can be heard apart.

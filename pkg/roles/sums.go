@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // mostOperands keeps the sums few enough that a wrong figure is unlikely to be among them.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/clipperhouse/uax29/v2/sentences"
 
-	"github.com/gavel/gavel/internal/words"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )

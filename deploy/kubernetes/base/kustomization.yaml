@@ -1,4 +1,4 @@
-# Needs a Secret named gavel: see docs/deploy.md.
+# Needs a Secret named gavel: see docs/guides/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: gavel

@@ -1,0 +1,141 @@
+package actions
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"github.com/gavel/gavel/internal/cases/batch"
+	"github.com/gavel/gavel/internal/cases/files"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Limits on one batch.
+const (
+	MaxBatchBytes = 16 << 20
+	MaxBatchCases = 10_000
+	// maxUnpackedBytes bounds the cases of a workbook, which is compressed.
+	maxUnpackedBytes = 2 * MaxBatchBytes
+)
+
+// Upload is a file of cases in any format that the commands read.
+type Upload struct {
+	Name, Encoding string
+	// Playbook is for rows that name none.
+	Playbook string
+	Content  io.Reader
+}
+
+// Batch is what became of an upload.
+type Batch struct {
+	Queued   int        `json:"queued"`
+	Existing int        `json:"existing" doc:"Rows that had been submitted before."`
+	Rejected int        `json:"rejected"`
+	Notices  []string   `json:"notices,omitempty" doc:"What was read in a way that you may not expect."`
+	Rows     []BatchRow `json:"rows" doc:"In the order of the input."`
+}
+
+// BatchRow is what became of one row.
+type BatchRow struct {
+	Line     int            `json:"line"`
+	ID       string         `json:"id"`
+	Playbook string         `json:"playbook,omitempty"`
+	Status   ledger.Status  `json:"status"`
+	Existing bool           `json:"existing"`
+	Reasons  []string       `json:"reasons,omitempty" doc:"Why the row was rejected."`
+	Result   *ledger.Result `json:"result,omitempty" doc:"Set when the request waited."`
+}
+
+// SubmitBatch stores each good row, and reports the others. A file that is past a limit, or cannot be read to its end, stores nothing.
+func (c *Service) SubmitBatch(ctx context.Context, upload Upload) (Batch, error) {
+	release, err := c.uploads.take()
+	if err != nil {
+		return Batch{}, err
+	}
+	defer release()
+	var report Batch
+	rows, err := c.read(ctx, upload, func(notice string) { report.Notices = append(report.Notices, notice) })
+	if err != nil {
+		return Batch{}, err
+	}
+	each := func(yield func(files.Row, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+	err = batch.Run(ctx, c.client, each, batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}, func(outcome batch.Outcome) error {
+		report.add(rows[len(report.Rows)].Line, outcome)
+		return nil
+	})
+	return report, err
+}
+
+func (b *Batch) add(line int, outcome batch.Outcome) {
+	receipt := outcome.Receipt
+	row := BatchRow{Line: line, ID: receipt.ID, Playbook: receipt.Playbook, Status: receipt.Status, Existing: receipt.Existing}
+	switch result := outcome.Result; {
+	case result.Status == ledger.Rejected:
+		row = BatchRow{Line: line, ID: result.ID, Playbook: result.Playbook, Status: result.Status, Reasons: result.Reasons}
+		b.Rejected++
+	case receipt.Existing:
+		b.Existing++
+	default:
+		b.Queued++
+	}
+	b.Rows = append(b.Rows, row)
+}
+
+func (c *Service) read(ctx context.Context, upload Upload, notice func(string)) ([]files.Row, error) {
+	if _, err := files.Encoding(cmp.Or(upload.Encoding, "utf-8")); err != nil {
+		return nil, Invalid("encoding", "this encoding is unknown: use a name such as windows-1252, gbk, shift_jis or utf-16le")
+	}
+	if upload.Playbook != "" {
+		if _, err := c.Playbook(ctx, upload.Playbook); err != nil {
+			return nil, err
+		}
+	}
+	content, err := io.ReadAll(io.LimitReader(upload.Content, MaxBatchBytes+1))
+	if len(content) > MaxBatchBytes {
+		return nil, ErrBatchTooLarge
+	}
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "", "the upload was cut short")
+	}
+	opts := files.Options{Encoding: upload.Encoding, Notice: notice, Names: func(name string) (names files.Names) {
+		// Submitting the row reports an unknown playbook.
+		if book, err := c.Playbook(ctx, cmp.Or(name, upload.Playbook)); err == nil {
+			names.Declared, names.Mentioned = book.Names()
+		}
+		return names
+	}}
+	var rows []files.Row
+	unpacked := 0
+	for row, err := range files.ReadUpload(cmp.Or(upload.Name, "the upload"), bytes.NewReader(content), opts) {
+		if err != nil {
+			return nil, Invalid("", err.Error())
+		}
+		encoded, _ := json.Marshal(row.Case) // It was read from text.
+		if unpacked += len(encoded); len(rows) == MaxBatchCases || unpacked > maxUnpackedBytes {
+			return nil, ErrBatchTooLarge
+		}
+		rows = append(rows, row)
+	}
+	if len(rows) == 0 {
+		return nil, Invalid("", "there are no cases in the upload")
+	}
+	return rows, nil
+}
+
+// ErrBatchTooLarge states the limits on a batch.
+var ErrBatchTooLarge = refuse(http.StatusRequestEntityTooLarge, "",
+	"a batch takes up to %d cases and %d MiB (%d MiB once read as JSON): split it, or use `gavel submit`", MaxBatchCases, MaxBatchBytes>>20, maxUnpackedBytes>>20)
+
+// Ref names the row's case.
+func (r BatchRow) Ref() ledger.Ref {
+	return ledger.Ref{Namespace: ledger.Live, Playbook: r.Playbook, ID: r.ID}
+}

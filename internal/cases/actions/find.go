@@ -1,0 +1,120 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gavel/gavel/internal/cases/erasure"
+	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// Index returns the index, with all that was stored before the call.
+func (c *Service) Index(ctx context.Context) (*index.Index, error) { return c.keeper.fresh(ctx) }
+
+// Listed is a case in a page.
+type Listed struct {
+	index.Row
+	Claim    Claim  `json:"claim,omitzero" doc:"Who is reviewing a held case."`
+	Question string `json:"open_question,omitempty" doc:"The first of the questions that a held case asks its reviewer."`
+}
+
+// Ref names the case.
+func (l Listed) Ref() ledger.Ref {
+	return ledger.Ref{Namespace: cmp.Or(l.Namespace, ledger.Live), Playbook: l.Playbook, ID: l.ID}
+}
+
+// Page is part of a listing.
+type Page struct {
+	Cases []Listed `json:"cases"`
+	Next  string   `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+}
+
+// Page lists the cases that follow a cursor.
+func (c *Service) Page(ctx context.Context, filter index.Filter, order index.Order, cursor string) (Page, error) {
+	x, err := c.Index(ctx)
+	if err != nil {
+		return Page{}, err
+	}
+	if filter.Cites != "" && !strings.Contains(filter.Cites, ":") {
+		filter.Cites = "policy:" + filter.Cites
+	}
+	rows, next, err := x.Page(ctx, filter, order, cursor)
+	if errors.Is(err, index.ErrCursor) {
+		return Page{}, Invalid("cursor", err.Error())
+	}
+	page := Page{Cases: make([]Listed, len(rows)), Next: next}
+	for i, row := range rows {
+		if page.Cases[i].Row = row; row.Status == ledger.NeedsReview && err == nil {
+			err = c.describeHeld(ctx, &page.Cases[i])
+		}
+	}
+	return page, err
+}
+
+func (c *Service) describeHeld(ctx context.Context, held *Listed) (err error) {
+	if held.Claim, err = c.ClaimOn(ctx, held.Ref()); err != nil || held.Route != playbook.ByRules {
+		return err
+	}
+	head, err := c.Head(ctx, held.Ref())
+	if questions := head.Result(nil).Questions; len(questions) > 0 {
+		held.Question = questions[0].Ask
+	}
+	if errors.Is(err, client.ErrNotFound) {
+		return nil // It has gone since it was listed.
+	}
+	return err
+}
+
+// Erased is what an erasure removed, or would remove.
+type Erased struct {
+	Cases      []ledger.Ref `json:"cases"`
+	Rejections int          `json:"rejections" doc:"How many rejected events matched."`
+}
+
+// Erase removes cases for good, in every namespace.
+func (c *Service) Erase(ctx context.Context, request erasure.Request) (Erased, error) {
+	if request.ID == "" && len(request.Metadata) == 0 {
+		return Erased{}, Invalid("id", "name a case by id, or pick cases by metadata")
+	}
+	x, err := c.Index(ctx)
+	if err != nil {
+		return Erased{}, err
+	}
+	if len(request.Metadata) == 0 {
+		if err := inOnePlaybook(ctx, x, request); err != nil {
+			return Erased{}, err
+		}
+	}
+	erased := Erased{Cases: []ledger.Ref{}}
+	// A caller that hangs up must not leave a case half erased.
+	totals, err := erasure.Run(context.WithoutCancel(ctx), c.bus, x, request, func(found erasure.Case) error {
+		erased.Cases = append(erased.Cases, found)
+		return ctx.Err()
+	})
+	if erased.Rejections = totals.Rejections; err == nil && totals == (erasure.Totals{}) {
+		err = client.ErrNotFound
+	}
+	return erased, err
+}
+
+// inOnePlaybook refuses an id that several playbooks have, in whatever namespace.
+func inOnePlaybook(ctx context.Context, x *index.Index, request erasure.Request) error {
+	holders := map[string]bool{}
+	for row, err := range x.List(ctx, index.Filter{ID: request.ID, Playbook: request.Playbook}) {
+		if err != nil {
+			return err
+		}
+		holders[row.Playbook] = true
+	}
+	if len(holders) > 1 {
+		return ambiguous(slices.Sorted(maps.Keys(holders)))
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package batch puts files of cases through a client, many at a time, and reports on them in input order.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/gavel/gavel/internal/cases/files"
+	"github.com/gavel/gavel/internal/engine/inorder"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const (
+	// submitting bounds the rows in memory.
+	submitting = 64
+	// window bounds the rows between the last one reported and the last one read.
+	window = 16384
+)
+
+// Options says what to do with each row.
+type Options struct {
+	// Playbook is for rows that name none.
+	Playbook string
+	// Fallback means that Playbook is the server's default and not the submitter's choice.
+	Fallback bool
+	// Wait retries the cases that had failed, and waits until each case stops running.
+	Wait bool
+	// CanClimb, if set, says whether to retry a stored case that is held after skipping a rung.
+	CanClimb func(ledger.Result) bool
+	// Read and Done, if set, are called as a row is read and as it is finished, from many goroutines.
+	Read, Done func()
+}
+
+// Outcome is what became of one row.
+type Outcome struct {
+	Receipt client.Receipt
+	// Result is set for a rejected row, and for every row under Options.Wait.
+	Result ledger.Result
+	// Stored means that the result is an earlier run's.
+	Stored bool
+}
+
+type pending struct {
+	Outcome
+	err  error
+	done chan struct{}
+}
+
+// Run calls report for each row. If a file cannot be read to its end, the other
+// rows still go on, and its error is returned last.
+func Run(ctx context.Context, c *client.Client, rows iter.Seq2[files.Row, error], opts Options, report func(Outcome) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	queue := make(chan *pending, window)
+	var unreadable error
+	// Nobody waits for the reader, which may be blocked on standard input.
+	go func() {
+		defer close(queue)
+		unreadable = feed(ctx, c, rows, opts, queue)
+	}()
+	for {
+		select {
+		case row, more := <-queue:
+			if !more {
+				return unreadable
+			}
+			<-row.done
+			if row.err == nil {
+				row.err = report(row.Outcome)
+			}
+			if row.err != nil {
+				return cmp.Or(context.Cause(ctx), row.err)
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func feed(ctx context.Context, c *client.Client, rows iter.Seq2[files.Row, error], opts Options, queue chan<- *pending) (unreadable error) {
+	var line inorder.Line
+	var running sync.WaitGroup
+	defer running.Wait()
+	slots := make(chan struct{}, submitting)
+	for row, err := range rows {
+		if err != nil {
+			unreadable = errors.Join(unreadable, err)
+			continue
+		}
+		p := &pending{done: make(chan struct{})}
+		select {
+		case queue <- p:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		slots <- struct{}{}
+		notify(opts.Read)
+		// Of two contents under one id, the first must win.
+		submit := line.Join(row.Case.ID, func() { p.submit(ctx, c, row, opts) })
+		running.Go(func() {
+			submit()
+			<-slots
+			if opts.Wait && p.err == nil && p.Result.Status != ledger.Rejected {
+				p.await(ctx, c, opts.CanClimb)
+			}
+			if p.err == nil {
+				notify(opts.Done)
+			}
+			close(p.done)
+		})
+	}
+	return unreadable
+}
+
+func notify(hook func()) {
+	if hook != nil {
+		hook()
+	}
+}
+
+func (p *pending) submit(ctx context.Context, c *client.Client, row files.Row, opts Options) {
+	if opts.Fallback && row.Err == nil {
+		if row.Case.Playbook, p.err = c.PlaybookFor(ctx, row.Case, opts.Playbook); p.err != nil {
+			return
+		}
+	}
+	row.Case.Playbook = cmp.Or(row.Case.Playbook, opts.Playbook)
+	refusal := row.Err
+	if refusal == nil {
+		p.Receipt, refusal = c.Submit(ctx, row.Case)
+		if !errors.Is(refusal, client.ErrRejected) && !errors.Is(refusal, client.ErrFull) {
+			p.err = refusal
+			return
+		}
+	}
+	row.Case.Playbook = cmp.Or(p.Receipt.Playbook, row.Case.Playbook)
+	p.Result = ledger.Rejection(row.Case, refusal, time.Now().UTC())
+	p.Result.File, p.Result.Line = row.File, row.Line
+}
+
+func (p *pending) await(ctx context.Context, c *client.Client, canClimb func(ledger.Result) bool) {
+	playbook, id, status := p.Receipt.Playbook, p.Receipt.ID, p.Receipt.Status
+	if status != ledger.Failed {
+		p.Result, p.err = c.Await(ctx, playbook, id)
+		if p.err != nil || status != ledger.NeedsReview || canClimb == nil || !canClimb(p.Result) {
+			p.Stored = status != ledger.Running
+			return
+		}
+	}
+	// Someone else may have retried it meanwhile.
+	if _, p.err = c.Retry(ctx, playbook, id, ledger.Act{Reason: "submitted again"}); p.err == nil || errors.Is(p.err, client.ErrWrongStatus) {
+		p.Result, p.err = c.Await(ctx, playbook, id)
+	}
+}

@@ -1,0 +1,55 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+const shownReason = 100
+
+// Heading goes above the lines of Row.
+func Heading() string { return tableLine("CHANGED", "PLAYBOOK", "ID", "STATUS", "OUTCOME OR REASON") }
+
+// Row describes a listed case in one line.
+func Row(row index.Row) string {
+	return tableLine(clock(row.At), row.Playbook, row.ID, string(row.Status), cmp.Or(row.Outcome, strings.Join(row.Reasons, "; ")))
+}
+
+// Held describes a held case with every reason in full.
+func Held(row index.Row) string {
+	var p page
+	p.line(0, "%s  playbook %s, held since %s", row.ID, row.Playbook, clock(row.At))
+	for _, reason := range row.Reasons {
+		p.line(1, "- %s", reason)
+	}
+	return p.String()
+}
+
+// Event describes an event in one line.
+func Event(event client.Event) (string, error) {
+	var body struct {
+		ledger.Result
+		Reason string `json:"reason"`
+	}
+	if err := json.Unmarshal(event.Body, &body); err != nil {
+		return "", fmt.Errorf("event %d is unreadable: %w", event.Seq, err)
+	}
+	detail := cmp.Or(choice(body.Outcome, body.Outputs), body.Reason, strings.Join(body.Reasons, "; "))
+	return column(fmt.Sprint(event.Seq), 6) + tableLine(clock(body.At), event.Playbook, body.ID, string(event.Type), detail), nil
+}
+
+// Columns have fixed widths, so that lines can be printed as they come.
+func tableLine(at, playbook, id, status, detail string) string {
+	line := column(at, len(time.DateTime)) + column(playbook, 10) + column(id, 16) + column(status, 12) + column(words.Clip(detail, shownReason), 0)
+	return strings.TrimRight(line, " ") + "\n"
+}
+
+func clock(at time.Time) string { return at.Local().Format(time.DateTime) }

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/cases/render"
+)
+
+func (a *app) offerJSON(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON, one object a line")
+}
+
+func (a *app) offerCSV(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.csv, "csv", false, "print the results as CSV, for a spreadsheet")
+}
+
+// print writes value under --json, and otherwise text, which must be safe for a terminal.
+func (a *app) print(value any, text string) error {
+	if !a.json {
+		_, err := io.WriteString(a.stdout, text)
+		return err
+	}
+	line, err := render.JSON(value)
+	if err == nil {
+		_, err = io.WriteString(a.stdout, line)
+	}
+	return err
+}
+
+// say tells the user something that is not part of the output.
+func (a *app) say(format string, args ...any) {
+	_, _ = io.WriteString(a.stderr, safeLine(format, args...)) // There is nowhere left to report it.
+}
+
+func safeLine(format string, args ...any) string {
+	return render.Safe(fmt.Sprintf(format, args...)) + "\n"
+}

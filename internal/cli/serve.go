@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/engine/worker"
+	"github.com/gavel/gavel/internal/serve/api"
+	"github.com/gavel/gavel/internal/serve/telemetry"
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+// usualDrain fits within the 30 seconds that Kubernetes allows by default.
+const usualDrain = 25 * time.Second
+
+type serve struct {
+	*app
+	playbooks             playbookFlags
+	models                modelFlags
+	access                access
+	site                  siteFlags
+	webhooks              webhookFlags
+	roles                 []string
+	listen, metricsListen string
+	profile               string
+	drain, archiveAfter   time.Duration
+}
+
+func serveCommand(a *app) *cobra.Command {
+	v := &serve{app: a, access: access{create: true, host: true, Options: bus.Options{Create: true}}}
+	cmd := &cobra.Command{
+		Use:   "serve --playbook FILE...",
+		Short: "Run roles until stopped",
+		Long: "Run roles until stopped, on an embedded server or on the one at --nats.\n" +
+			"Every process also admits submissions, publishes events and archives. SIGTERM drains it.",
+		Example: "  gavel serve --playbook refunds.yaml --model-url URL --model NAME\n" +
+			"  gavel serve --nats nats://127.0.0.1:4222 --roles judge --listen off --model-url URL --model NAME",
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stopProfile, err := startProfile(v.profile)
+			if err != nil {
+				return fmt.Errorf("--cpu-profile: %w", err)
+			}
+			return errors.Join(v.run(cmd.Context()), stopProfile())
+		},
+	}
+	v.playbooks.register(cmd)
+	v.models.register(cmd)
+	v.models.registerConcurrency(cmd)
+	v.webhooks.register(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&v.roles, "roles", []string{"all"}, "some of "+listOf(ledger.Roles())+"; or all, or none")
+	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "`HOST:PORT` of the API, the console and the probes, or off; beyond loopback it needs tokens")
+	v.site.register(flags)
+	flags.StringVar(&v.metricsListen, "metrics-listen", "off", "a second `HOST:PORT` for just /healthz, /readyz and /metrics, on any interface")
+	flags.StringVar(&v.access.listen, "nats-listen", "127.0.0.1:4222", "`HOST:PORT` of the embedded server; beyond loopback it needs --nats-token")
+	registerLayout(cmd, &v.access.Options)
+	flags.IntVar(&v.access.Streams, "streams", 0, "streams that share the log, fixed when the store is made (default 1)")
+	flags.Int64Var(&v.access.MaxLogBytes, "max-log-bytes", 0, "size limit of each log stream; -1 lifts it")
+	flags.DurationVar(&v.archiveAfter, "archive-after", 24*time.Hour, "age at which finished cases are compressed; 0 for never")
+	flags.DurationVar(&v.drain, "drain", usualDrain, "how long steps under way may take after SIGTERM")
+	flags.StringVar(&v.profile, "cpu-profile", "", "write a Go CPU profile of the whole run to this `FILE`")
+	return cmd
+}
+
+func registerLayout(cmd *cobra.Command, opts *bus.Options) {
+	cmd.Flags().IntVar(&opts.Replicas, "replicas", 0, "copies of a new store (default 3 on a cluster, else 1)")
+}
+
+func (v *serve) run(ctx context.Context) error {
+	served, err := parseRoles(v.roles)
+	if err != nil {
+		return err
+	}
+	runner, err := v.models.runner()
+	if err != nil {
+		return err
+	}
+	if err := v.models.giveReader(&runner, func(format string, args ...any) { v.log.Warn().Msgf(format, args...) }); err != nil {
+		return err
+	}
+	if err := v.playbooks.read(v.app); err != nil {
+		return err
+	}
+	if v.store.nats == "" {
+		// A directory of no path only checks the address, so that a refusal comes before anything listens.
+		if err := new(bus.Dir).Listen(v.access.listen, v.store.auth.Token); err != nil {
+			return fmt.Errorf("--nats-listen: %w", err)
+		}
+	}
+	if err := requireModels(runner, v.playbooks.files, served); err != nil {
+		return err
+	}
+	// Probes are answered while a large store is still being opened.
+	health := &api.Health{}
+	site, err := v.site.site(health)
+	if err != nil {
+		return err
+	}
+	stopListening, err := v.startListeners(site)
+	if err != nil {
+		return err
+	}
+	defer stopListening()
+
+	s, err := v.open(ctx, v.access)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := v.playbooks.store(ctx, v.app, s); err != nil {
+		return err
+	}
+	if err := requireModels(runner, v.playbooks.all, served); err != nil {
+		return err
+	}
+	if runner.Reader != nil && slices.Contains(served, ledger.Facts) && slices.ContainsFunc(v.playbooks.all, (*playbook.Playbook).UsesReader) {
+		// The first case should not have to wait for a download. A failure is logged, and tried again when a case needs it.
+		go func() { _, _ = runner.Reader(ctx) }()
+	}
+	stopWebhooks, err := v.webhooks.start(ctx, v.app, s, v.drain)
+	if err != nil {
+		return err
+	}
+	defer stopWebhooks()
+	observer, err := telemetry.New(ctx, s.Bus, v.log)
+	if err != nil {
+		return err
+	}
+	defer v.flush(ctx, observer)
+	runner.Client = model.NewClient(model.Options{OnState: observer.EndpointState})
+
+	if v.listen != "off" {
+		defer v.openSite(ctx, site, s)()
+		defer stopListening() // Requests under way finish before the store closes.
+	}
+
+	started := v.log.Info().Str("roles", listOf(served))
+	if s.dir != nil {
+		started = started.Str("nats", "nats://"+s.dir.Address()).Bool("host", s.hosting)
+		// If the host leaves, this process takes over its directory and its address.
+		go func() { _, _ = s.dir.Host(ctx) }()
+	}
+	started.Msg("serving")
+	health.Serve(ctx, s.Ping, observer.Handler())
+	defer context.AfterFunc(ctx, func() { v.log.Info().Msg("draining") })()
+	worker.Run(ctx, s.Bus, worker.Options{
+		Roles: served, Runner: runner, Concurrency: v.models.concurrency, Drain: v.drain,
+		ArchiveAfter: v.archiveAfter, Playbook: v.playbooks.sole(), Log: v.log, Observe: observer.Observe,
+	})
+	return nil
+}
+
+func (v *serve) startListeners(site *api.Site) (stop func(), err error) {
+	var servers []*api.Server
+	stop = func() {
+		for _, server := range servers {
+			server.Close()
+		}
+	}
+	for _, listener := range []struct {
+		flag, address string
+		loopbackOnly  bool
+		handler       http.Handler
+	}{{"listen", v.listen, site.Tokens.Open(), site}, {"metrics-listen", v.metricsListen, false, site.Health}} {
+		if listener.address == "off" {
+			continue
+		}
+		server, err := api.Listen(listener.address, listener.loopbackOnly, listener.handler)
+		if errors.Is(err, api.ErrNotLoopback) {
+			err = fmt.Errorf("%w, and there are no tokens: set %s or --tokens-file, or for probes and metrics alone use --metrics-listen", err, tokensVariable)
+		}
+		if err != nil {
+			stop()
+			return nil, fmt.Errorf("--%s: %w (or pass --%[1]s off)", listener.flag, err)
+		}
+		servers = append(servers, server)
+		v.log.Info().Str(listener.flag, server.URL).Msg("listening")
+	}
+	return stop, nil
+}
+
+func (v *serve) flush(ctx context.Context, observer *telemetry.Telemetry) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if err := observer.Close(ctx); err != nil {
+		v.log.Warn().Err(err).Msg("the last traces were not sent")
+	}
+}

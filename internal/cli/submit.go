@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel/gavel/internal/cases/batch"
+	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+func submitCommand(a *app) *cobra.Command {
+	in := &input{}
+	cmd := &cobra.Command{
+		Use:   "submit FILE...",
+		Short: "Queue cases without waiting",
+		Long:  "Queue cases without waiting. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\nSubmitting a case again changes nothing.",
+		Args:  takes(1, -1),
+		RunE:  func(cmd *cobra.Command, files []string) error { return submit(cmd.Context(), a, in, files) },
+	}
+	in.register(cmd)
+	a.offerJSON(cmd)
+	return cmd
+}
+
+func submit(ctx context.Context, a *app, in *input, files []string) error {
+	if err := in.check(a, files); err != nil {
+		return err
+	}
+	s, err := in.open(ctx, a, false)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	var queued, known, rejected int
+	rows := in.rows(ctx, a, s, files)
+	err = batch.Run(ctx, s.client, rows, batch.Options{Playbook: in.playbooks.sole()}, func(row batch.Outcome) error {
+		switch {
+		case row.Result.Status == ledger.Rejected:
+			rejected++
+			return a.print(row.Result, render.Result(row.Result))
+		case row.Receipt.Existing:
+			known++
+			return a.print(row.Receipt, safeLine("%s  already stored: %s", row.Receipt.ID, row.Receipt.Status))
+		}
+		queued++
+		return a.print(row.Receipt, safeLine("%s  queued", row.Receipt.ID))
+	})
+	a.say("%d queued, %d already stored, %d rejected.", queued, known, rejected)
+	if queued > 0 {
+		a.sayIfUnattended(s)
+	}
+	if err == nil && rejected > 0 {
+		return errCases
+	}
+	return err
+}
+
+func (a *app) sayIfUnattended(s *store) {
+	if s.unattended() {
+		a.say("Nothing is running on %s: `gavel serve` carries on from here, as does `gavel decide` for the cases in its files.", a.store.data)
+	}
+}

@@ -1,0 +1,210 @@
+// Package worker runs the one loop that every role shares: take a task, check
+// that the case still wants it, run it, and commit the record that follows.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/rs/zerolog"
+
+	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/bus/playbooks"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/model"
+	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/roles"
+)
+
+// Bodies are kept between a case's steps, within a bound on memory.
+const (
+	keptBodies      = 16384
+	largestKeptBody = 8 << 10
+)
+
+// lastWords is how long a step that shutdown cut short may take to record its calls.
+const lastWords = 2 * time.Second
+
+// Report tells an observer how one task went. It holds no case text.
+type Report struct {
+	Key, Playbook string
+	Task          ledger.Task
+	Model         string
+	Usage         ledger.Usage
+	// Submitted is the case's time, and the others the task's.
+	Submitted, Queued, Started, Ended time.Time
+	// Committed is false when another worker, or a cancellation, came first.
+	Committed bool
+	// Status is the case's after the commit.
+	Status ledger.Status
+	// Outage is set when the task was put off because no model could be reached.
+	Outage *model.Error
+}
+
+type worker struct {
+	bus       *bus.Bus
+	playbooks *playbooks.Store
+	runner    roles.Runner
+	log       zerolog.Logger
+	observe   func(Report)
+	bodies    *lru.Cache[bodyKey, ledger.Case]
+}
+
+type bodyKey struct {
+	key string
+	n   int
+}
+
+// job is one delivery on its way to a commit.
+type job struct {
+	*worker
+	bus.Delivery
+	book   *playbook.Playbook
+	budget playbook.Budget
+	// head is the latest of the case's records that this job has seen.
+	head  bus.Entry
+	watch stopwatch
+}
+
+var (
+	errNotWanted = errors.New("the case no longer wants this task")
+	errStaleHead = errors.New("the log's leader is behind the task that was delivered")
+)
+
+// handle returns nil, and so acknowledges the task, only once the head no longer wants it.
+func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
+	book, err := w.playbooks.Version(ctx, delivery.From.PlaybookVersion)
+	if err != nil {
+		return err
+	}
+	body, err := w.body(ctx, delivery.From)
+	if err != nil {
+		return err
+	}
+	budget, err := w.budget(ctx, book)
+	if err != nil {
+		return err
+	}
+	j := &job{worker: w, Delivery: delivery, book: book, budget: budget, head: delivery.From}
+	report := Report{
+		Key: j.From.Key, Playbook: book.Name, Task: j.Task,
+		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),
+	}
+	turn, err := j.take(ctx, body)
+	fault, fromModel := errors.AsType[*model.Error](err)
+	outage := fromModel && j.waitsOut(fault)
+	if outage {
+		// No call may have been made, and so no check. A task that is over must not wait out the outage.
+		_ = j.checkHead(ctx) // What it learns is in j.head.
+	}
+	turn.TookMS = j.watch.used.Milliseconds()
+	report.Model, report.Usage = turn.Model, turn.Usage
+	if outage && j.head.Ledger.Wants(j.Task) {
+		report.Outage = fault
+	}
+
+	report.Committed, err = j.finish(ctx, turn, err)
+	if j.head.Ledger.Status != ledger.Running {
+		w.bodies.Remove(bodyKey{j.From.Key, j.From.Ledger.Body})
+	}
+	report.Status, report.Ended = j.head.Ledger.Status, time.Now()
+	w.observe(report)
+	// A crash here redelivers the task, and the moved head makes the next worker skip it.
+	return err
+}
+
+func (w *worker) body(ctx context.Context, from bus.Entry) (ledger.Case, error) {
+	key := bodyKey{from.Key, from.Ledger.Body}
+	if body, ok := w.bodies.Get(key); ok {
+		return body, nil
+	}
+	holder := from
+	if holder.Case == nil {
+		var err error
+		if holder, err = w.bus.Record(ctx, from.Key, key.n); err != nil {
+			return ledger.Case{}, err
+		}
+	}
+	body, err := w.bus.Body(ctx, holder)
+	if err == nil && len(holder.Data) <= largestKeptBody {
+		w.bodies.Add(key, body)
+	}
+	return body, err
+}
+
+// take runs the role. A bug that one case sets off fails that case, and not every worker that is handed it.
+func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err error) {
+	defer func() {
+		if recover() != nil {
+			turn, err = ledger.Turn{Task: j.Task}, j.panicked()
+		}
+	}()
+	// The meter checks the head before a model call. Tools and the reader come with no such call.
+	if j.Task.Role == ledger.Facts && len(j.book.Tools) > 0 || j.Task.Step == ledger.StepScan {
+		if err := j.checkHead(ctx); err != nil {
+			return ledger.Turn{Task: j.Task}, trouble(err)
+		}
+	}
+	ctx, stop := j.watch.start(ctx, j.budget.Case.Time, j.From.Worked())
+	defer stop()
+	turn, err = j.runner.Take(ctx, roles.Job{
+		Book: j.book, Case: body, Ledger: j.From.Ledger, Task: j.Task,
+		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j},
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return turn, err
+}
+
+// panicked logs the stack and not the panic's value, which may be a case's text.
+func (j *job) panicked() error {
+	j.log.Error().Str("case", j.From.Key).Bytes("stack", debug.Stack()).Msg("a step panicked")
+	return errors.New("internal error: see the worker's log")
+}
+
+// waitsOut reports whether a model's failure is an outage that the task still has patience for.
+func (j *job) waitsOut(fault *model.Error) bool {
+	return fault.Kind == model.Unavailable && (j.Task.PatienceMS == 0 || time.Since(fault.Since).Milliseconds() < j.Task.PatienceMS)
+}
+
+// finish is the one place where an error becomes a move: commit a failure, put the task off, or drop it.
+func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committed bool, retry error) {
+	fault, fromModel := errors.AsType[*model.Error](err)
+	_, spent := errors.AsType[overBudget](err)
+	_, fromBus := errors.AsType[busTrouble](err)
+	switch {
+	case !j.head.Ledger.Wants(j.Task):
+		// The head is asked, not the error, which a deadline at the same moment may have replaced.
+		return false, nil
+	case err == nil:
+	case errors.Is(err, roles.ErrUnserved):
+		turn.Failure = &ledger.Failure{Kind: ledger.Unserved, Cause: err.Error()}
+	case spent:
+		turn.Failure = &ledger.Failure{Kind: ledger.OverBudget, Cause: err.Error()}
+	case fromModel && j.waitsOut(fault):
+		retry = bus.Later{Wait: fault.Wait}
+	case fromModel && fault.Kind == model.Unusable:
+		turn.Failure = &ledger.Failure{Kind: ledger.Unusable, Cause: err.Error()}
+	case fromBus || ctx.Err() != nil:
+		retry = err
+	default:
+		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}
+	}
+	if retry != nil {
+		if turn.Usage.Calls == 0 {
+			return false, retry
+		}
+		turn.Failure = &ledger.Failure{Kind: ledger.Deferred, Cause: err.Error()}
+	}
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+		defer cancel()
+	}
+	return j.commit(ctx, turn)
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/time/rate"
+
+	"github.com/gavel/gavel/internal/cases/auth"
+)
+
+type callerKey struct{}
+
+// admit lets a request through if its token has the right, and is within its rate.
+func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		caller, known := a.identify(r)
+		switch limit := ctx.Operation().MaxBodyBytes; {
+		case !known:
+			writeProblem(w, http.StatusUnauthorized, "send a token, as Authorization: Bearer SECRET")
+		case caller.Right < needed:
+			writeProblem(w, http.StatusForbidden, fmt.Sprintf("this needs the %s right, and the token of %s has %s", needed, caller.Name, caller.Right))
+		case !a.rates.allow(caller.Name):
+			writeProblem(w, http.StatusTooManyRequests, fmt.Sprintf("the limit is %d requests a second for each caller: send many cases as one batch", a.rates.perSecond))
+		case limit > 0 && r.ContentLength > limit:
+			writeProblem(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is %d bytes; the limit is %d", r.ContentLength, limit))
+		default:
+			// curl -d calls JSON a form. Site keeps real forms of other sites out.
+			r.Header.Set("Content-Type", "application/json")
+			next(huma.WithValue(ctx, callerKey{}, caller))
+		}
+	}
+}
+
+func (a *API) identify(r *http.Request) (auth.Caller, bool) {
+	if a.tokens.Open() {
+		return auth.Caller{Right: auth.Admin}, true
+	}
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	caller, known := a.tokens.Identify(strings.TrimSpace(secret))
+	return caller, known && strings.EqualFold(scheme, "Bearer")
+}
+
+// nameOf returns the name to record: the token's, or without tokens the one given.
+func nameOf(ctx context.Context, given string) string {
+	if caller, _ := ctx.Value(callerKey{}).(auth.Caller); caller.Name != "" {
+		return caller.Name
+	}
+	return given
+}
+
+// rates has a limiter for each token's name, so it cannot grow past their number.
+type rates struct {
+	perSecond int
+	byName    sync.Map
+}
+
+func (r *rates) allow(name string) bool {
+	if r.perSecond == 0 {
+		return true
+	}
+	stored, _ := r.byName.LoadOrStore(name, rate.NewLimiter(rate.Limit(r.perSecond), r.perSecond))
+	limiter, _ := stored.(*rate.Limiter)
+	return limiter.Allow()
+}

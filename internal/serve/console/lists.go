@@ -1,0 +1,98 @@
+package console
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
+)
+
+const pageCases = 50
+
+type listing struct {
+	actions.Page
+	Playbooks []*playbook.Playbook
+}
+
+// Statuses lists what a listed case can be in.
+func (listing) Statuses() []ledger.Status {
+	return []ledger.Status{ledger.Running, ledger.NeedsReview, ledger.NeedsInfo, ledger.Decided, ledger.Failed, ledger.Cancelled}
+}
+
+func (s *Console) list(v *visit, page string, filter index.Filter, order index.Order) (err error) {
+	var l listing
+	if l.Page, err = s.actions.Page(v.Context(), filter, order, v.Query("cursor")); err != nil {
+		return err
+	}
+	if l.Playbooks, err = s.actions.Playbooks(v.Context()); err != nil {
+		return err
+	}
+	return s.show(v, page, l)
+}
+
+func (s *Console) cases(v *visit) error {
+	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Outcome: v.Query("outcome"), Limit: pageCases}
+	if status := v.Query("status"); status != "" {
+		filter.Statuses = []ledger.Status{ledger.Status(status)}
+	}
+	if filter.ID = v.Query("find"); filter.ID != "" {
+		// An id can look like either of the other two, so it is tried first.
+		byID, err := s.actions.Page(v.Context(), filter, index.Newest, "")
+		if err != nil {
+			return err
+		}
+		if len(byID.Cases) == 0 {
+			filter = searching(filter, strings.TrimSpace(filter.ID))
+		}
+	}
+	return s.list(v, "cases.html", filter, index.Newest)
+}
+
+func searching(filter index.Filter, text string) index.Filter {
+	filter.ID = ""
+	if key, value, isPair := strings.Cut(text, "="); isPair {
+		filter.Metadata = map[string]string{key: value}
+	} else if strings.Contains(text, ":") {
+		filter.Cites = text
+	} else {
+		filter.ID = text
+	}
+	return filter
+}
+
+// heldIn leaves out child cases: a held child holds its parent, whose page leads to it.
+func heldIn(playbook string) index.Filter {
+	return index.Filter{Namespace: ledger.Live, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, Limit: pageCases}
+}
+
+func queueOrder(v *visit) index.Order {
+	if v.Query("order") == string(index.Oldest) {
+		return index.Oldest
+	}
+	return index.Riskiest
+}
+
+func (s *Console) queue(v *visit) error {
+	return s.list(v, "queue.html", heldIn(v.Query("playbook")), queueOrder(v))
+}
+
+// claimNext opens the next case in the queue that nobody has claimed.
+func (s *Console) claimNext(v *visit) error {
+	if v.Name == "" {
+		return v.askWhoClaims()
+	}
+	ref, err := s.actions.ClaimNext(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), v.Name)
+	switch {
+	case err != nil:
+		return err
+	case ref.ID == "":
+		return v.goTo(v.URL.RequestURI())
+	}
+	return v.goTo(caseAddress(ref) + "&" + url.Values{"queue": {v.URL.RawQuery}}.Encode())
+}
+
+// Queue is the address of the queue that led to a case, so that the next one comes from there too.
+func (v *visit) Queue() string { return "/review?" + v.Query("queue") }

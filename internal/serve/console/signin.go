@@ -1,0 +1,155 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/internal/cases/auth"
+)
+
+const (
+	sessionCookie = "gavel_session"
+	nameCookie    = "gavel_name"
+	sessionLife   = 12 * time.Hour
+	nameLife      = 365 * 24 * time.Hour
+)
+
+// ownPage keeps a sign-in link from leading to another site.
+var ownPage = regexp.MustCompile(`^/[a-z]*(\?[[:graph:]]*)?$`)
+
+func (s *Console) identify(v *visit) error {
+	if v.Open {
+		v.Allowed = true
+		if name := v.cookie(nameCookie); auth.CheckName(name) == nil {
+			v.Name = name
+		}
+		return nil
+	}
+	session := v.cookie(sessionCookie)
+	caller, known := s.tokens.Resume(session, time.Now())
+	if !known || caller.Right < auth.Reviewer {
+		return nil
+	}
+	ended, err := s.actions.SessionEnded(v.Context(), session)
+	if err == nil && !ended {
+		v.Name, v.Allowed = caller.Name, true
+	}
+	return err
+}
+
+func (v *visit) cookie(name string) string {
+	cookie, err := v.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	value, _ := url.QueryUnescape(cookie.Value) // A damaged one is as good as none.
+	return value
+}
+
+func (v *visit) setCookie(name, value string, life time.Duration) {
+	overTLS := v.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.Header.Get("Origin"), "https://")
+	http.SetCookie(v.w, &http.Cookie{ //nolint:gosec // Secure wherever there is TLS
+		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true,
+		SameSite: http.SameSiteLaxMode, Secure: overTLS,
+	})
+}
+
+func (s *Console) signedIn(handle func(*visit) error) func(*visit) error {
+	return func(v *visit) error {
+		// A form names the person that it was shown to.
+		switch author := v.PostForm.Get("as"); {
+		case author != "" && v.Name == "":
+			v.Refusal = &actions.Refusal{Status: http.StatusForbidden, Message: "your session has ended, so nothing was stored"}
+			return s.signInForm(v)
+		case author != "" && author != v.Name:
+			clear(v.PostForm) // Its text is not this person's to see.
+			return &actions.Refusal{Status: http.StatusForbidden, Message: "this form was opened under another name, so nothing was stored"}
+		case !v.Allowed:
+			return v.askWho()
+		}
+		return handle(v)
+	}
+}
+
+// SignIn is the address of the sign-in form that leads back to this page.
+func (v *visit) SignIn() string {
+	if v.URL.Path == "/sign-in" {
+		return v.URL.RequestURI()
+	}
+	return "/sign-in?" + url.Values{"next": {v.URL.RequestURI()}}.Encode()
+}
+
+func (v *visit) askWho() error { return v.goTo(v.SignIn()) }
+
+// askWhoClaims asks for a name, and has the claim sent again once it is given.
+func (v *visit) askWhoClaims() error {
+	return v.goTo(v.SignIn() + "&do=claim")
+}
+
+// takeName remembers the name that a form gives, on a server without tokens.
+func (v *visit) takeName() error {
+	name := strings.TrimSpace(v.PostForm.Get("by"))
+	if err := auth.CheckName(name); err != nil {
+		return actions.Invalid("by", err.Error())
+	}
+	v.Name = name
+	v.setCookie(nameCookie, name, nameLife)
+	return nil
+}
+
+func (s *Console) signInForm(v *visit) error { return s.show(v, "sign-in.html", nil) }
+
+func (s *Console) signIn(v *visit) error {
+	if err := s.admit(v); err != nil {
+		v.Refusal = s.actions.Explain(err)
+		return s.signInForm(v)
+	}
+	switch next := v.Query("next"); {
+	case !ownPage.MatchString(next) || next == "/upload":
+		return v.goTo("/")
+	case v.Open && v.PostForm.Get("do") == "claim":
+		// 307 has the browser post the same form there.
+		http.Redirect(v.w, v.Request, next, http.StatusTemporaryRedirect)
+		return nil
+	default:
+		return v.goTo(next)
+	}
+}
+
+func (s *Console) admit(v *visit) error {
+	if v.Open {
+		return v.takeName()
+	}
+	secret := strings.TrimSpace(v.PostForm.Get("token"))
+	switch caller, known := s.tokens.Identify(secret); {
+	case !known:
+		return &actions.Refusal{Status: http.StatusForbidden, Message: "this is not the secret of any token"}
+	case caller.Right < auth.Reviewer:
+		return &actions.Refusal{Status: http.StatusForbidden, Message: "this token can only submit: the console needs a reviewer's or an admin's"}
+	}
+	// A session is told from another by its last second, which one that was just signed out of may share.
+	for until := time.Now().Add(sessionLife); ; until = until.Add(-time.Second) {
+		session, _ := s.tokens.Session(secret, until)
+		ended, err := s.actions.SessionEnded(v.Context(), session)
+		if err != nil {
+			return err
+		}
+		if !ended {
+			v.setCookie(sessionCookie, session, sessionLife)
+			return nil
+		}
+	}
+}
+
+func (s *Console) signOut(v *visit) error {
+	if v.Allowed && !v.Open {
+		if err := s.actions.EndSession(v.Context(), v.cookie(sessionCookie)); err != nil {
+			return err
+		}
+	}
+	return v.goTo("/sign-in")
+}
