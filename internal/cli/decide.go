@@ -13,7 +13,7 @@ import (
 
 	"github.com/gavel/gavel/internal/cases/batch"
 	"github.com/gavel/gavel/internal/cases/render"
-	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -49,8 +49,8 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	if err := d.start(); err != nil {
 		return err
 	}
-	if d.store.nats == "" && !bus.HoldsStore(d.store.data) {
-		if err := requireModels(d.runner, d.playbooks.files, ledger.Roles()); err != nil {
+	if d.store.nats == "" && !server.HoldsStore(d.store.data) {
+		if err := requireModels(d.given, d.playbooks.files, ledger.Roles()); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 		d.say("Deciding afresh, with no events. To read or resume these cases, pass --namespace %s.", d.store.namespace)
 		d.howToResume = "to resume, run the command again with --namespace " + d.store.namespace + " in place of --fresh"
 	}
-	s, err := d.input.open(ctx, d.app, true)
+	s, err := d.input.open(ctx, d.app, access{host: true, models: d.given})
 	if err != nil {
 		return err
 	}

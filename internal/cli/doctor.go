@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel/gavel"
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/internal/cli/doctor"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -70,7 +72,7 @@ func (c *checkup) tell(findings ...doctor.Finding) {
 
 // checkStore returns nil if there is no store to be had.
 func (c *checkup) checkStore(ctx context.Context) *store {
-	if c.store.nats == "" && !bus.HoldsStore(c.store.data) {
+	if c.store.nats == "" && !server.HoldsStore(c.store.data) {
 		c.tell(doctor.Found(doctor.OK, "store", "there is none in %s yet; `gavel decide` or `gavel serve` makes it", c.store.data))
 		return nil
 	}
@@ -83,7 +85,7 @@ func (c *checkup) checkStore(ctx context.Context) *store {
 		c.tell(finding)
 		return nil
 	}
-	if c.served = !s.unattended(); s.dir != nil {
+	if c.served = !s.unattended(); c.store.nats == "" {
 		c.tell(doctor.Found(doctor.OK, "store", "embedded, in %s, as one copy; `gavel backup` makes another", c.store.data))
 	} else {
 		c.tell(doctor.Found(doctor.OK, "store", "reached through --nats"))
@@ -135,8 +137,8 @@ func (c *checkup) checkModels(ctx context.Context) {
 	}
 	var lacking []string
 	for _, book := range c.books {
-		if roles := doctor.Lacking(runner, book, ledger.Roles()); len(roles) > 0 {
-			lacking = append(lacking, fmt.Sprintf("%s in playbook %s", strings.Join(roles, ", "), book.Name))
+		if none, ok := errors.AsType[*gavel.NoModelError](gavel.Models{Model: runner.Default}.Require(ledger.Roles(), book)); ok {
+			lacking = append(lacking, fmt.Sprintf("%s in playbook %s", strings.Join(none.Speakers, ", "), book.Name))
 		}
 		c.tell(doctor.Playbook(runner, book)...)
 	}

@@ -10,12 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel/gavel"
 	"github.com/gavel/gavel/internal/cases/batch"
 	"github.com/gavel/gavel/internal/cli/doctor"
-	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
 	"github.com/gavel/gavel/pkg/roles"
 )
@@ -27,6 +26,7 @@ type hosting struct {
 	models   modelFlags
 	patience batch.Patience
 
+	given       gavel.Models
 	runner      roles.Runner
 	progress    *progress
 	howToResume string
@@ -38,7 +38,7 @@ func (h *hosting) register(cmd *cobra.Command) {
 	h.input.register(cmd)
 	h.models.register(cmd)
 	h.models.registerConcurrency(cmd)
-	cmd.Flags().DurationVar(&h.patience.Limit, "patience", 20*time.Second,
+	cmd.Flags().DurationVar(&h.patience.Limit, "patience", gavel.DefaultPatience,
 		fmt.Sprintf("how long a model may stay unavailable before the run ends; a throttle gets %d times as long", batch.ThrottleFactor))
 }
 
@@ -47,10 +47,10 @@ func (h *hosting) start() (err error) {
 	if h.patience.Limit < 0 {
 		return errors.New("--patience cannot be negative")
 	}
-	if h.runner, err = h.models.runner(); err != nil {
+	if h.given, err = h.models.models(h.say); err != nil {
 		return err
 	}
-	if err := h.models.giveReader(&h.runner, h.say); err != nil {
+	if h.runner, err = h.given.Runner(); err != nil {
 		return err
 	}
 	h.progress = newProgress(h.stderr)
@@ -64,7 +64,7 @@ func (h *hosting) attend(ctx context.Context, s *store) (_ context.Context, stop
 	var background sync.WaitGroup
 	h.begin = sync.OnceFunc(func() {
 		h.progress.start()
-		background.Go(func() { h.work(ctx, s, end) })
+		background.Go(func() { end(h.work(ctx, s, end)) })
 		background.Go(func() {
 			doctor.WatchQueues(ctx, s.Bus,
 				func(queues []bus.Backlog) { h.progress.update(func() { h.progress.Queues = queues }) },
@@ -81,7 +81,7 @@ func (h *hosting) attend(ctx context.Context, s *store) (_ context.Context, stop
 // serve starts the roles, given that they have a model for these playbooks.
 func (h *hosting) serve(s *store, books []*playbook.Playbook) error {
 	if s.hosting {
-		if err := requireModels(h.runner, books, ledger.Roles()); err != nil {
+		if err := requireModels(h.given, books, ledger.Roles()); err != nil {
 			return err
 		}
 	} else if h.runner.Default.Model != "" {
@@ -92,31 +92,20 @@ func (h *hosting) serve(s *store, books []*playbook.Playbook) error {
 }
 
 // work runs the roles from the moment that this process is the data directory's host.
-func (h *hosting) work(ctx context.Context, s *store, end context.CancelCauseFunc) {
-	if s.dir == nil {
-		return
-	}
-	if hosting, err := s.dir.Host(ctx); !hosting {
-		end(err)
-		return
-	}
-	runner := h.runner
-	runner.Client = model.NewClient(model.Options{OnState: func(endpoint string, down bool, cause string) {
-		if down {
-			h.say("Waiting for %s: %s", endpoint, cause)
-		}
-	}})
-	worker.Run(ctx, s.Bus, worker.Options{
-		Roles: ledger.Roles(), Runner: runner, Concurrency: h.models.concurrency,
-		Drain: usualDrain, Playbook: h.playbooks.sole(), Log: h.log,
-		Observe: func(report worker.Report) {
+func (h *hosting) work(ctx context.Context, s *store, end context.CancelCauseFunc) error {
+	return s.engine.Serve(ctx, gavel.Serving{
+		AsHost: true, Concurrency: h.models.concurrency, ArchiveAfter: -1, Playbook: h.playbooks.sole(),
+		OnOutage: func(endpoint string, down bool, cause string) {
+			if down {
+				h.say("Waiting for %s: %s", endpoint, cause)
+			}
+		},
+		Observe: func(report gavel.Report) {
 			h.progress.update(func() { h.progress.Calls += report.Usage.Calls })
-			// A juror's outage holds its own case in the end, so the run can go on.
-			ours := slices.ContainsFunc(h.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook })
-			if !ours || report.Outage != nil && report.Task.PatienceMS > 0 {
+			if !slices.ContainsFunc(h.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook }) {
 				return
 			}
-			if err := h.patience.Note(report.Usage, report.Outage, time.Now()); err != nil {
+			if err := h.patience.Note(report.Usage, report.Blocking(), time.Now()); err != nil {
 				end(fmt.Errorf("%w\nThe cases are stored: %s", err, h.howToResume))
 			}
 		},

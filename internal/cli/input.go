@@ -41,8 +41,9 @@ func (in *input) check(a *app, paths []string) error {
 	return in.playbooks.read(a)
 }
 
-func (in *input) open(ctx context.Context, a *app, host bool) (*store, error) {
-	s, err := a.open(ctx, access{create: len(in.playbooks.files) > 0, host: host})
+func (in *input) open(ctx context.Context, a *app, need access) (*store, error) {
+	need.create = len(in.playbooks.files) > 0
+	s, err := a.open(ctx, need)
 	if err != nil {
 		return nil, err
 	}

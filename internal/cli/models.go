@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel/gavel/internal/cli/doctor"
+	"github.com/gavel/gavel"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -17,8 +16,7 @@ import (
 )
 
 const (
-	keyVariable      = "GAVEL_API_KEY"
-	usualConcurrency = 8
+	keyVariable = "GAVEL_API_KEY"
 
 	howToGetAModel = `Name any OpenAI-compatible endpoint, with its key (if it has one) in GAVEL_API_KEY:
   --model-url https://api.openai.com/v1 --model MODEL
@@ -36,7 +34,7 @@ type modelFlags struct {
 
 func (m *modelFlags) register(cmd *cobra.Command) {
 	flags, c := cmd.Flags(), &m.config
-	m.concurrency = usualConcurrency
+	m.concurrency = gavel.DefaultConcurrency
 	flags.StringVar(&c.URL, "model-url", "", "base `URL` of the default model's API; the key goes in "+keyVariable)
 	flags.StringVar(&c.Model, "model", "", "`NAME` of the default model")
 	flags.StringVar(&c.Provider, "model-provider", "", "openai, azure, anthropic, deepseek, qwen, gemini, openrouter, vllm, llamacpp, ollama or generic (default: by URL)")
@@ -51,7 +49,7 @@ func (m *modelFlags) register(cmd *cobra.Command) {
 }
 
 func (m *modelFlags) registerConcurrency(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&m.concurrency, "concurrency", usualConcurrency, "model calls in flight, per role and process")
+	cmd.Flags().IntVar(&m.concurrency, "concurrency", gavel.DefaultConcurrency, "model calls in flight, per role and process")
 	m.registerReader(cmd)
 }
 
@@ -59,46 +57,39 @@ func (m *modelFlags) registerReader(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&m.reader, "reader", reader.Default, "the built-in reader: the `NAME` of a release, a folder of weights, or off")
 }
 
-// giveReader lets a runner load the reader when a finding first needs it. say is told of a download, and of any failure.
-func (m *modelFlags) giveReader(runner *roles.Runner, say func(format string, args ...any)) (err error) {
-	if m.reader == "off" {
-		return nil
+// models checks the flags. say is told of the reader's download, and of any failure.
+func (m *modelFlags) models(say func(format string, args ...any)) (gavel.Models, error) {
+	models := gavel.Models{Reader: m.reader, Say: say}
+	switch config := m.config; {
+	case m.concurrency < 1:
+		return models, errors.New("--concurrency must be at least 1")
+	case config.Model == "" && config.URL == "":
+	case config.Model == "":
+		return models, errors.New("--model-url needs --model NAME too")
+	case config.URL == "" && config.Provider == "":
+		return models, errors.New("--model needs --model-url or --model-provider too.\n" + howToGetAModel)
+	default:
+		if models.Model = config; os.Getenv(keyVariable) != "" {
+			models.Model.APIKeyEnv = keyVariable
+		}
 	}
-	if runner.Reader, err = roles.ReaderNamed(m.reader, say); err != nil {
-		return fmt.Errorf("--reader: %w", err)
-	}
-	return nil
+	_, err := models.Runner()
+	return models, err
 }
 
 // runner has no client yet, so that the flags can be checked before anything starts.
 func (m *modelFlags) runner() (roles.Runner, error) {
-	if m.concurrency < 1 {
-		return roles.Runner{}, errors.New("--concurrency must be at least 1")
+	models, err := m.models(nil)
+	if err != nil {
+		return roles.Runner{}, err
 	}
-	config := m.config
-	switch {
-	case config.Model == "" && config.URL == "":
-		return roles.Runner{}, nil
-	case config.Model == "":
-		return roles.Runner{}, errors.New("--model-url needs --model NAME too")
-	case config.URL == "" && config.Provider == "":
-		return roles.Runner{}, errors.New("--model needs --model-url or --model-provider too.\n" + howToGetAModel)
-	}
-	if os.Getenv(keyVariable) != "" {
-		config.APIKeyEnv = keyVariable
-	}
-	if err := config.Validate(); err != nil {
-		return roles.Runner{}, fmt.Errorf("the default model: %w", err)
-	}
-	return roles.Runner{Default: config}, nil
+	return models.Runner()
 }
 
 // requireModels checks that each of the served roles has a model wherever a playbook can call on it.
-func requireModels(runner roles.Runner, books []*playbook.Playbook, served []ledger.Role) error {
-	for _, book := range books {
-		if lacking := doctor.Lacking(runner, book, served); len(lacking) > 0 {
-			return fmt.Errorf("no model is configured for %s in playbook %s.\n%s", strings.Join(lacking, ", "), book.Name, howToGetAModel)
-		}
+func requireModels(models gavel.Models, books []*playbook.Playbook, served []ledger.Role) error {
+	if err := models.Require(served, books...); err != nil {
+		return fmt.Errorf("%w.\n%s", err, howToGetAModel)
 	}
 	return nil
 }

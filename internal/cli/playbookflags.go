@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -60,7 +60,7 @@ func (p *playbookFlags) read(a *app) error {
 		}
 		p.files = append(p.files, book)
 	}
-	if len(p.files) == 0 && a.store.nats == "" && !bus.HoldsStore(a.store.data) {
+	if len(p.files) == 0 && a.store.nats == "" && !server.HoldsStore(a.store.data) {
 		return errNoPlaybook
 	}
 	return nil

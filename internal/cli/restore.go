@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 )
 
@@ -46,9 +47,9 @@ func restoreCommand(a *app) *cobra.Command {
 func (a *app) restore(ctx context.Context, opts bus.Options, backup io.Reader) (bus.BackupSummary, error) {
 	opts.Auth, opts.Log = a.store.auth, a.log
 	if a.store.nats != "" {
-		return bus.Restore(ctx, a.store.nats, opts, backup)
+		return bus.Restore(ctx, bus.At(a.store.nats), opts, backup)
 	}
-	dir, err := bus.OpenDir(a.store.data, a.log)
+	dir, err := server.OpenDir(a.store.data, a.log)
 	if err != nil {
 		return bus.BackupSummary{}, err
 	}

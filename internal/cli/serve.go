@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,17 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel/gavel/internal/engine/worker"
+	"github.com/gavel/gavel"
 	"github.com/gavel/gavel/internal/serve/api"
 	"github.com/gavel/gavel/internal/serve/telemetry"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/model"
-	"github.com/gavel/gavel/pkg/playbook"
 )
-
-// usualDrain fits within the 30 seconds that Kubernetes allows by default.
-const usualDrain = 25 * time.Second
 
 type serve struct {
 	*app
@@ -66,8 +63,8 @@ func serveCommand(a *app) *cobra.Command {
 	registerLayout(cmd, &v.access.Options)
 	flags.IntVar(&v.access.Streams, "streams", 0, "streams that share the log, fixed when the store is made (default 1)")
 	flags.Int64Var(&v.access.MaxLogBytes, "max-log-bytes", 0, "size limit of each log stream; -1 lifts it")
-	flags.DurationVar(&v.archiveAfter, "archive-after", 24*time.Hour, "age at which finished cases are compressed; 0 for never")
-	flags.DurationVar(&v.drain, "drain", usualDrain, "how long steps under way may take after SIGTERM")
+	flags.DurationVar(&v.archiveAfter, "archive-after", gavel.DefaultArchiveAfter, "age at which finished cases are compressed; 0 for never")
+	flags.DurationVar(&v.drain, "drain", gavel.DefaultDrain, "how long steps under way may take after SIGTERM")
 	flags.StringVar(&v.profile, "cpu-profile", "", "write a Go CPU profile of the whole run to this `FILE`")
 	return cmd
 }
@@ -81,23 +78,19 @@ func (v *serve) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	runner, err := v.models.runner()
-	if err != nil {
-		return err
-	}
-	if err := v.models.giveReader(&runner, func(format string, args ...any) { v.log.Warn().Msgf(format, args...) }); err != nil {
+	if v.access.models, err = v.models.models(nil); err != nil {
 		return err
 	}
 	if err := v.playbooks.read(v.app); err != nil {
 		return err
 	}
 	if v.store.nats == "" {
-		// A directory of no path only checks the address, so that a refusal comes before anything listens.
-		if err := new(bus.Dir).Listen(v.access.listen, v.store.auth.Token); err != nil {
+		// A refusal must come before anything listens.
+		if err := server.CheckAddress(v.access.listen, v.store.auth.Token); err != nil {
 			return fmt.Errorf("--nats-listen: %w", err)
 		}
 	}
-	if err := requireModels(runner, v.playbooks.files, served); err != nil {
+	if err := requireModels(v.access.models, v.playbooks.files, served); err != nil {
 		return err
 	}
 	// Probes are answered while a large store is still being opened.
@@ -120,12 +113,12 @@ func (v *serve) run(ctx context.Context) error {
 	if err := v.playbooks.store(ctx, v.app, s); err != nil {
 		return err
 	}
-	if err := requireModels(runner, v.playbooks.all, served); err != nil {
+	if err := requireModels(v.access.models, v.playbooks.all, served); err != nil {
 		return err
 	}
-	if runner.Reader != nil && slices.Contains(served, ledger.Facts) && slices.ContainsFunc(v.playbooks.all, (*playbook.Playbook).UsesReader) {
-		// The first case should not have to wait for a download. A failure is logged, and tried again when a case needs it.
-		go func() { _, _ = runner.Reader(ctx) }()
+	if slices.Contains(served, ledger.Facts) {
+		// A failure is logged, and tried again when a case needs it.
+		go func() { _ = s.engine.LoadReader(ctx, v.playbooks.all...) }()
 	}
 	stopWebhooks, err := v.webhooks.start(ctx, v.app, s, v.drain)
 	if err != nil {
@@ -137,7 +130,6 @@ func (v *serve) run(ctx context.Context) error {
 		return err
 	}
 	defer v.flush(ctx, observer)
-	runner.Client = model.NewClient(model.Options{OnState: observer.EndpointState})
 
 	if v.listen != "off" {
 		defer v.openSite(ctx, site, s)()
@@ -145,19 +137,17 @@ func (v *serve) run(ctx context.Context) error {
 	}
 
 	started := v.log.Info().Str("roles", listOf(served))
-	if s.dir != nil {
-		started = started.Str("nats", "nats://"+s.dir.Address()).Bool("host", s.hosting)
-		// If the host leaves, this process takes over its directory and its address.
-		go func() { _, _ = s.dir.Host(ctx) }()
+	if address := s.engine.Address(); address != "" {
+		started = started.Str("nats", "nats://"+address).Bool("host", s.hosting)
 	}
 	started.Msg("serving")
 	health.Serve(ctx, s.Ping, observer.Handler())
 	defer context.AfterFunc(ctx, func() { v.log.Info().Msg("draining") })()
-	worker.Run(ctx, s.Bus, worker.Options{
-		Roles: served, Runner: runner, Concurrency: v.models.concurrency, Drain: v.drain,
-		ArchiveAfter: v.archiveAfter, Playbook: v.playbooks.sole(), Log: v.log, Observe: observer.Observe,
+	// To the library, nothing given means the default.
+	return s.engine.Serve(ctx, gavel.Serving{
+		Roles: append([]ledger.Role{}, served...), Drain: cmp.Or(v.drain, -1), ArchiveAfter: cmp.Or(v.archiveAfter, -1),
+		Concurrency: v.models.concurrency, Playbook: v.playbooks.sole(), Observe: observer.Observe, OnOutage: observer.EndpointState,
 	})
-	return nil
 }
 
 func (v *serve) startListeners(site *api.Site) (stop func(), err error) {

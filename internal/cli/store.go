@@ -4,19 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gavel/gavel"
 	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
-
-// hostPatience outlasts another command's glance at the host lock.
-const hostPatience = 200 * time.Millisecond
 
 type storeFlags struct {
 	data, nats, namespace, child string
@@ -25,7 +23,7 @@ type storeFlags struct {
 }
 
 func (f *storeFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.data, "data", ".gavel", "`DIR` of the embedded server")
+	flags.StringVar(&f.data, "data", gavel.DefaultData, "`DIR` of the embedded server")
 	flags.StringVar(&f.nats, "nats", "", "`URL`s of an outside NATS server or cluster, separated by commas")
 	flags.StringVar(&f.auth.Token, "nats-token", "", "token for --nats, or the one that --nats-listen demands")
 	flags.StringVar(&f.auth.Creds, "nats-creds", "", "NATS credentials `FILE`")
@@ -44,61 +42,39 @@ type access struct {
 	// host asks to own the data directory, on the address listen if that is set.
 	host   bool
 	listen string
+	models gavel.Models
 	bus.Options
 }
 
-// store is an open connection.
+// store is an open Gavel, with a client for the namespace that was asked for.
 type store struct {
 	*bus.Bus
+	engine    *gavel.Gavel
 	client    *client.Client
 	playbooks *playbooks.Store
-	// dir is nil under --nats.
-	dir      *bus.Dir
+	// hosting is as it was on opening.
 	hosting  bool
 	indexDir string
 }
 
 func (a *app) open(ctx context.Context, need access) (*store, error) {
-	need.Auth, need.Log = a.store.auth, a.log
-	s := &store{}
-	if a.store.nats == "" || a.store.dataFlag.Changed {
-		s.indexDir = a.store.data
+	need.Auth = a.store.auth
+	opts := gavel.Options{Data: a.store.data, NATS: a.store.nats, Guest: !need.host, Store: need.Options, Models: need.models, Log: a.log}
+	if opts.NATS == "" {
+		opts.Listen = need.listen
+		if !need.create && !server.HoldsStore(opts.Data) {
+			return nil, fmt.Errorf("there are no cases in %s: run `gavel decide` or `gavel serve` first, or name a store with --data or --nats", opts.Data)
+		}
 	}
-	var err error
-	if a.store.nats != "" {
-		s.Bus, err = bus.Connect(ctx, a.store.nats, need.Options)
-	} else {
-		err = a.openDir(ctx, s, need)
-	}
+	g, err := gavel.Open(ctx, opts)
 	if err != nil {
-		s.close()
 		return nil, err
 	}
-	s.client, s.playbooks = client.New(s.Bus).In(a.store.namespace), playbooks.New(s.Bus)
+	s := &store{Bus: g.Bus(), engine: g, client: g.In(a.store.namespace), playbooks: playbooks.New(g.Bus()), hosting: g.Hosting()}
+	if opts.NATS == "" || a.store.dataFlag.Changed {
+		s.indexDir = opts.Data
+	}
 	return s, nil
-}
-
-func (a *app) openDir(ctx context.Context, s *store, need access) (err error) {
-	if !need.create && !bus.HoldsStore(a.store.data) {
-		return fmt.Errorf("there are no cases in %s: run `gavel decide` or `gavel serve` first, or name a store with --data or --nats", a.store.data)
-	}
-	if s.dir, err = bus.OpenDir(a.store.data, a.log); err != nil {
-		return err
-	}
-	if need.listen != "" {
-		if err := s.dir.Listen(need.listen, a.store.auth.Token); err != nil {
-			return err
-		}
-	}
-	if need.host {
-		brief, cancel := context.WithTimeout(ctx, hostPatience)
-		defer cancel()
-		if s.hosting, err = s.dir.Host(brief); err != nil {
-			return err
-		}
-	}
-	s.Bus, err = s.dir.Connect(ctx, need.Options)
-	return err
 }
 
 // with runs work on a store that exists already.
@@ -111,17 +87,10 @@ func (a *app) with(ctx context.Context, work func(*store) error) error {
 	return work(s)
 }
 
-func (s *store) close() {
-	if s.Bus != nil {
-		s.Close()
-	}
-	if s.dir != nil {
-		s.dir.Close()
-	}
-}
+func (s *store) close() { s.engine.Close() }
 
 // unattended reports whether no process is there to work on the store's cases.
-func (s *store) unattended() bool { return s.dir != nil && !s.hosting && !s.dir.Hosted() }
+func (s *store) unattended() bool { return s.engine.Unattended() }
 
 // withIndex runs work on an index that has caught up with the log.
 func (s *store) withIndex(ctx context.Context, work func(*index.Index) error) (err error) {

@@ -65,7 +65,7 @@ func (e *study) conduct(ctx context.Context, files []string, conduct func(contex
 	if err := e.prepare(ctx, files); err != nil {
 		return err
 	}
-	if e.opened, err = e.app.open(ctx, access{create: len(files) > 0, host: !e.dryRun}); err != nil {
+	if e.opened, err = e.app.open(ctx, access{create: len(files) > 0, host: !e.dryRun, models: e.given}); err != nil {
 		return err
 	}
 	defer e.opened.close()

@@ -28,7 +28,7 @@ func submit(ctx context.Context, a *app, in *input, files []string) error {
 	if err := in.check(a, files); err != nil {
 		return err
 	}
-	s, err := in.open(ctx, a, false)
+	s, err := in.open(ctx, a, access{})
 	if err != nil {
 		return err
 	}

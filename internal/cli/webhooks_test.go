@@ -12,8 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
 	"github.com/gavel/gavel/internal/serve/webhook"
-	"github.com/gavel/gavel/pkg/bus"
 )
 
 const webhookSecret = "whsec_dHdlbnR5LWZvdXIgYnl0ZXMgb3IgbW9yZSwgZm9yIHRlc3Rz" //nolint:gosec // made up for tests
@@ -62,8 +63,9 @@ func TestAnOperatorSeesAndMendsAReceiver(t *testing.T) {
 	d.gavel("webhooks").exits(0).says("no receivers")
 
 	a := &app{stderr: io.Discard}
-	dir := must(bus.OpenDir(d.data, a.log))
-	s := &store{dir: dir, Bus: must(dir.Connect(t.Context(), bus.Options{}))}
+	a.store.register(pflag.NewFlagSet("", pflag.PanicOnError))
+	a.store.data = d.data
+	s := must(a.open(t.Context(), access{}))
 	defer s.close()
 	flags := webhookFlags{receivers: must(webhook.Parse("hooks.yaml",
 		"webhooks: [{name: shop, secret_env: S, url: '"+receiver.URL+"'}]", func(string) string { return webhookSecret }))}

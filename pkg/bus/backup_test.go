@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -29,7 +30,7 @@ func (s *site) restore(file io.Reader) (bus.BackupSummary, error) {
 	if s.dir != nil {
 		return s.dir.Restore(s.ctx, bus.Options{}, file)
 	}
-	return bus.Restore(s.ctx, s.url, bus.Options{}, file)
+	return bus.Restore(s.ctx, bus.At(s.url), bus.Options{}, file)
 }
 
 func (s *site) restored(file []byte) *site {
@@ -243,7 +244,7 @@ func TestRestoreOfADamagedFileLeavesNothing(t *testing.T) {
 	dir := emptyDir(t)
 	_, err := dir.restore(bytes.NewReader(file[:len(file)/2]))
 	refused(t, err, "cut short or damaged")
-	equal(t, "HoldsStore", bus.HoldsStore(dir.path), false)
+	equal(t, "HoldsStore", server.HoldsStore(dir.path), false)
 }
 
 type readerFunc func([]byte) (int, error)

@@ -1,6 +1,6 @@
 // Package bus keeps Gavel's state in NATS JetStream: the compare-and-set log of
 // every case, the queues that read it, events, playbooks and shared counters.
-// It is the only package that imports NATS, and it knows no debate rules.
+// It knows no debate rules.
 package bus
 
 import (
@@ -84,14 +84,15 @@ type Bus struct {
 
 // Connect opens the store on a NATS server, or on a cluster given as a comma-separated list.
 func Connect(ctx context.Context, servers string, opts Options) (*Bus, error) {
-	conn, err := dial(servers, opts)
+	conn, err := Dial(servers, opts)
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, conn, opts)
+	return New(ctx, conn, opts)
 }
 
-func dial(servers string, opts Options, extra ...nats.Option) (*nats.Conn, error) {
+// Dial connects to NATS with the settings that a store needs.
+func Dial(servers string, opts Options, extra ...nats.Option) (*nats.Conn, error) {
 	options := []nats.Option{
 		nats.Name("gavel"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
 		// A frozen server is left within a few seconds. Writes fail meanwhile, and their callers retry.

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -26,9 +27,9 @@ func (s *site) neighbour() *site {
 func TestOthersConnectToTheOwnerAndOneTakesOverWhenItLeaves(t *testing.T) {
 	t.Parallel()
 	owner := emptyDir(t)
-	equal(t, "a store at first", bus.HoldsStore(owner.path), false)
+	equal(t, "a store at first", server.HoldsStore(owner.path), false)
 	owner.open(bus.Options{}).load(testbed.Playbook).submit("a")
-	equal(t, "a store", bus.HoldsStore(owner.path), true)
+	equal(t, "a store", server.HoldsStore(owner.path), true)
 	guests := []*site{owner.neighbour().open(bus.Options{}), owner.neighbour().open(bus.Options{})}
 	equal(t, "the guest's server", guests[0].dir.Address(), owner.dir.Address())
 
@@ -87,7 +88,7 @@ func TestTheNoteOfAKilledOwnerIsIgnored(t *testing.T) {
 
 func TestThePrivateServerNeedsItsToken(t *testing.T) {
 	t.Parallel()
-	dir := must(bus.OpenDir(t.TempDir(), zerolog.Nop()))(t)
+	dir := must(server.OpenDir(t.TempDir(), zerolog.Nop()))(t)
 	defer dir.Close()
 	defer must(dir.Connect(t.Context(), bus.Options{}))(t).Close()
 	_, err := nats.Connect(dir.Address())

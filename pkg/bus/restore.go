@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -20,15 +21,15 @@ import (
 
 var errHasStore = errors.New("there is already a Gavel store here: restore into an empty data directory or NATS account")
 
-// Restore makes a store from a backup, on a server or cluster that has none. It
-// takes the replicas and any new log limit from opts. If it fails, it removes what it made.
-func Restore(ctx context.Context, servers string, opts Options, r io.Reader) (BackupSummary, error) {
-	return restore(ctx, opts, r, func() (*nats.Conn, error) { return dial(servers, opts) })
-}
+// retryPause is the wait for a cluster to catch up.
+const retryPause = 100 * time.Millisecond
 
-// Restore is the package's Restore for a data directory.
-func (d *Dir) Restore(ctx context.Context, opts Options, r io.Reader) (BackupSummary, error) {
-	return restore(ctx, opts, r, func() (*nats.Conn, error) { return d.dial(ctx, opts) })
+// Dialer reaches the servers that a store is to be made on.
+type Dialer func(context.Context, Options) (*nats.Conn, error)
+
+// At is the Dialer for a server, or for a cluster given as a comma-separated list.
+func At(servers string) Dialer {
+	return func(_ context.Context, opts Options) (*nats.Conn, error) { return Dial(servers, opts) }
 }
 
 type restoration struct {
@@ -40,13 +41,16 @@ type restoration struct {
 	claim uint64
 }
 
-func restore(ctx context.Context, opts Options, r io.Reader, connect func() (*nats.Conn, error)) (BackupSummary, error) {
+// Restore makes a store from a backup, on a server or cluster that has none. It
+// takes the replicas and any new log limit from opts. If it fails, it removes what it made.
+// It connects only once r is seen to be a backup.
+func Restore(ctx context.Context, connect Dialer, opts Options, r io.Reader) (BackupSummary, error) {
 	ctx = undated{ctx}
 	x := &restoration{tape: &tapeReader{tar: tar.NewReader(r)}}
 	if err := x.readManifest(opts); err != nil {
 		return BackupSummary{}, err
 	}
-	conn, err := connect()
+	conn, err := connect(ctx, opts)
 	if err != nil {
 		return BackupSummary{}, err
 	}
@@ -214,7 +218,7 @@ func (x *restoration) loadAndOpen(ctx context.Context, name string, adjust func(
 		if err != nil || replicated(stream.CachedInfo()) {
 			return stream, saved.State.LastSeq, err
 		}
-		if err := Sleep(ctx, lockPoll); err != nil {
+		if err := Sleep(ctx, retryPause); err != nil {
 			return nil, 0, err
 		}
 	}

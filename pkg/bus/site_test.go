@@ -23,6 +23,7 @@ import (
 	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/internal/engine/worker"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/client"
@@ -42,7 +43,7 @@ type site struct {
 	// path holds every server's files.
 	path string
 	// dir is set for an embedded server.
-	dir *bus.Dir
+	dir *server.Dir
 
 	bus    *bus.Bus
 	client *client.Client
@@ -64,7 +65,7 @@ func emptyDir(t *testing.T) *site {
 const dirToken = "a-token"
 
 func (s *site) useDir() {
-	s.dir = must(bus.OpenDir(s.path, zerolog.Nop()))(s.t)
+	s.dir = must(server.OpenDir(s.path, zerolog.Nop()))(s.t)
 	s.t.Cleanup(s.dir.Close)
 	check(s.t, s.dir.Listen("127.0.0.1:0", dirToken))
 }

@@ -118,7 +118,7 @@ func (b *Bus) loadStream(ctx context.Context, tape *tapeReader, name string, adj
 func (b *Bus) feed(ctx context.Context, inlet string, chunk []byte) error {
 	for deadline := time.Now().Add(requestTimeout); ; {
 		err := b.call(ctx, chunkPatience, inlet, chunk, nil)
-		if !errors.Is(err, nats.ErrNoResponders) || time.Now().After(deadline) || Sleep(ctx, lockPoll) != nil {
+		if !errors.Is(err, nats.ErrNoResponders) || time.Now().After(deadline) || Sleep(ctx, retryPause) != nil {
 			return err
 		}
 	}

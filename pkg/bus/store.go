@@ -15,6 +15,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// StateStream is the first stream that a store gets.
+const StateStream = stateStream
+
 const (
 	eventsStream    = "GAVEL_EVENTS"
 	submitStream    = "GAVEL_SUBMIT"
@@ -119,7 +122,8 @@ func tooOld(version string) bool {
 	return err != nil || major < 2 || major == 2 && minor < 11
 }
 
-func open(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
+// New opens the store on a connection from Dial, which it takes over.
+func New(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
 	ctx = undated{ctx}
 	b, opts, err := newBus(conn, opts)
 	if err == nil {

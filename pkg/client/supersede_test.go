@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -67,7 +68,7 @@ func TestSuccessorsStoredWithNoPointerAreFoundWhenABackupIsRestored(t *testing.T
 
 	var backup bytes.Buffer
 	must(bed.Bus.Backup(bed.Ctx, &backup))
-	dir := must(bus.OpenDir(t.TempDir(), zerolog.Nop()))
+	dir := must(server.OpenDir(t.TempDir(), zerolog.Nop()))
 	defer dir.Close()
 	must(dir.Restore(bed.Ctx, bus.Options{}, &backup))
 	restored := client.New(must(dir.Connect(bed.Ctx, bus.Options{})))

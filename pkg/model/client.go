@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -19,6 +20,8 @@ const idleConnectionsPerHost = math.MaxInt32
 type Options struct {
 	// HTTPClient replaces the default. Redirects are not followed, whatever its policy.
 	HTTPClient *http.Client
+	// Func answers for the model that [FuncConfig] describes.
+	Func Func
 	// Backoff is the first wait before a retry, and the first pause of an endpoint that is down.
 	// Pauses grow to 30 times as long. Zero means a second.
 	Backoff time.Duration
@@ -53,6 +56,9 @@ func NewClient(options Options) *Client {
 			MaxIdleConnsPerHost: idleConnectionsPerHost,
 			IdleConnTimeout:     90 * time.Second,
 		}
+	}
+	if options.Func != nil {
+		client.Transport = funcTransport{options.Func, cmp.Or(client.Transport, http.DefaultTransport)}
 	}
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	if options.Backoff <= 0 {

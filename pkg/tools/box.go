@@ -34,6 +34,9 @@ var (
 // Box runs tools and keeps their connections. The zero value is ready, and is
 // safe for concurrent use.
 type Box struct {
+	// Funcs are the functions that a Spec can name. Set it before the first call.
+	Funcs map[string]Func
+
 	once sync.Once
 	// life ends at Close.
 	life context.Context
@@ -140,6 +143,8 @@ func (b *Box) runUntil(ctx context.Context, deadline time.Time, spec Spec, c cal
 
 func (b *Box) run(ctx context.Context, spec Spec, c call) (string, error) {
 	switch {
+	case spec.Func != "":
+		return b.callFunc(ctx, spec.Func, c)
 	case spec.HTTP != nil:
 		return b.get(ctx, *spec.HTTP, c)
 	case spec.MCP != nil:

@@ -1,5 +1,5 @@
 // Package tools looks up facts outside a case, through the read-only HTTP
-// endpoints, SQL queries and MCP tools that a playbook declares.
+// endpoints, SQL queries, MCP tools and Go functions that a playbook declares.
 //
 // A caller supplies only typed arguments: never a host, a command or SQL text.
 package tools
@@ -21,7 +21,7 @@ const (
 	driverPostgres = "postgres"
 )
 
-// Spec declares one tool. Exactly one of HTTP, SQL and MCP is set.
+// Spec declares one tool. Exactly one of HTTP, SQL, MCP and Func is set.
 type Spec struct {
 	// Description tells a model what the tool finds.
 	Description string         `json:"description,omitempty"`
@@ -29,6 +29,8 @@ type Spec struct {
 	HTTP        *HTTP          `json:"http,omitempty"`
 	SQL         *SQL           `json:"sql,omitempty"`
 	MCP         *MCP           `json:"mcp,omitempty"`
+	// Func names a function of the program that embeds Gavel.
+	Func string `json:"func,omitempty"`
 	// Timeout bounds a call, waiting and connecting included. Zero means 10 seconds.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// MaxBytes bounds a result, up to 32 KiB. Zero means 8 KiB.
@@ -80,6 +82,11 @@ type MCP struct {
 	Tool string   `json:"tool,omitempty"`
 	// AssumeReadOnly allows a tool that does not declare readOnlyHint.
 	AssumeReadOnly bool `json:"assume_read_only,omitempty"`
+}
+
+// Free lists, in order, the arguments that no fact supplies.
+func (s Spec) Free() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Args)), func(name string) bool { return s.Args[name].From != "" })
 }
 
 // Env lists, in order, the environment variables that a call needs.

@@ -38,14 +38,14 @@ func (s Spec) Validate() error {
 		fs.checkArg(name, s.Args[name])
 	}
 	switch {
-	case s.HTTP != nil && s.SQL == nil && s.MCP == nil:
+	case len(slices.DeleteFunc([]bool{s.HTTP != nil, s.SQL != nil, s.MCP != nil, s.Func != ""}, func(set bool) bool { return !set })) != 1:
+		fs.add("a tool needs exactly one of http, sql, mcp and func")
+	case s.HTTP != nil:
 		fs.checkHTTP(*s.HTTP, s.Args)
-	case s.SQL != nil && s.HTTP == nil && s.MCP == nil:
+	case s.SQL != nil:
 		fs.checkSQL(*s.SQL, s.Args)
-	case s.MCP != nil && s.HTTP == nil && s.SQL == nil:
+	case s.MCP != nil:
 		fs.checkMCP(*s.MCP)
-	default:
-		fs.add("a tool needs exactly one of http, sql and mcp")
 	}
 	if s.Timeout < 0 {
 		fs.add("it must not be negative", "timeout")

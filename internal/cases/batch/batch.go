@@ -106,7 +106,7 @@ func feed(ctx context.Context, c *client.Client, rows iter.Seq2[files.Row, error
 			submit()
 			<-slots
 			if opts.Wait && p.err == nil && p.Result.Status != ledger.Rejected {
-				p.await(ctx, c, opts.CanClimb)
+				p.Result, p.Stored, p.err = Await(ctx, c, p.Receipt, opts.CanClimb)
 			}
 			if p.err == nil {
 				notify(opts.Done)
@@ -143,17 +143,18 @@ func (p *pending) submit(ctx context.Context, c *client.Client, row files.Row, o
 	p.Result.File, p.Result.Line = row.File, row.Line
 }
 
-func (p *pending) await(ctx context.Context, c *client.Client, canClimb func(ledger.Result) bool) {
-	playbook, id, status := p.Receipt.Playbook, p.Receipt.ID, p.Receipt.Status
-	if status != ledger.Failed {
-		p.Result, p.err = c.Await(ctx, playbook, id)
-		if p.err != nil || status != ledger.NeedsReview || canClimb == nil || !canClimb(p.Result) {
-			p.Stored = status != ledger.Running
-			return
+// Await waits until a submitted case stops running, after retrying it if it had failed or can climb.
+// Stored means that the result is an earlier run's.
+func Await(ctx context.Context, c *client.Client, receipt client.Receipt, canClimb func(ledger.Result) bool) (result ledger.Result, stored bool, err error) {
+	if receipt.Status != ledger.Failed {
+		result, err = c.Await(ctx, receipt.Playbook, receipt.ID)
+		if err != nil || receipt.Status != ledger.NeedsReview || canClimb == nil || !canClimb(result) {
+			return result, receipt.Status != ledger.Running, err
 		}
 	}
 	// Someone else may have retried it meanwhile.
-	if _, p.err = c.Retry(ctx, playbook, id, ledger.Act{Reason: "submitted again"}); p.err == nil || errors.Is(p.err, client.ErrWrongStatus) {
-		p.Result, p.err = c.Await(ctx, playbook, id)
+	if _, err = c.Retry(ctx, receipt.Playbook, receipt.ID, ledger.Act{Reason: "submitted again"}); err == nil || errors.Is(err, client.ErrWrongStatus) {
+		result, err = c.Await(ctx, receipt.Playbook, receipt.ID)
 	}
+	return result, false, err
 }

@@ -24,19 +24,6 @@ const (
 	probeBackoff = 100 * time.Millisecond
 )
 
-// Lacking returns the speakers of these roles that a playbook can call on and that have no model.
-func Lacking(runner roles.Runner, book *playbook.Playbook, among []ledger.Role) (lacking []string) {
-	if book.Ruled() {
-		return nil // What no model can read goes to a person.
-	}
-	for _, task := range protocol.PathsOf(book).Speakers() {
-		if slices.Contains(among, task.Role) && len(runner.Models(book, task)) == 0 {
-			lacking = append(lacking, task.Speaker())
-		}
-	}
-	return lacking
-}
-
 // Playbook checks how a playbook uses its models. It makes no request.
 func Playbook(runner roles.Runner, book *playbook.Playbook) (findings []Finding) {
 	if book.Budget.BoundsCost() {

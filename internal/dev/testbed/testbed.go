@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gavel/gavel/internal/dev/sim"
+	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/client"
@@ -45,7 +46,7 @@ type Options struct {
 type Bed struct {
 	// Ctx ends with the test, or when it has waited too long.
 	Ctx    context.Context
-	Dir    *bus.Dir
+	Dir    *server.Dir
 	Bus    *bus.Bus
 	Client *client.Client
 	// Book is the playbook that was loaded last.
@@ -85,7 +86,7 @@ func New(t testing.TB, opts Options) *Bed {
 	t.Cleanup(endpoint.Close)
 	b.ModelURL = endpoint.URL + "/v1"
 
-	b.Dir = must(bus.OpenDir(b.Path, b.log))(t)
+	b.Dir = must(server.OpenDir(b.Path, b.log))(t)
 	t.Cleanup(b.Dir.Close)
 	token := rand.Text()
 	if err := b.Dir.Listen("127.0.0.1:0", token); err != nil {

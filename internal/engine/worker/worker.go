@@ -45,6 +45,14 @@ type Report struct {
 	Outage *model.Error
 }
 
+// Blocking is the outage, unless the task is one that gives up by itself, as a juror does.
+func (r Report) Blocking() *model.Error {
+	if r.Task.PatienceMS > 0 {
+		return nil
+	}
+	return r.Outage
+}
+
 type worker struct {
 	bus       *bus.Bus
 	playbooks *playbooks.Store

@@ -1,4 +1,4 @@
-package bus
+package server
 
 import (
 	"context"
@@ -9,9 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	nats "github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
 	"github.com/shirou/gopsutil/v4/disk"
+
+	"github.com/gavel/gavel/pkg/bus"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 
 // embedded is a nats-server inside this process.
 type embedded struct {
-	server *server.Server
+	server *nats.Server
 	dir    string
 	stop   context.CancelFunc
 }
@@ -35,7 +37,7 @@ func startEmbedded(dir, listen, token string, log zerolog.Logger) (*embedded, er
 	if err != nil {
 		return nil, err
 	}
-	srv, err := server.NewServer(&server.Options{
+	srv, err := nats.NewServer(&nats.Options{
 		ServerName: "gavel", Host: host, Port: port, Authorization: token, NoSigs: true, MaxPayload: maxPayload,
 		JetStream: true, StoreDir: dir, DisableJetStreamBanner: true,
 		// The account's limit, which follows the disk, is the one that binds.
@@ -62,7 +64,7 @@ func startEmbedded(dir, listen, token string, log zerolog.Logger) (*embedded, er
 		return nil, err
 	}
 	go func() {
-		for Sleep(ctx, time.Second) == nil {
+		for bus.Sleep(ctx, time.Second) == nil {
 			if err := e.followDisk(); err != nil && ctx.Err() == nil {
 				log.Warn().Err(err).Msg("cannot measure the disk")
 			}
@@ -83,7 +85,7 @@ func listenAddress(listen, token string) (host string, port int, err error) {
 		host = address.IP.String()
 	}
 	if address.Port == 0 {
-		return host, server.RANDOM_PORT, nil
+		return host, nats.RANDOM_PORT, nil
 	}
 	return host, address.Port, nil
 }
@@ -96,7 +98,7 @@ func (e *embedded) followDisk() error {
 	}
 	account := e.server.GlobalAccount()
 	limit := int64(account.JetStreamUsage().Store+usage.Free) - diskMargin //nolint:gosec // sizes on disk
-	return account.UpdateJetStreamLimits(map[string]server.JetStreamAccountLimits{"": {
+	return account.UpdateJetStreamLimits(map[string]nats.JetStreamAccountLimits{"": {
 		MaxStore: max(limit, 1), MaxMemory: -1, MaxStreams: -1, MaxConsumers: -1, MaxAckPending: -1,
 		MemoryMaxStreamBytes: -1, StoreMaxStreamBytes: -1,
 	}})

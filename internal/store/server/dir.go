@@ -1,4 +1,5 @@
-package bus
+// Package server runs NATS inside the process, on a data directory that several processes can share.
+package server
 
 import (
 	"context"
@@ -6,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -15,10 +17,13 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
+
+	"github.com/gavel/gavel/pkg/bus"
 )
 
 const (
-	lockPoll = 100 * time.Millisecond
+	lockPoll    = 100 * time.Millisecond
+	dialTimeout = 5 * time.Second
 	// ownerPatience covers an owner that is recovering a large store.
 	ownerPatience = 2 * time.Minute
 )
@@ -63,13 +68,18 @@ func OpenDir(path string, log zerolog.Logger) (*Dir, error) {
 
 // HoldsStore reports whether a store has been made in a directory.
 func HoldsStore(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "jetstream", "$G", "streams", stateStream))
+	_, err := os.Stat(filepath.Join(path, "jetstream", "$G", "streams", bus.StateStream))
 	return err == nil
 }
 
 // Listen sets the server's address and token, in place of a private port. Call it before Connect.
 func (d *Dir) Listen(address, token string) error {
 	d.listen, d.token = address, token
+	return CheckAddress(address, token)
+}
+
+// CheckAddress refuses an address that cannot be listened on, or that is beyond loopback with no token.
+func CheckAddress(address, token string) error {
 	_, _, err := listenAddress(address, token)
 	return err
 }
@@ -95,17 +105,22 @@ func (d *Dir) Hosted() bool {
 }
 
 // Connect opens the store. The connection follows the directory from owner to owner.
-func (d *Dir) Connect(ctx context.Context, opts Options) (*Bus, error) {
+func (d *Dir) Connect(ctx context.Context, opts bus.Options) (*bus.Bus, error) {
 	conn, err := d.dial(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	opts.Create = true
-	return open(ctx, conn, opts)
+	return bus.New(ctx, conn, opts)
 }
 
-func (d *Dir) dial(ctx context.Context, opts Options) (*nats.Conn, error) {
-	opts.Auth = Auth{}
+// Restore makes the directory's store from a backup.
+func (d *Dir) Restore(ctx context.Context, opts bus.Options, r io.Reader) (bus.BackupSummary, error) {
+	return bus.Restore(ctx, d.dial, opts, r)
+}
+
+func (d *Dir) dial(ctx context.Context, opts bus.Options) (*nats.Conn, error) {
+	opts.Auth = bus.Auth{}
 	for deadline := time.Now().Add(ownerPatience); ; {
 		_, err := d.locate()
 		if err != nil && !errors.Is(err, errOwnerNotReady) {
@@ -113,7 +128,7 @@ func (d *Dir) dial(ctx context.Context, opts Options) (*nats.Conn, error) {
 		}
 		if err == nil {
 			var conn *nats.Conn
-			conn, err = dial("nats://127.0.0.1", opts, nats.SetCustomDialer(dialer{d}), nats.TokenHandler(d.reachedToken), nats.IgnoreDiscoveredServers())
+			conn, err = bus.Dial("nats://127.0.0.1", opts, nats.SetCustomDialer(dialer{d}), nats.TokenHandler(d.reachedToken), nats.IgnoreDiscoveredServers())
 			if err == nil {
 				return conn, nil
 			}
@@ -121,7 +136,7 @@ func (d *Dir) dial(ctx context.Context, opts Options) (*nats.Conn, error) {
 		if time.Now().After(deadline) {
 			return nil, fmt.Errorf("%s: %w", d.path, errOwnerNotReady)
 		}
-		if err := Sleep(ctx, lockPoll); err != nil {
+		if err := bus.Sleep(ctx, lockPoll); err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +162,7 @@ func (d dialer) Dial(network, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&net.Dialer{Timeout: requestTimeout}).Dial(network, address)
+	return (&net.Dialer{Timeout: dialTimeout}).Dial(network, address)
 }
 
 // locate finds the running server, or becomes the owner and starts it.
