@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"cmp"
+
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -24,41 +26,20 @@ const (
 	routePipeline = "pipeline"
 )
 
-func flowNamed(name string) flow {
-	switch name {
-	case "crossfire":
-		return crossfireFlow()
-	case "review":
-		return reviewFlow()
-	case "committee":
-		return committeeFlow()
-	case routeDirect:
-		return directFlow()
-	case "vote":
-		return voteFlow()
-	case "selfcheck":
-		return selfcheckFlow()
-	case "react":
-		return reactFlow()
-	case "panel":
-		return panelFlow()
-	case "judge":
-		return judgeFlow()
-	case "ensemble":
-		return ensembleFlow()
-	case "split":
-		return splitFlow()
-	case routePipeline:
-		return pipelineFlow()
-	case playbook.ByRules:
-		return rulesFlow()
-	case "task":
-		return taskFlow()
-	case "tool":
-		return toolFlow()
+// flows holds every protocol, and the routes of a pipeline's stages. It is set in init because flows refer to each other.
+var flows map[string]flow
+
+func init() {
+	flows = map[string]flow{
+		"debate": debateFlow(), "crossfire": crossfireFlow(), "review": reviewFlow(), "committee": committeeFlow(),
+		routeDirect: directFlow(), "vote": voteFlow(), "selfcheck": selfcheckFlow(), "react": reactFlow(), "panel": panelFlow(), "judge": judgeFlow(),
+		"ensemble": ensembleFlow(), "split": splitFlow(), routePipeline: pipelineFlow(), "task": taskFlow(), "tool": toolFlow(),
+		playbook.ByRules: rulesFlow(),
 	}
-	return debateFlow()
 }
+
+// flowNamed takes a case that has no route yet for a debate.
+func flowNamed(name string) flow { return flows[cmp.Or(name, "debate")] }
 
 // asking is a flow's move that queues one step.
 func asking(role ledger.Role, step ledger.Step) func(*state) {

@@ -99,9 +99,6 @@ func (s *sitting) briefFacts() (facts []evidence.Source) {
 
 // confirm decides the case again, with its exhibits, speeches and outcomes in reverse. It never sees the first answer.
 func (s *sitting) confirm(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	outputs := s.Book.Comparable()
 	schema := object(
 		field{"reason", text("what happened, and which rule applies", longText)},

@@ -17,9 +17,6 @@ func decisionField() field {
 
 // answer takes a position in one call: directly, as a ballot, on a second look, as a stage's task or as a panel's summary.
 func (s *sitting) answer(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	fields := append(s.positionFields(), decisionField())
 	// A stage's task has no closer look to ask for, and a summary has had one.
 	mayDoubt := s.Task.Step != ledger.StepTask && s.Task.Step != ledger.StepSummarize
@@ -40,9 +37,6 @@ func (s *sitting) answer(ctx context.Context) error {
 
 // opine is a panel reviewer's free text.
 func (s *sitting) opine(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	type reply struct {
 		Opinion string `json:"opinion"`
 	}

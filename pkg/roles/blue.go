@@ -99,9 +99,6 @@ func (s *sitting) readAnswers(open []string, written []answerReply, r *reading) 
 
 // propose drafts a plan or, once there are open issues, answers them and revises it.
 func (s *sitting) propose(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	open := openIssues(s.Ledger)
 	fields := append(s.speechFields(), answersField(open))
 	if s.Book.Debate.Notes && s.Task.Step == ledger.StepRevise {

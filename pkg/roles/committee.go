@@ -16,9 +16,6 @@ const (
 
 // argue has a committee member make its opening points, or its one rebuttal.
 func (s *sitting) argue(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	count := openingPoints
 	if s.Task.Step == ledger.StepRebut {
 		count = 1
@@ -45,9 +42,6 @@ type chairReply struct {
 }
 
 func (s *sitting) chair(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	weights := s.Book.Committee.Criteria
 	schema := object(slices.Concat([]field{
 		{"key_strengths", list(text("a strength that the sources bear out", shortText), askedFindings)},

@@ -67,9 +67,6 @@ func (s *sitting) readPoints(written []pointReply, most int, r *reading) (points
 
 // restate words the question neutrally. Roles see it beside the original, which stays authoritative.
 func (s *sitting) restate(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	type reply struct {
 		Restatement string `json:"restatement"`
 	}

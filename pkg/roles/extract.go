@@ -19,6 +19,7 @@ type extractReply struct {
 
 // extract looks in the case's free text for the declared facts that it lacks. It reads a long text in parts.
 func (s *sitting) extract(ctx context.Context) error {
+	s.step.room = tokensPerField * len(s.Book.Extract.Fields)
 	paths := slices.DeleteFunc(slices.Clone(s.Book.Extract.Fields), func(path string) bool { return gate.Given(s.Case, path) != nil })
 	free := s.freeText()
 	if len(free) == 0 || len(paths) == 0 {

@@ -28,9 +28,6 @@ type claimReply struct {
 // the sources. A look-up does so again for those in dispute, with sources
 // ranked by the claims alone.
 func (s *sitting) checkClaims(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	var material any = statementsOf(s.Ledger, false)
 	claim := text("one claim from the statements, in a short sentence", shortText)
 	pending := s.Ledger.Disputed

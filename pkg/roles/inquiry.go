@@ -34,9 +34,6 @@ func (s *sitting) arguedFields(p posed) []field {
 
 // state has blue give its reading of the finding or, once there are open issues, answer them and give it again.
 func (s *sitting) state(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	p, open := pose(s.debated(), false), openIssues(s.Ledger)
 	material := map[string]any{"Finding": p, "Ledger": s.Ledger}
 	return ask(ctx, s, material, object(append([]field{answersField(open)}, s.arguedFields(p)...)...), func(reply arguedReply, r *reading) {
@@ -50,9 +47,6 @@ func (s *sitting) state(ctx context.Context) error {
 
 // find has the judge rule on the finding once. Odd seats see the statements, and the choices, in reverse.
 func (s *sitting) find(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	reversed := s.Task.Seat%2 == 1
 	p := pose(s.debated(), reversed)
 	schema := object(s.arguedFields(p)...)
@@ -97,9 +91,6 @@ func (s *sitting) questionsAsked() (questions []string) {
 
 // weighGaps has the judge rule on what red thinks that the rules missed.
 func (s *sitting) weighGaps(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	disputed := standingIssues(s.Ledger)
 	schema := object(field{"issues", perIssue(disputed, field{"reason", text("why, in one sentence", shortText)}, field{"upheld", flag("if the objection is right")})})
 	material := map[string]any{"Statements": statementsOf(s.Ledger, s.Task.Seat%2 == 1), "Disputed": disputed, "Asked": s.questionsAsked()}

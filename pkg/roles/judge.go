@@ -81,8 +81,8 @@ type rulingReply struct {
 
 // rule has the judge rule once. Odd seats see the statements, and the outcomes, in reverse.
 func (s *sitting) rule(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
+	if len(s.Ledger.Speeches) > 0 {
+		s.step.temperature = 0.3 // As when it scored the rounds of the crossfire.
 	}
 	disputed := standingIssues(s.Ledger)
 	schema := object(

@@ -13,9 +13,6 @@ type qualityReply struct {
 
 // scoreRound has the judge rate the proposal as it stands, and the quality of each standing issue.
 func (s *sitting) scoreRound(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	standing, criteria, round := standingIssues(s.Ledger), ledger.Criteria(), s.Ledger
 	if s.Task.Step == ledger.StepAppraise {
 		criteria, round.Speeches = []string{"argument", "evidence", "logic"}, latestSpeeches(round.Speeches)

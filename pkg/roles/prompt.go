@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -42,13 +41,8 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	},
 }).ParseFS(promptFiles, "prompts/*.tmpl"))
 
-var sideJobs = []ledger.Step{
-	ledger.StepExtract, ledger.StepRestate, ledger.StepSplit, ledger.StepScore, ledger.StepAppraise, ledger.StepConsult, ledger.StepChoose, ledger.StepAudit,
-}
-
 // blocks returns the prompt's parts, most stable first: the playbook's, the
-// case's, and this step's. Each step has a template for its material and one
-// for its instructions or, where two roles take the step, a pair for each.
+// case's, and this step's.
 func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, error) {
 	var policy, own, found []evidence.Source
 	for _, source := range s.shown {
@@ -80,11 +74,9 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 		step = "finding " + step
 	}
 	instructions := render(step+" instructions", material)
-	// A playbook's words are for a role's main work. They would mislead its side jobs.
 	switch {
-	case slices.Contains(sideJobs, s.Task.Step):
-	case s.Ledger.Route == playbook.ByRules || s.Task.Step == ledger.StepSweep:
-		// A prompt file is written for deciding a whole case.
+	case s.step.wording == sideJob:
+	case s.step.wording == partOfIt || s.Ledger.Route == playbook.ByRules:
 		instructions += "\n" + s.Book.Roles[s.Task.Role].Instructions
 	default:
 		instructions = cmp.Or(s.Book.Prompt(s.Task.Role), instructions) + "\n" + s.Book.Roles[s.Task.Role].Instructions

@@ -37,9 +37,6 @@ type attackReply struct {
 }
 
 func (s *sitting) attack(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	answered := issuesWhere(s.Ledger, func(issue ledger.Issue) bool {
 		return issue.Persona == s.Task.As && (issue.Status == ledger.IssueAdopted || issue.Status == ledger.IssueRejected)
 	})

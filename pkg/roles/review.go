@@ -16,8 +16,8 @@ const (
 
 // produce makes the artefact, revises it, or after a rejection makes it afresh.
 func (s *sitting) produce(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
+	if s.Ledger.Arbitration != nil && s.Ledger.Proposal == nil {
+		s.step.temperature = 0.5 // A rejected artefact calls for a different one.
 	}
 	open := openIssues(s.Ledger)
 	fields := append([]field{answersField(open)}, s.positionFields()...)
@@ -39,9 +39,6 @@ func (s *sitting) produce(ctx context.Context) error {
 }
 
 func (s *sitting) arbitrate(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	fields := []field{
 		{"reason", text("whether the work meets the request, and which objections are right", longText)},
 		{"answer", choice(ledger.Accept, ledger.Revise, ledger.Reject)},

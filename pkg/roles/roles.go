@@ -43,81 +43,15 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	job.Book = job.Book.For(job.Ledger)
 	s := &sitting{Job: job, runner: r, view: caseview.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
 	s.Case = s.view.Case
-	var err error
-	switch job.Task.Step {
-	case ledger.StepExtract:
-		err = s.extract(ctx)
-	case ledger.StepGate:
-		var report ledger.GateReport
-		if report, err = s.view.Admit(); err == nil {
-			s.turn.Gate = &report
-		}
-	case ledger.StepConverge:
-		// The stop signals are worked out when the turn is applied.
-	case ledger.StepApply:
-		s.turn = s.view.Apply()
-		s.turn.Task = job.Task
-	case ledger.StepScan:
-		err = s.scan(ctx)
-	case ledger.StepRead:
-		err = s.readFindings(ctx)
-	case ledger.StepState:
-		err = s.state(ctx)
-	case ledger.StepFind:
-		err = s.find(ctx)
-	case ledger.StepSearch:
-		err = s.attack(ctx)
-	case ledger.StepWeigh:
-		err = s.weighGaps(ctx)
-	case ledger.StepRisk:
-		err = s.rateRisk(ctx)
-	case ledger.StepJoin:
-		s.turn.Cues = s.view.Cues()
-	case ledger.StepRestate:
-		err = s.restate(ctx)
-	case ledger.StepSplit:
-		err = s.split(ctx)
-	case ledger.StepDirect, ledger.StepVote, ledger.StepSelfcheck, ledger.StepTask, ledger.StepSummarize:
-		err = s.answer(ctx)
-	case ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepCritique, ledger.StepOpen, ledger.StepExchange:
-		if job.Task.Role == ledger.Blue {
-			err = s.propose(ctx)
-		} else {
-			err = s.attack(ctx)
-		}
-	case ledger.StepProduce:
-		err = s.produce(ctx)
-	case ledger.StepArbitrate:
-		err = s.arbitrate(ctx)
-	case ledger.StepArgue, ledger.StepRebut:
-		err = s.argue(ctx)
-	case ledger.StepChair:
-		err = s.chair(ctx)
-	case ledger.StepOpine:
-		err = s.opine(ctx)
-	case ledger.StepChoose:
-		s.turn.Calls, err = s.chooseTools(ctx)
-	case ledger.StepCall:
-		err = s.callChosen(ctx)
-	case ledger.StepFetch:
-		err = s.fetch(ctx)
-	case ledger.StepScore, ledger.StepAppraise:
-		err = s.scoreRound(ctx)
-	case ledger.StepConsult:
-		err = s.consult(ctx)
-	case ledger.StepCheck, ledger.StepLookup:
-		err = s.checkClaims(ctx)
-	case ledger.StepRule:
-		err = s.rule(ctx)
-	case ledger.StepSweep:
-		err = s.sweep(ctx)
-	case ledger.StepConfirm:
-		err = s.confirm(ctx)
-	case ledger.StepAudit:
-		err = s.audit(ctx)
-	default:
-		err = fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)
+	if s.step = steps[job.Task.Role][job.Task.Step]; s.step.take == nil {
+		return s.turn, fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)
 	}
+	if s.step.sources {
+		if err := s.open(ctx); err != nil {
+			return s.turn, err
+		}
+	}
+	err := s.step.take(s, ctx)
 	return s.turn, err
 }
 

@@ -23,6 +23,7 @@ import (
 // sitting is one fresh context in which a role takes one step.
 type sitting struct {
 	Job
+	step   step
 	runner Runner
 	view   caseview.View
 	turn   ledger.Turn
@@ -37,13 +38,6 @@ type sitting struct {
 	readings int
 }
 
-// Room in a reply, beyond the role's own: for an extracted fact with its quote, a crossfire turn's lists, and an artefact.
-const (
-	tokensPerField = 100
-	speechTokens   = 500
-	artefactTokens = 2000
-)
-
 // roleDefaults apply where a playbook sets nothing.
 var roleDefaults = map[ledger.Role]struct {
 	temperature float64
@@ -57,32 +51,14 @@ var roleDefaults = map[ledger.Role]struct {
 }
 
 func (s *sitting) maxTokens() int {
-	usual := roleDefaults[s.Task.Role].maxTokens
-	switch s.Task.Step {
-	case ledger.StepExtract:
-		usual += tokensPerField * len(s.Book.Extract.Fields)
-	case ledger.StepSplit, ledger.StepRestate:
-		usual *= 2
-	case ledger.StepOpen, ledger.StepExchange:
-		usual += speechTokens
-	case ledger.StepProduce:
-		usual += artefactTokens
-	}
-	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, usual)
+	return cmp.Or(s.Book.Roles[s.Task.Role].MaxTokens, roleDefaults[s.Task.Role].maxTokens+s.step.room)
 }
 
 func (s *sitting) temperature() float64 {
-	switch set, step := s.Book.Roles[s.Task.Role].Temperature, s.Task.Step; {
-	case set != nil:
+	if set := s.Book.Roles[s.Task.Role].Temperature; set != nil {
 		return *set
-	case s.inCrossfire() || step == ledger.StepVote:
-		return 0.7
-	case step == ledger.StepAppraise || step == ledger.StepRule && len(s.Ledger.Speeches) > 0:
-		return 0.3
-	case step == ledger.StepProduce && s.Ledger.Arbitration != nil && s.Ledger.Proposal == nil:
-		return 0.5
 	}
-	return roleDefaults[s.Task.Role].temperature
+	return cmp.Or(s.step.temperature, roleDefaults[s.Task.Role].temperature)
 }
 
 // ErrUnserved marks a step that a playbook with rules does without, since this process has nothing to take it with.

@@ -9,9 +9,6 @@ import (
 
 // split finds the parts of the question that can be heard apart.
 func (s *sitting) split(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	most := s.Book.Split.Parts
 	questions := list(text("a question that can be settled on its own", shortText), most)
 	questions.MinItems = new(2)

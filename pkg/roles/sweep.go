@@ -42,9 +42,6 @@ type sweepReply struct {
 
 // sweep reads, part by part, the evidence that the deciding prompt left out, for anything that would change the verdict.
 func (s *sitting) sweep(ctx context.Context) error {
-	if err := s.open(ctx); err != nil {
-		return err
-	}
 	budget := s.sourceBudget(ctx)
 	// An exception may stand in any clause, so each part comes with some of the policy.
 	var policy []evidence.Source

@@ -18,7 +18,7 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	var shown []string
 	for _, record := range records {
 		p.gap()
-		p.line(0, "%d. %s", record.N, joinSet("  ", title(record.Turn.Task, before.Round+1), aside(record)))
+		p.line(0, "%d. %s", record.N, joinSet("  ", title(record.Turn.Task, before), aside(record)))
 		if now := record.Turn.Shown; len(now) > 0 {
 			p.line(1, "Shown only: %s", either(slices.Equal(now, shown), "the same sources", strings.Join(now, ", ")))
 			shown = now
@@ -32,74 +32,6 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 		p.line(1, "Add --child NAME to read a child's own hearing.")
 	}
 	return p.String()
-}
-
-func title(task ledger.Task, round int) string {
-	task.Stage = ""
-	switch task.Step {
-	case ledger.StepRisk:
-		return "Prefilter"
-	case ledger.StepApply:
-		return "Rules"
-	case ledger.StepScan:
-		return "The reader"
-	case ledger.StepRead:
-		return "A chat model reads"
-	case ledger.StepState:
-		return fmt.Sprintf("Round %d: blue reads the finding", round)
-	case ledger.StepSearch:
-		return task.Speaker() + " looks for what the rules missed"
-	case ledger.StepDirect:
-		return "Blue answers directly"
-	case ledger.StepDraft:
-		return "Round 1: blue proposes"
-	case ledger.StepRevise:
-		return fmt.Sprintf("Round %d: blue revises", round)
-	case ledger.StepAttack:
-		return fmt.Sprintf("Round %d: %s attacks", round, task.Speaker())
-	case ledger.StepScore:
-		return fmt.Sprintf("Round %d: the judge scores it", round-1)
-	case ledger.StepConsult, ledger.StepCall, ledger.StepFetch:
-		return "Tools"
-	case ledger.StepSweep:
-		return "The evidence left out"
-	case ledger.StepConfirm:
-		return "Second reading"
-	case ledger.StepAudit:
-		return "Verdict check"
-	case ledger.StepCheck:
-		return "Facts"
-	case ledger.StepLookup:
-		return "Facts, looked up"
-	case ledger.StepOpen:
-		return task.Speaker() + " opens"
-	case ledger.StepExchange:
-		return fmt.Sprintf("Round %d: %s replies", round, task.Speaker())
-	case ledger.StepAppraise:
-		return fmt.Sprintf("Round %d: the judge scores it", round-1)
-	case ledger.StepProduce:
-		return fmt.Sprintf("Round %d: the producer", round)
-	case ledger.StepCritique:
-		return fmt.Sprintf("Round %d: %s", round, joinSet(" ", "the critic", task.As))
-	case ledger.StepArbitrate:
-		return fmt.Sprintf("Round %d: the arbiter", round-1)
-	case ledger.StepArgue, ledger.StepRebut:
-		return either(task.Role == ledger.Blue, "The advocate ", "The skeptic ") + string(task.Step) + "s"
-	case ledger.StepVote:
-		return fmt.Sprint("Ballot ", task.Seat+1)
-	case ledger.StepOpine:
-		return fmt.Sprint("Reviewer ", task.Seat+1)
-	case ledger.StepSummarize:
-		return "Summary"
-	case ledger.StepSelfcheck:
-		return "Blue reviews its answer"
-	case ledger.StepChoose:
-		return "Blue chooses look-ups"
-	case ledger.StepRule, ledger.StepFind, ledger.StepWeigh:
-		return either(task.As == "", "Judge", "Juror "+task.As) + ", " + []string{"statements in order", "statements reversed"}[task.Seat%2]
-	default:
-		return strings.ToUpper(string(task.Step[:1])) + string(task.Step[1:])
-	}
 }
 
 func aside(record ledger.Record) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -77,15 +78,7 @@ func rulingTitle(juror string, seat int) string {
 }
 
 // Round is the round that the turn belongs to, or 0 if it is part of none.
-func (t turn) Round() int {
-	switch t.Turn.Task.Step {
-	case ledger.StepDraft, ledger.StepRevise, ledger.StepAttack, ledger.StepExchange, ledger.StepProduce, ledger.StepCritique, ledger.StepState:
-		return t.Before.Round + 1
-	case ledger.StepScore, ledger.StepAppraise, ledger.StepArbitrate:
-		return t.Before.Round
-	}
-	return 0
-}
+func (t turn) Round() int { return render.Round(t.Turn.Task.Step, t.Before) }
 
 // Argued names the finding whose debate the turn is part of, if any.
 func (t turn) Argued() string {
