@@ -41,7 +41,7 @@ type asking struct {
 // askModel asks and re-asks one model. A failure leaves the other models to try; an error does not.
 func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *Error, err error) {
 	r := a.request
-	q := prompt{system: r.System, blocks: r.Blocks, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
+	q := prompt{system: r.System, blocks: r.Blocks, picture: r.Picture, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
 	if t.ContextTokens > 0 && q.exceeds(t.ContextTokens) {
 		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", q.sum(fewestTokens), t.ContextTokens)
 		return Reply{}, tooLarge(summary, "").asError(t), nil

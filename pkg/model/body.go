@@ -20,6 +20,8 @@ type fields = map[string]any
 type prompt struct {
 	system string
 	blocks []string
+	// picture is a JPEG, or nil.
+	picture []byte
 	// note follows the blocks in a re-ask.
 	note        string
 	schema      *jsonschema.Schema
@@ -144,7 +146,7 @@ func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
 }
 
 func chatBody(t target, p profile, q prompt) fields {
-	body := fields{"messages": q.messages()}
+	body := fields{"messages": q.showing(q.messages(), chatAPI)}
 	if p.completionCap {
 		body["max_completion_tokens"] = q.cap
 	} else {
@@ -178,7 +180,7 @@ func chatBody(t target, p profile, q prompt) fields {
 }
 
 func messagesBody(t target, p profile, q prompt) fields {
-	body := fields{"max_tokens": q.cap, "messages": []fields{{"role": "user", "content": q.parts()}}}
+	body := fields{"max_tokens": q.cap, "messages": q.showing([]fields{{"role": "user", "content": q.parts()}}, messagesAPI)}
 	if q.system != "" {
 		body["system"] = []part{textPart(q.system, q.cache.marker)}
 	}
@@ -212,7 +214,7 @@ func ollamaBody(t target, p profile, q prompt) fields {
 		options["num_ctx"] = t.ContextTokens
 	}
 	body := fields{
-		"messages": q.messages(), "options": options,
+		"messages": q.showing(q.messages(), ollamaAPI), "options": options,
 		"stream": false, "truncate": false, "shift": false, "think": p.thinks,
 	}
 	if p.thinkLevel {

@@ -44,6 +44,8 @@ type Config struct {
 	// Small asks for short answers and citations without quotes, for a model of under two billion
 	// parameters on a server that enforces the schema.
 	Small bool `json:"small,omitempty"`
+	// Vision says that the model can see, and may be sent a case's photos and scans.
+	Vision bool `json:"vision,omitempty"`
 }
 
 // Price is the cost of a million tokens. CachedInput defaults to Input, and CacheWrite to 1.25 times Input.

@@ -29,6 +29,8 @@ type Request struct {
 	System string
 	// Blocks is the user content, most stable first. All but the last are marked as cacheable.
 	Blocks []string
+	// Picture, if set, is a JPEG of up to 1,568 pixels a side, for models that have [Config.Vision].
+	Picture []byte
 	// Schema describes the reply, an object. Its maxLength, maxItems and [PerCase] enums are
 	// hints to the model, and are not checked. References and alternatives are not supported.
 	Schema      *jsonschema.Schema

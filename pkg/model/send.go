@@ -116,6 +116,9 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	p := a.directory.profile(ctx, t).without(q.dropped)
 	p.output, q.cache = q.shareCache(p, a.yield.readsBack(t.route()))
 	input := q.sum(likelyTokens) + likelyTokens(q.note)
+	if q.picture != nil {
+		input += pictureTokens
+	}
 	if p.hosted() && p.output == outputSchema {
 		input += likelyTokens(string(q.sentSchema(p)))
 	}

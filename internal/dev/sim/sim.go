@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -21,6 +22,31 @@ const maxRequestBytes = 16 << 20
 type Message struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
+	// Picture is the address of the image that the message shows, if it does.
+	Picture string `json:"-"`
+}
+
+// UnmarshalJSON takes the content as text, or as a list of parts.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	var wire struct {
+		Role    string
+		Content json.RawMessage
+	}
+	if err := json.Unmarshal(data, &wire); err != nil {
+		return err
+	}
+	if m.Role = wire.Role; !bytes.HasPrefix(wire.Content, []byte("[")) {
+		return json.Unmarshal(wire.Content, &m.Content)
+	}
+	var parts []struct {
+		Text  string
+		Image struct{ URL string } `json:"image_url"`
+	}
+	err := json.Unmarshal(wire.Content, &parts)
+	for _, part := range parts {
+		m.Content, m.Picture = m.Content+part.Text, cmp.Or(m.Picture, part.Image.URL)
+	}
+	return err
 }
 
 // Call is one completion request.
