@@ -1,0 +1,211 @@
+package document
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/klippa-app/go-pdfium/requests"
+)
+
+// outlinedShapes is how many shapes show that a page without text has its letters drawn as curves.
+const outlinedShapes = 3
+
+// sheet is a page of a PDF as lines of words, in the order that the file draws them.
+// That is the order of reading, through columns and cells, in what word processors and browsers write.
+type sheet struct {
+	box
+	lines []*line
+	rules []box
+}
+
+// line is a run of words at one height.
+type line struct {
+	box
+	words []word
+	page  int
+	// size is that of most of its characters.
+	size float64
+	// bold is set if both its ends are, and opensBold if its start is.
+	bold, opensBold, fixed bool
+	// kind is Paragraph until the line is found to be something else.
+	kind Kind
+}
+
+func (d *Document) readPDF(ctx context.Context, data []byte) error {
+	var sheets []*sheet
+	size := 0
+	err := withPDF(ctx, data, func(f *pdfFile) error {
+		for number := 1; number <= f.pages; number++ {
+			s, page, err := f.readPage(number)
+			if err != nil {
+				return err
+			}
+			// Each word takes a hundred bytes more until the pages are put together.
+			if size += len(page.Text); size > maxTextBytes/2 {
+				return fail(ErrTooLarge, "it has over %d MB of text", maxTextBytes>>21)
+			}
+			sheets, d.Pages = append(sheets, s), append(d.Pages, page)
+		}
+		return nil
+	})
+	if err == nil {
+		d.Blocks = outlineOf(sheets)
+	}
+	return err
+}
+
+func (f *pdfFile) readPage(number int) (*sheet, Page, error) {
+	page := f.page(number)
+	bounds, err := f.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: page})
+	if err != nil {
+		return nil, Page{}, err
+	}
+	drawn, err := f.readArt(page)
+	if err != nil {
+		return nil, Page{}, err
+	}
+	loaded, err := f.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+	if err != nil {
+		return nil, Page{}, err
+	}
+	text := &pdfText{file: f, page: loaded.TextPage, faces: map[int]face{}, strikes: drawn.rules}
+	if err := text.readWords(); err != nil {
+		return nil, Page{}, err
+	}
+	r := bounds.Rect
+	s := &sheet{box: box{float64(r.Left), float64(r.Bottom), float64(r.Right), float64(r.Top)}, rules: drawn.rules}
+	s.setLines(text, number)
+	s.addBullets(drawn.dots)
+	_, err = f.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	return s, s.page(number, drawn), err
+}
+
+// setLines turns the page so that most of its text is upright, and gathers its words into lines.
+func (s *sheet) setLines(text *pdfText, number int) {
+	var turns [4]int
+	for _, w := range text.words {
+		if w.turn != slanted {
+			turns[w.turn] += len(w.text)
+		}
+	}
+	upright, paper := slices.Index(turns[:], slices.Max(turns[:])), s.box
+	s.box = s.turned(upright)
+	var last *line
+	for _, w := range text.words {
+		if w.right < paper.left || w.left > paper.right || w.top < paper.bottom || w.bottom > paper.top {
+			continue
+		}
+		if w.box = w.turned(max(w.turn, 0)); last == nil || !last.takes(w) {
+			last = &line{box: w.box, page: number}
+			if s.lines = append(s.lines, last); w.turn == slanted {
+				last.kind = Margin
+			}
+		}
+		last.box, last.words = last.with(w.box), append(last.words, w)
+	}
+	for _, l := range s.lines {
+		sizes := map[float64]int{}
+		for _, w := range l.words {
+			sizes[w.size] += len(w.text)
+		}
+		l.size = commonest(sizes)
+		if l.opensBold, l.fixed = text.font(l.words[0].index); l.opensBold || l.fixed {
+			bold, fixed := text.font(l.words[len(l.words)-1].index)
+			l.bold, l.fixed = l.opensBold && bold, l.fixed && fixed
+		}
+	}
+}
+
+// takes reports whether a word goes on from the end of the line.
+func (l *line) takes(w word) bool {
+	last := l.words[len(l.words)-1]
+	if w.turn != last.turn || w.turn == slanted {
+		return w.turn == last.turn
+	}
+	overlap := min(last.top, w.top) - max(last.bottom, w.bottom)
+	return overlap > 0.45*min(last.height(), w.height()) && w.left > last.right-max(w.size, last.size)
+}
+
+func (s *sheet) addBullets(dots []box) {
+	for _, l := range s.lines {
+		for _, dot := range dots {
+			if gap := l.left - dot.right; gap > 0 && gap < 1.5*l.size && dot.bottom > l.bottom && dot.top < l.top {
+				l.words[0].spaced = true
+				l.left, l.words = dot.left, slices.Insert(l.words, 0, word{box: box{dot.left, l.bottom, dot.right, l.top}, face: l.words[0].face, text: "•"})
+				break
+			}
+		}
+	}
+}
+
+func (s *sheet) page(number int, drawn *art) Page {
+	var text strings.Builder
+	for i, l := range s.lines {
+		if i > 0 {
+			if text.WriteByte('\n'); math.Abs(s.lines[i-1].bottom-l.top) > 0.7*l.size {
+				text.WriteByte('\n')
+			}
+		}
+		text.WriteString(showStrikes.Replace(l.text()))
+	}
+	for _, field := range drawn.fields {
+		text.WriteString("\n" + field)
+	}
+	letters, unknown := 0, 0
+	for _, r := range text.String() {
+		if wordCharacter(r) {
+			letters++
+		} else if r == unicode.ReplacementChar || unicode.Is(unicode.Co, r) {
+			unknown++
+		}
+	}
+	page := Page{Number: number, Text: strings.TrimSpace(text.String()), Pictures: drawn.pictures}
+	pictured := drawn.pictured / max(s.width()*s.height(), 1)
+	page.Scan = pictured > 0.5 && (letters < scanLetters || drawn.invisible)
+	page.Unread = unknown > max(letters/4, 10) ||
+		letters == 0 && (drawn.pictures > 0 || drawn.shapes >= outlinedShapes || unknown > 0) ||
+		letters < scanLetters && !drawn.invisible && (pictured > 0.25 || drawn.shapes > 2*scanLetters)
+	return page
+}
+
+func (l *line) text() string { return textOfWords(l.words, l.size) }
+
+// textOfWords writes words of a line whose letters are of this size.
+func textOfWords(all []word, size float64) string {
+	var text strings.Builder
+	for i, w := range all {
+		shown := strings.ReplaceAll(w.text, "\u00ad", "-")
+		if i > 0 {
+			before := all[i-1]
+			if gap := w.left - before.right; w.spaced && gap > 0.08*size || gap > 0.6*size {
+				text.WriteByte(' ')
+			}
+			if w.raisedAbove(before, size) {
+				shown = raised(shown)
+			}
+		}
+		if w.struck {
+			shown = struck(shown)
+		}
+		text.WriteString(shown)
+	}
+	return text.String()
+}
+
+func (w word) raisedAbove(before word, size float64) bool {
+	return w.size < 0.88*size && w.size < before.size && w.bottom > before.bottom+0.15*size
+}
+
+// commonest returns the key with the highest count, and of several the largest.
+func commonest(counts map[float64]int) float64 {
+	best, most := 0.0, 0
+	for key, n := range counts {
+		if n > most || n == most && key > best {
+			best, most = key, n
+		}
+	}
+	return best
+}
