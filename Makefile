@@ -10,7 +10,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-debate run-orders test check-subscribers check-console lint generate chaos bench
+.PHONY: help build dist run run-debate run-orders test check-subscribers check-console check-tutorial lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ check-subscribers: build ## Lint the Go, Python and TypeScript examples, run the
 check-console: build ## Lint the console's scripts, and test it in Chromium
 	scripts/check-console.sh
 
+check-tutorial: build ## Run the commands of the tutorial, and check what it and the README show
+	scripts/check-tutorial.sh
+
 lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff and mypy on the benchmarks' and the reader's scripts
 	$(STATIC) go vet ./...
 	$(STATIC) $(GOLANGCI_LINT) run
@@ -51,7 +54,7 @@ lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-generate: ## Write schemas/ from the Go types
+generate: ## Write schemas/ and the page of commands from the Go types and flags
 	go generate ./...
 
 chaos: ## Put 5,000 cases through a three-node cluster under faults, and check the result

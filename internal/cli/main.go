@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/pkg/client"
 )
@@ -32,6 +34,9 @@ func Main() int {
 	context.AfterFunc(ctx, stop)
 	return run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 }
+
+// Command returns the tree of commands, for its help.
+func Command() *cobra.Command { return rootCommand(&app{}) }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand(&app{stdout: stdout, stderr: stderr})

@@ -1,4 +1,4 @@
-// Schemagen writes the JSON Schemas of Gavel's messages, and the AsyncAPI document, from their Go types.
+// Schemagen writes what the types and flags already say: the JSON Schemas, the AsyncAPI and OpenAPI documents, and the page of commands.
 package main
 
 import (
@@ -7,22 +7,33 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+
+	"github.com/gavel/gavel/internal/cli"
+	"github.com/gavel/gavel/internal/serve/api"
 )
 
-//go:generate go run . ../../../schemas
+//go:generate go run . ../../..
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: schemagen DIR")
+		log.Fatal("usage: schemagen CHECKOUT")
 	}
 	files, err := generate()
+	if err == nil {
+		files["openapi.json"], err = api.Document()
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
 	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(os.Args[1], name), text, 0o644); err != nil { //nolint:gosec // source files, in the folder asked for
-			log.Fatal(err)
-		}
+		write(text, "schemas", name)
+	}
+	write(commandsPage(cli.Command()), "docs", "reference", "commands.md")
+}
+
+func write(text []byte, path ...string) {
+	if err := os.WriteFile(filepath.Join(os.Args[1], filepath.Join(path...)), text, 0o644); err != nil { //nolint:gosec // source files, in the folder asked for
+		log.Fatal(err)
 	}
 }
 
