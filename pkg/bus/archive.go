@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/nats-io/nats.go"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -33,13 +32,13 @@ var (
 	})
 )
 
-func archiveOf(history []Entry) *nats.Msg {
+func archiveOf(history []Entry) *Message {
 	lines := make([][]byte, len(history))
 	for i, entry := range history {
 		lines[i] = entry.Data
 	}
 	head := history[len(history)-1]
-	return &nats.Msg{
+	return &Message{
 		Subject: logSubject(head.Key, head.N+1, nextArchived, readByIndex),
 		Data:    packer().EncodeAll(bytes.Join(lines, []byte("\n")), []byte{archiveFormat}),
 	}
@@ -75,7 +74,7 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 	case err != nil:
 		return err
 	case head.Seq < finished.Seq:
-		return errors.New("the log's leader is behind")
+		return ErrBehind
 	case head.Ledger.Status == ledger.Erased:
 		return nil
 	case head.Archived():
@@ -90,7 +89,7 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 		return err
 	}
 	if _, err = b.appendRaw(ctx, head.Key, head.Seq, archiveOf(history)); err != nil {
-		return classify(err)
+		return err
 	}
 	return b.clear(ctx, head.Key, history)
 }
@@ -120,14 +119,10 @@ func (b *Bus) clear(ctx context.Context, key string, records []Entry) error {
 		return err
 	}
 	for _, record := range records {
-		var err error
-		switch {
-		case kept.secret == "":
-			err = shred(ctx, b.logOf(key), record.Seq)
-		case record.N > 0:
-			err = drop(ctx, b.logOf(key), record.Seq)
+		if kept.secret != "" && record.N == 0 {
+			continue
 		}
-		if err != nil {
+		if err := b.broker.Remove(ctx, b.logOf(key), record.Seq, kept.secret == ""); err != nil {
 			return err
 		}
 	}

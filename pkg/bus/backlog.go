@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -31,7 +32,7 @@ func (b *Bus) Backlogs(ctx context.Context) ([]Backlog, error) {
 		return nil, err
 	}
 	backlogs := []Backlog{intake}
-	var queues []queue
+	var queues []Queue
 	for _, role := range ledger.Roles() {
 		queues = append(queues, roleQueue(role))
 	}
@@ -45,10 +46,10 @@ func (b *Bus) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
-func (b *Bus) backlog(ctx context.Context, streams []string, q queue) (Backlog, error) {
-	backlog := Backlog{Queue: q.name}
+func (b *Bus) backlog(ctx context.Context, streams []string, q Queue) (Backlog, error) {
+	backlog := Backlog{Queue: q.Name}
 	for _, name := range streams {
-		consumer, err := b.js.Consumer(ctx, name, q.name)
+		consumer, err := b.js.Consumer(ctx, name, q.Name)
 		if err != nil {
 			return backlog, err
 		}
@@ -72,17 +73,9 @@ func (b *Bus) backlog(ctx context.Context, streams []string, q queue) (Backlog, 
 }
 
 // firstAfter returns the time of the queue's first message past a sequence, or zero.
-func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) (time.Time, error) {
-	stream, err := b.js.Stream(ctx, name)
-	if err != nil {
-		return time.Time{}, err
-	}
-	filter := q.filter
-	if filter == "" {
-		filter = submitSubject
-	}
-	msg, err := stream.GetMsg(ctx, seq+1, jetstream.WithGetMsgSubject(filter))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
+func (b *Bus) firstAfter(ctx context.Context, name string, q Queue, seq uint64) (time.Time, error) {
+	msg, err := b.broker.Next(ctx, name, cmp.Or(q.Filter, submitSubject), seq+1)
+	if errors.Is(err, ErrNotFound) {
 		return time.Time{}, nil
 	}
 	if err != nil {
@@ -92,12 +85,14 @@ func (b *Bus) firstAfter(ctx context.Context, name string, q queue, seq uint64) 
 }
 
 // AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.
-func (b *Bus) AwaitOutbox(ctx context.Context) {
+func (b *Bus) AwaitOutbox(ctx context.Context) { b.broker.AwaitOutbox(ctx) }
+
+func (b natsBroker) AwaitOutbox(ctx context.Context) {
 	ctx = undated{ctx}
 	// The consumer's own count lags behind a record that has just been stored, so this looks at the log.
 	for _, name := range b.logStreams() {
 		for {
-			consumer, err := b.js.Consumer(ctx, name, outboxQueue.name)
+			consumer, err := b.js.Consumer(ctx, name, outboxQueue.Name)
 			if err != nil {
 				return
 			}

@@ -10,14 +10,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 )
 
 // Errors that callers act on.
@@ -66,20 +64,20 @@ type Options struct {
 
 // Bus is a connection to a store. It is safe for concurrent use.
 type Bus struct {
-	conn      *nats.Conn
-	js        jetstream.JetStream
-	log       zerolog.Logger
-	layout    layout
-	logs      []jetstream.Stream
-	events    jetstream.Stream
-	state     jetstream.KeyValue
-	meters    jetstream.KeyValue
-	playbooks jetstream.ObjectStore
-	room      room
-	openings  *lru.Cache[string, opening]
+	broker   Broker
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	log      zerolog.Logger
+	layout   layout
+	logs     []jetstream.Stream
+	events   jetstream.Stream
+	state    jetstream.KeyValue
+	meters   jetstream.KeyValue
+	room     room
+	openings *lru.Cache[string, opening]
 
-	lanes      [partitions]*semaphore.Weighted
-	meterTurns [partitions]sync.Mutex
+	// lanes bound the requests to each log stream, and meterTurns queue the writers of a meter.
+	lanes, meterTurns turnstiles
 }
 
 // Connect opens the store on a NATS server, or on a cluster given as a comma-separated list.

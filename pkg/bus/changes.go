@@ -85,8 +85,12 @@ func (b *Bus) changesOf(ctx context.Context, stream int, after uint64, handle fu
 
 var errInterrupted = errors.New("the connection was interrupted while the log was read: try again")
 
-func (b *Bus) report(ctx context.Context, stream int, msg jetstream.Msg, handle func(Change) error) error {
-	entry, err := b.entryOf(ctx, msg)
+func (b *Bus) report(ctx context.Context, stream int, sent jetstream.Msg, handle func(Change) error) error {
+	msg, _, err := delivered(sent)
+	if err != nil {
+		return err
+	}
+	entry, err := b.decode(ctx, msg)
 	if err != nil {
 		return b.unlessErased(ctx, msg, err)
 	}

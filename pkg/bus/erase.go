@@ -14,7 +14,6 @@ import (
 // Scrub overwrites and removes all that came before a case's tombstone, and its
 // events. The outbox does so too, so a crash part-way leaves nothing behind.
 func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
-	ctx = undated{ctx}
 	if tombstone.Ledger.Status != ledger.Erased {
 		return mismatch{errors.New("only a case that has a tombstone can be scrubbed")}
 	}
@@ -25,7 +24,7 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 		return err
 	}
 	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
-	return eachMessage(ctx, b.events, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), 1, func(msg *jetstream.RawStreamMsg) error {
+	return b.each(ctx, eventsStream, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), func(msg *Message) error {
 		return b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
 	})
 }
@@ -33,7 +32,7 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 // dropSeats deletes them one by one, since a purge would leave a waiting seat in its queue's count for ever. A seat holds no text.
 func (b *Bus) dropSeats(ctx context.Context, key string) error {
 	log := b.logOf(key)
-	return eachMessage(ctx, log, seatPrefix(key)+">", 1, func(seat *jetstream.RawStreamMsg) error { return drop(ctx, log, seat.Sequence) })
+	return b.each(ctx, log, seatPrefix(key)+">", func(seat *Message) error { return b.broker.Remove(ctx, log, seat.Sequence, false) })
 }
 
 // scrubRecords goes from the newest to the oldest, so that the secret is there for as long as anything needs it.
@@ -55,7 +54,10 @@ func (b *Bus) scrubRecords(ctx context.Context, tombstone Entry) error {
 	}
 	// A leader that is behind finds nothing either. Only the tombstone's being first proves that the rest is gone.
 	for {
-		first, err := b.logOf(key).GetMsg(ctx, 1, jetstream.WithGetMsgSubject(caseFilter(key)))
+		first, err := b.broker.Next(ctx, b.logOf(key), caseFilter(key), 1)
+		if errors.Is(err, ErrNotFound) {
+			return ErrBehind
+		}
 		if err != nil || first.Sequence >= tombstone.Seq {
 			return err
 		}
@@ -65,7 +67,7 @@ func (b *Bus) scrubRecords(ctx context.Context, tombstone Entry) error {
 	}
 }
 
-func (b *Bus) scrubRecord(ctx context.Context, msg *jetstream.RawStreamMsg) error {
+func (b *Bus) scrubRecord(ctx context.Context, msg *Message) error {
 	at, err := parseAddress(msg.Subject)
 	if err != nil {
 		return err
@@ -82,37 +84,36 @@ func (b *Bus) scrubRecord(ctx context.Context, msg *jetstream.RawStreamMsg) erro
 			}
 		}
 	}
-	if at.next != nextArchived && isSealed(msg.Data) {
-		return drop(ctx, b.logOf(at.key), msg.Sequence)
-	}
-	return shred(ctx, b.logOf(at.key), msg.Sequence)
+	return b.broker.Remove(ctx, b.logOf(at.key), msg.Sequence, at.next == nextArchived || !isSealed(msg.Data))
 }
 
 // bury removes an event, and leaves a marker that fails the comparison of anyone
 // who tries to publish it later. Subscribers to gavel.events.> do not see the marker.
 func (b *Bus) bury(ctx context.Context, tail string) error {
-	if err := b.publishOnce(ctx, erasedMarker(tail), eventFilter(tail)); err != nil {
+	if err := b.publishOnce(ctx, eventsStream, erasedMarker(tail), eventFilter(tail), 0); err != nil {
 		return err
 	}
-	event, err := b.events.GetLastMsgForSubject(ctx, eventFilter(tail))
+	event, err := b.broker.Last(ctx, eventsStream, eventFilter(tail))
+	if errors.Is(err, ErrNotFound) {
+		return ErrBehind
+	}
 	if err != nil {
 		return err
 	}
 	if strings.HasPrefix(event.Subject, "gavel.events.") {
-		if err := b.publishAfter(ctx, erasedMarker(tail), eventFilter(tail), event.Sequence); err != nil {
+		if err := b.publishOnce(ctx, eventsStream, erasedMarker(tail), eventFilter(tail), event.Sequence); err != nil {
 			return err
 		}
 	}
-	return eachMessage(ctx, b.events, "gavel.events."+tail, 1, func(msg *jetstream.RawStreamMsg) error {
-		return shred(ctx, b.events, msg.Sequence)
+	return b.each(ctx, eventsStream, "gavel.events."+tail, func(msg *Message) error {
+		return b.broker.Remove(ctx, eventsStream, msg.Sequence, true)
 	})
 }
 
 // EraseRejections removes the rejected events that match, and counts them. They
 // belong to no stored case, yet hold an id and metadata.
 func (b *Bus) EraseRejections(ctx context.Context, match func(body []byte) bool) (count int, err error) {
-	ctx = undated{ctx}
-	err = eachMessage(ctx, b.events, "gavel.events."+string(ledger.EventRejected)+".>", 1, func(msg *jetstream.RawStreamMsg) error {
+	err = b.each(ctx, eventsStream, "gavel.events."+string(ledger.EventRejected)+".>", func(msg *Message) error {
 		if match != nil && !match(msg.Data) {
 			return nil
 		}
@@ -140,24 +141,4 @@ func eachMessage(ctx context.Context, stream jetstream.Stream, filter string, fr
 		}
 		from = msg.Sequence + 1
 	}
-}
-
-// shred takes a message out of the stream's files. The server does so by
-// rewriting a block of up to 8 MB, and stores nothing else in that stream meanwhile.
-func shred(ctx context.Context, stream jetstream.Stream, seq uint64) error {
-	return unlessGone(ctx, stream, seq, stream.SecureDeleteMsg(ctx, seq))
-}
-
-// drop deletes a message, and leaves its bytes until the server compacts their block.
-func drop(ctx context.Context, stream jetstream.Stream, seq uint64) error {
-	return unlessGone(ctx, stream, seq, stream.DeleteMsg(ctx, seq))
-}
-
-func unlessGone(ctx context.Context, stream jetstream.Stream, seq uint64, err error) error {
-	if err != nil {
-		if _, lookup := stream.GetMsg(ctx, seq); errors.Is(lookup, jetstream.ErrMsgNotFound) {
-			return nil // Another process was quicker.
-		}
-	}
-	return err
 }

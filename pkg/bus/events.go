@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // noPlaybook stands in the subject of a rejection that names no usable playbook.
@@ -23,34 +23,25 @@ var playbookToken = regexp.MustCompile(`^[a-z0-9_-]{1,200}$`)
 // eventFilter matches an event and the marker of its erasure, so that either one makes it write-once.
 func eventFilter(tail string) string { return "gavel.*." + tail }
 
-func erasedMarker(tail string) *nats.Msg { return nats.NewMsg("gavel.erased." + tail) }
+func erasedMarker(tail string) *Message { return &Message{Subject: "gavel.erased." + tail} }
 
-// publishOnce stores msg unless the stream already has something that matches filter.
-func (b *Bus) publishOnce(ctx context.Context, msg *nats.Msg, filter string) error {
-	return b.publishAfter(ctx, msg, filter, 0)
-}
-
-// publishAfter stores msg unless something past a sequence matches filter.
-func (b *Bus) publishAfter(ctx context.Context, msg *nats.Msg, filter string, seq uint64) error {
-	ctx = undated{ctx}
-	for wait := time.Millisecond; ; wait *= 2 {
-		_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequenceForSubject(seq, filter))
-		refusal, refused := errors.AsType[*jetstream.APIError](err)
-		switch {
-		case refused && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence:
+// publishOnce stores msg unless something past a sequence matches filter.
+func (b *Bus) publishOnce(ctx context.Context, stream string, msg *Message, filter string, after uint64) error {
+	// A write in flight may yet fail, so it does not count until it is stored.
+	inFlight := retry.Policy{First: time.Millisecond, Longest: time.Second, For: time.Second, Lasting: func(err error) bool { return !errors.Is(err, ErrConflict) }}
+	return retry.Do(ctx, inFlight, func() error {
+		_, err := b.broker.Append(ctx, stream, msg, filter, after)
+		if _, stored := errors.AsType[Moved](err); stored {
 			return nil
-		case refused && refusal.ErrorCode == codeWriteInFlight && wait < time.Second && Sleep(ctx, wait) == nil:
-			// The other write may yet fail, so it does not count until it is stored.
-		default:
-			return classify(err)
 		}
-	}
+		return err
+	})
 }
 
 func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, last string, at time.Time, body []byte) error {
 	key := ref.Key()
 	tail := eventTail(event, ref.Playbook, key, last)
-	msg := &nats.Msg{Subject: "gavel.events." + tail, Data: body, Header: nats.Header{
+	msg := &Message{Subject: "gavel.events." + tail, Data: body, Header: nats.Header{
 		"ce-specversion":     {"1.0"},
 		"ce-id":              {string(event) + "-" + key + "-" + last},
 		"ce-type":            {"gavel." + string(event)},
@@ -61,7 +52,7 @@ func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledg
 	if ref.ID != "" {
 		msg.Header.Set("ce-subject", url.PathEscape(ref.ID))
 	}
-	return b.publishOnce(ctx, msg, eventFilter(tail))
+	return b.publishOnce(ctx, eventsStream, msg, eventFilter(tail), 0)
 }
 
 // publishEvents publishes a record's events. Repeating it changes nothing.
@@ -87,9 +78,9 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 
 // Published returns the body of one of a record's events, as subscribers got it.
 func (b *Bus) Published(ctx context.Context, entry Entry, event ledger.EventType) ([]byte, error) {
-	msg, err := b.events.GetLastMsgForSubject(ctx, "gavel.events."+eventTail(event, entry.Playbook, entry.Key, strconv.Itoa(entry.N)))
+	msg, err := b.broker.Last(ctx, eventsStream, "gavel.events."+eventTail(event, entry.Playbook, entry.Key, strconv.Itoa(entry.N)))
 	if err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
 	return msg.Data, nil
 }
@@ -110,14 +101,11 @@ func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt strin
 // Settled signals, with no guarantee, that a case may have stopped running. Call stop when done.
 func (b *Bus) Settled(key string) (signal <-chan struct{}, stop func(), err error) {
 	settled := make(chan struct{}, 1)
-	sub, err := b.conn.Subscribe(settledSubject(key), func(*nats.Msg) {
+	stop, err = b.broker.Listen(settledSubject(key), func() {
 		select {
 		case settled <- struct{}{}:
 		default:
 		}
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return settled, func() { _ = sub.Unsubscribe() }, nil
+	return settled, stop, err
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
-
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
+
+// unknownSeq is a sequence that no message has.
+const unknownSeq = math.MaxInt64
 
 // Entry is a record where it stands in the log.
 type Entry struct {
@@ -29,7 +27,7 @@ type Entry struct {
 // Archived reports whether the entry was read from the archive.
 func (e Entry) Archived() bool { return e.archive != nil }
 
-func (b *Bus) decode(ctx context.Context, msg *jetstream.RawStreamMsg) (Entry, error) {
+func (b *Bus) decode(ctx context.Context, msg *Message) (Entry, error) {
 	at, err := parseAddress(msg.Subject)
 	if err != nil {
 		return Entry{}, err
@@ -75,22 +73,16 @@ func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record
 	if err != nil {
 		return 0, err
 	}
-	seq, err := b.appendRaw(ctx, key, after, msg)
-	return seq, classify(err)
+	return b.appendRaw(ctx, key, after, msg)
 }
 
-// appendRaw never sets Nats-Msg-Id: a duplicate's acknowledgement would hide a failed comparison.
-func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *nats.Msg) (uint64, error) {
-	lane := b.laneOf(key)
-	if err := lane.Acquire(ctx, 1); err != nil {
-		return 0, err
-	}
-	defer lane.Release(1)
-	ack, err := b.js.PublishMsg(undated{ctx}, msg, jetstream.WithExpectLastSequenceForSubject(after, caseFilter(key)))
+func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *Message) (uint64, error) {
+	leave, err := b.lanes.enter(ctx, b.streamOf(key), laneWidth)
 	if err != nil {
 		return 0, err
 	}
-	return ack.Sequence, nil
+	defer leave()
+	return b.broker.Append(ctx, b.logOf(key), msg, caseFilter(key), after)
 }
 
 // Head returns a case's last record. Just after a change of leader it can be
@@ -112,34 +104,35 @@ func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
 	return b.decode(ctx, msg)
 }
 
-func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*jetstream.RawStreamMsg, error) {
-	lane := b.laneOf(key)
-	if err := lane.Acquire(ctx, 1); err != nil {
+func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*Message, error) {
+	leave, err := b.lanes.enter(ctx, b.streamOf(key), laneWidth)
+	if err != nil {
 		return nil, err
 	}
-	defer lane.Release(1)
-	msg, err := b.logOf(key).GetLastMsgForSubject(undated{ctx}, filter)
-	return msg, classify(err)
+	defer leave()
+	return b.broker.Last(ctx, b.logOf(key), filter)
 }
 
-// Refresh returns the case's head, without reading it if known is still that.
+// Refresh returns the case's head, without reading it if known is still that. It returns none that is older than known.
 func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
-	if seq, ok := b.probe(ctx, known.Key); ok && seq == known.Seq {
-		return known, nil
+	if known.Seq > 0 {
+		if seq, ok := b.probe(ctx, known.Key); ok && seq == known.Seq {
+			return known, nil
+		}
 	}
-	return b.Head(ctx, known.Key)
+	head, err := b.Head(ctx, known.Key)
+	if err == nil && head.Seq < known.Seq {
+		return Entry{}, ErrBehind
+	}
+	return head, err
 }
 
 // probe learns the head's sequence from the refusal of a write that cannot succeed.
 // That costs the server much less than a read.
 func (b *Bus) probe(ctx context.Context, key string) (uint64, bool) {
-	_, err := b.appendRaw(ctx, key, math.MaxInt64, &nats.Msg{Subject: casePrefix(key) + "probe"})
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	if !ok || refusal.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
-		return 0, false
-	}
-	seq, err := strconv.ParseUint(strings.TrimPrefix(refusal.Description, "wrong last sequence: "), 10, 64)
-	return seq, err == nil
+	_, err := b.appendRaw(ctx, key, unknownSeq, &Message{Subject: casePrefix(key) + "probe"})
+	moved, ok := errors.AsType[Moved](err)
+	return moved.Last, ok && moved.Last != unknownSeq
 }
 
 // Record returns one record of a case, from the log or the archive.

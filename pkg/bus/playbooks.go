@@ -4,55 +4,39 @@ import (
 	"context"
 	"errors"
 	"strings"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
 	activePrefix    = "playbook."
 	withdrawnPrefix = "withdrawn."
-	// bundlePatience bounds a bundle's transfer, which is many exchanges.
-	bundlePatience = 3 * requestTimeout
 )
 
 // PutPlaybook stores a playbook's bundle under its version.
 func (b *Bus) PutPlaybook(ctx context.Context, version string, bundle []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, bundlePatience)
-	defer cancel()
-	_, err := b.playbooks.GetInfo(ctx, version)
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		_, err = b.playbooks.PutBytes(ctx, version, bundle)
-	}
-	return classify(err)
+	return b.broker.PutObject(ctx, playbooksBucket, version, bundle)
 }
 
 // Playbook returns a stored bundle.
 func (b *Bus) Playbook(ctx context.Context, version string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, bundlePatience)
-	defer cancel()
-	bundle, err := b.playbooks.GetBytes(ctx, version)
-	return bundle, classify(err)
+	return b.broker.Object(ctx, playbooksBucket, version)
 }
 
 // Activate makes a version the one that new cases get.
 func (b *Bus) Activate(ctx context.Context, name, version string) error {
-	_, err := b.state.PutString(undated{ctx}, activePrefix+name, version)
-	return classify(err)
+	return b.putKey(ctx, stateBucket, activePrefix+name, []byte(version))
 }
 
 // ActivateFirst activates a version only if the playbook has none, so that a rolling deploy cannot flip it.
 func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
-	_, err := b.state.Create(undated{ctx}, activePrefix+name, []byte(version))
-	if err = classify(err); errors.Is(err, ErrConflict) {
-		return nil
+	if err := b.updateKey(ctx, stateBucket, activePrefix+name, []byte(version), 0); !errors.Is(err, ErrConflict) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // SetSuccessor records the version that a person put in another's place. An empty one clears that.
 func (b *Bus) SetSuccessor(ctx context.Context, version, successor string) error {
-	_, err := b.state.PutString(undated{ctx}, withdrawnPrefix+version, successor)
-	return classify(err)
+	return b.putKey(ctx, stateBucket, withdrawnPrefix+version, []byte(successor))
 }
 
 // Successor returns what SetSuccessor recorded, or "".

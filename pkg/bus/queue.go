@@ -22,26 +22,26 @@ const (
 	manyPending = 100_000
 )
 
-// queue is a durable consumer, on the submit stream or on every log stream.
-type queue struct {
-	name, filter string
+// Queue is a durable consumer, on one stream or on every log stream.
+type Queue struct {
+	Name, Filter string
 	maxPending   int
 	// after is the sequence past which a new consumer starts.
 	after uint64
 }
 
 var (
-	intakeQueue = queue{name: "intake", maxPending: manyPending}
-	outboxQueue = queue{name: "outbox", filter: readerFilter(readByOutbox), maxPending: manyPending}
+	intakeQueue = Queue{Name: "intake", maxPending: manyPending}
+	outboxQueue = Queue{Name: "outbox", Filter: readerFilter(readByOutbox), maxPending: manyPending}
 	// Cases finish in order of age, so only the oldest few need to be waited on.
-	archiveQueue = queue{name: "archive", filter: nextFilter(nextDone), maxPending: 256}
+	archiveQueue = Queue{Name: "archive", Filter: nextFilter(nextDone), maxPending: 256}
 )
 
 // ensureConsumer leaves MaxDeliver unlimited: giving up on a case is a committed record, never a dropped message.
-func ensureConsumer(ctx context.Context, stream jetstream.Stream, q queue) error {
-	_, err := stream.Consumer(ctx, q.name)
+func ensureConsumer(ctx context.Context, stream jetstream.Stream, q Queue) error {
+	_, err := stream.Consumer(ctx, q.Name)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		config := jetstream.ConsumerConfig{Durable: q.name, FilterSubject: q.filter, AckWait: ackWait, MaxAckPending: q.maxPending, MaxWaiting: 4096}
+		config := jetstream.ConsumerConfig{Durable: q.Name, FilterSubject: q.Filter, AckWait: ackWait, MaxAckPending: q.maxPending, MaxWaiting: 4096}
 		if q.after > 0 {
 			config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, q.after+1
 		}
@@ -63,16 +63,12 @@ type Shift struct {
 	Slots int
 }
 
-// handler is called in order of delivery. The work that it returns runs
-// concurrently, and its message is acknowledged when it returns nil.
-type handler func(jetstream.Msg) (work func(context.Context) error)
-
 // puller feeds one queue's messages to a handler.
 type puller struct {
 	bus    *Bus
-	queue  queue
+	queue  Queue
 	shift  Shift
-	handle handler
+	handle Handler
 
 	slots   chan struct{}
 	running sync.WaitGroup
@@ -82,9 +78,8 @@ type puller struct {
 	freed chan struct{}
 }
 
-// consume runs until ctx ends and the messages in hand are finished.
-func (b *Bus) consume(ctx context.Context, streams []string, q queue, shift Shift, handle handler) {
-	p := &puller{bus: b, queue: q, shift: shift, handle: handle, slots: make(chan struct{}, shift.Slots), freed: make(chan struct{})}
+func (b natsBroker) Consume(ctx context.Context, streams []string, q Queue, shift Shift, handle Handler) {
+	p := &puller{bus: b.Bus, queue: q, shift: shift, handle: handle, slots: make(chan struct{}, shift.Slots), freed: make(chan struct{})}
 	for _, stream := range streams {
 		p.running.Go(func() { p.pullFrom(ctx, stream, len(streams)) })
 	}
@@ -98,13 +93,13 @@ func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
 		var err error
 		if consumer == nil {
-			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.name)
+			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.Name)
 		}
 		if err == nil {
 			err = p.pull(ctx, consumer, max(1, free/sharers))
 		}
 		if err != nil && ctx.Err() == nil {
-			p.bus.log.Debug().Err(err).Str("queue", p.queue.name).Msg("pull failed")
+			p.bus.log.Debug().Err(err).Str("queue", p.queue.Name).Msg("pull failed")
 			_ = Sleep(ctx, pullRetry) // The loop's condition sees the context.
 		}
 	}
@@ -134,11 +129,15 @@ func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count in
 		return err
 	}
 	for msg := range batch.Messages() {
+		stored, count, err := delivered(msg)
+		if err != nil {
+			continue // It comes again.
+		}
 		p.hold(1)
-		work := p.handle(msg)
+		work := p.handle(stored, count)
 		p.running.Go(func() {
 			defer p.hold(-1)
-			p.settle(msg, p.run(msg, work))
+			p.settle(msg, count, p.run(msg, work))
 		})
 	}
 	return batch.Error()
@@ -157,7 +156,7 @@ func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) (err e
 	defer func() {
 		// One message must not end the process, and then each process that is handed it.
 		if recover() != nil {
-			p.bus.log.Error().Str("queue", p.queue.name).Bytes("stack", debug.Stack()).Msg("a handler panicked")
+			p.bus.log.Error().Str("queue", p.queue.Name).Bytes("stack", debug.Stack()).Msg("a handler panicked")
 			err = errors.New("internal error")
 		}
 	}()
@@ -186,7 +185,7 @@ func keep(msg jetstream.Msg) (release func()) {
 }
 
 // settle ignores failures to reply: the server then redelivers after ackWait, which is always safe.
-func (p *puller) settle(msg jetstream.Msg, err error) {
+func (p *puller) settle(msg jetstream.Msg, count int, err error) {
 	if err == nil {
 		_ = msg.Ack()
 		return
@@ -195,14 +194,11 @@ func (p *puller) settle(msg jetstream.Msg, err error) {
 		_ = msg.Nak()
 		return
 	}
-	wait := longestRetry
-	if meta, metaErr := msg.Metadata(); metaErr == nil {
-		wait = min(wait, 100*time.Millisecond<<min(meta.NumDelivered, 16))
-	}
+	wait := min(longestRetry, 100*time.Millisecond<<min(count, 16))
 	if later, ok := errors.AsType[Later](err); ok {
 		wait = max(wait, later.Wait)
 	} else {
-		p.bus.log.Warn().Err(err).Str("queue", p.queue.name).Str("subject", msg.Subject()).Msg("will try again")
+		p.bus.log.Warn().Err(err).Str("queue", p.queue.Name).Str("subject", msg.Subject()).Msg("will try again")
 	}
 	_ = msg.NakWithDelay(wait)
 }

@@ -54,7 +54,9 @@ func (b *Bus) reserve(ctx context.Context, size int) error {
 
 // FreeBytes is the space under the account's and the log streams' limits, less
 // what unfinished cases will need. It is math.MaxInt64 where there is no limit.
-func (b *Bus) FreeBytes(ctx context.Context) (int64, error) {
+func (b *Bus) FreeBytes(ctx context.Context) (int64, error) { return b.broker.FreeBytes(ctx) }
+
+func (b natsBroker) FreeBytes(ctx context.Context) (int64, error) {
 	ctx = undated{ctx}
 	account, err := b.js.AccountInfo(ctx)
 	if err != nil {

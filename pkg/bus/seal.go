@@ -81,8 +81,8 @@ func (o opening) cipher() (cipher.AEAD, error) {
 func isSealed(data []byte) bool { return len(data) > 0 && data[0] != '{' }
 
 // seal returns the message that stores a record. A tombstone must outlive the secret.
-func (b *Bus) seal(ctx context.Context, key string, record ledger.Record, data []byte) (*nats.Msg, error) {
-	msg := &nats.Msg{Subject: recordSubject(key, record), Data: data}
+func (b *Bus) seal(ctx context.Context, key string, record ledger.Record, data []byte) (*Message, error) {
+	msg := &Message{Subject: recordSubject(key, record), Data: data}
 	if record.Ledger.Status == ledger.Erased {
 		return msg, nil
 	}

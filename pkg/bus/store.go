@@ -12,7 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sync/semaphore"
+
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // StateStream is the first stream that a store gets.
@@ -77,9 +78,9 @@ func metersConfig() jetstream.KeyValueConfig {
 	return jetstream.KeyValueConfig{Bucket: metersBucket, TTL: meterLife}
 }
 
-func (b *Bus) logOf(key string) jetstream.Stream { return b.logs[partitionOf(key)%len(b.logs)] }
+func (b *Bus) streamOf(key string) int { return partitionOf(key) % b.layout.Streams }
 
-func (b *Bus) laneOf(key string) *semaphore.Weighted { return b.lanes[partitionOf(key)%len(b.logs)] }
+func (b *Bus) logOf(key string) string { return logStreamName(b.streamOf(key)) }
 
 // mismatch is an error that waiting cannot cure.
 type mismatch struct{ error }
@@ -110,9 +111,7 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	b := &Bus{conn: conn, js: js, log: opts.Log, openings: newOpenings()}
-	for i := range b.lanes {
-		b.lanes[i] = semaphore.NewWeighted(laneWidth)
-	}
+	b.broker = natsBroker{b}
 	return b, opts, err
 }
 
@@ -138,12 +137,8 @@ func New(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
 
 // persevere repeats a step of set-up while its error may be a cluster settling, or another process setting up too.
 func persevere(ctx context.Context, step func() error) error {
-	for deadline := time.Now().Add(setUpPatience); ; {
-		err := classify(step())
-		if err == nil || Lasting(err) || time.Now().After(deadline) || Sleep(ctx, 250*time.Millisecond) != nil {
-			return err
-		}
-	}
+	patience := retry.Policy{First: pullRetry, Longest: pullRetry, For: setUpPatience, Lasting: Lasting}
+	return retry.Do(ctx, patience, func() error { return classify(step()) })
 }
 
 func (b *Bus) setUp(ctx context.Context, opts Options) (err error) {
@@ -163,9 +158,9 @@ func (b *Bus) openStreams(ctx context.Context, opts Options) (err error) {
 	if b.meters, err = b.bucket(ctx, metersConfig(), opts); err != nil {
 		return err
 	}
-	b.playbooks, err = b.js.ObjectStore(ctx, playbooksBucket)
+	_, err = b.js.ObjectStore(ctx, playbooksBucket)
 	if errors.Is(err, jetstream.ErrBucketNotFound) && opts.Create {
-		b.playbooks, err = b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: playbooksBucket, Replicas: opts.Replicas})
+		_, err = b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: playbooksBucket, Replicas: opts.Replicas})
 	}
 	if err != nil {
 		return err
@@ -193,7 +188,7 @@ func (b *Bus) openStreams(ctx context.Context, opts Options) (err error) {
 	if err := ensureConsumer(ctx, submit, intakeQueue); err != nil {
 		return err
 	}
-	return b.listenOn(ctx, submitSubject)
+	return b.broker.SetIntake(ctx, true)
 }
 
 func (b *Bus) bucket(ctx context.Context, config jetstream.KeyValueConfig, opts Options) (jetstream.KeyValue, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // Event is one message of the event stream.
@@ -102,14 +103,14 @@ func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event
 
 // acrossReconnections repeats a step whose request went down with its connection, as when a data directory changes hands.
 func (b *Bus) acrossReconnections(ctx context.Context, step func() error) error {
-	for {
-		reconnections := b.conn.Stats().Reconnects
-		err := step()
-		lost := errors.Is(err, nats.ErrReconnectBufExceeded) || b.conn.Stats().Reconnects != reconnections
-		if err == nil || !lost || Sleep(ctx, pullRetry) != nil {
-			return err
-		}
+	var reconnections uint64
+	answered := func(err error) bool {
+		return !errors.Is(err, nats.ErrReconnectBufExceeded) && b.conn.Stats().Reconnects == reconnections
 	}
+	return retry.Do(ctx, retry.Policy{First: pullRetry, Longest: pullRetry, Lasting: answered}, func() error {
+		reconnections = b.conn.Stats().Reconnects
+		return step()
+	})
 }
 
 // followDurable fetches nothing ahead: an event left in a buffer would hold up the subscriber's next run.
@@ -140,21 +141,18 @@ func followDurable(ctx context.Context, consumer jetstream.Consumer, handle func
 	return ctx.Err()
 }
 
-func deliver(msg jetstream.Msg, handle func(Event) error) error {
-	meta, err := msg.Metadata()
+func deliver(sent jetstream.Msg, handle func(Event) error) error {
+	msg, _, err := delivered(sent)
 	if err != nil {
 		return err
 	}
-	return handle(eventOf(msg, meta))
+	return handle(eventOf(msg))
 }
 
-func eventOf(msg jetstream.Msg, meta *jetstream.MsgMetadata) Event {
-	tokens := strings.Split(msg.Subject(), ".")
-	at, _ := time.Parse(time.RFC3339Nano, msg.Headers().Get("ce-time")) // publishEvent wrote it.
-	return Event{
-		ID: msg.Headers().Get("ce-id"), At: at, Type: ledger.EventType(tokens[2]), Playbook: tokens[3],
-		Seq: meta.Sequence.Stream, Body: msg.Data(),
-	}
+func eventOf(msg *Message) Event {
+	tokens := strings.Split(msg.Subject, ".")
+	at, _ := time.Parse(time.RFC3339Nano, msg.Header.Get("ce-time")) // publishEvent wrote it.
+	return Event{ID: msg.Header.Get("ce-id"), At: at, Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: msg.Sequence, Body: msg.Data}
 }
 
 func (b *Bus) subscriber(ctx context.Context, sub Subscription, inFlight int) (jetstream.Consumer, error) {

@@ -50,8 +50,7 @@ func (b *Bus) succession(ctx context.Context, key string) (s succession, revisio
 
 func (b *Bus) point(ctx context.Context, key, successor string, revision uint64) error {
 	data, _ := json.Marshal(succession{successionFormat, successor, time.Now().UTC()}) // Text, a number and a time.
-	_, err := b.state.Update(undated{ctx}, successionPrefix+key, data, revision)
-	return classify(err)
+	return b.updateKey(ctx, stateBucket, successionPrefix+key, data, revision)
 }
 
 // supersededKey is the key of the case that a record's case supersedes, erased or not. It is "" for a cancelled one.

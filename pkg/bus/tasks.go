@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-func roleQueue(role ledger.Role) queue {
-	return queue{name: string(role), filter: nextFilter(string(role)), maxPending: manyPending}
+func roleQueue(role ledger.Role) Queue {
+	return Queue{Name: string(role), Filter: nextFilter(string(role)), maxPending: manyPending}
 }
 
 func (b *Bus) logStreams() []string {
-	names := make([]string, len(b.logs))
+	names := make([]string, b.layout.Streams)
 	for i := range names {
 		names[i] = logStreamName(i)
 	}
@@ -26,7 +23,7 @@ func (b *Bus) logStreams() []string {
 }
 
 func (b *Bus) createQueues(ctx context.Context) error {
-	queues := []queue{outboxQueue, archiveQueue}
+	queues := []Queue{outboxQueue, archiveQueue}
 	for _, role := range ledger.Roles() {
 		queues = append(queues, roleQueue(role))
 	}
@@ -49,7 +46,7 @@ type seatTask struct {
 func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task) error {
 	body, _ := json.Marshal(seatTask{ledger.Format, task}) // Numbers and strings.
 	subject := seatSubject(key, task)
-	return b.publishOnce(ctx, &nats.Msg{Subject: subject, Data: body}, subject)
+	return b.publishOnce(ctx, b.logOf(key), &Message{Subject: subject, Data: body}, subject, 0)
 }
 
 // Delivery is a task, with the record that queued it.
@@ -61,7 +58,7 @@ type Delivery struct {
 // ServeRole hands a role's tasks to handle until ctx ends. A task comes again
 // until handle returns nil, and may come again after that.
 func (b *Bus) ServeRole(ctx context.Context, role ledger.Role, shift Shift, handle func(context.Context, Delivery) error) {
-	b.consume(ctx, b.logStreams(), roleQueue(role), shift, func(msg jetstream.Msg) func(context.Context) error {
+	b.broker.Consume(ctx, b.logStreams(), roleQueue(role), shift, func(msg *Message, _ int) func(context.Context) error {
 		return func(ctx context.Context) error {
 			delivery, err := b.readDelivery(ctx, msg)
 			switch {
@@ -77,14 +74,14 @@ func (b *Bus) ServeRole(ctx context.Context, role ledger.Role, shift Shift, hand
 	})
 }
 
-func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, error) {
-	at, err := parseAddress(msg.Subject())
+func (b *Bus) readDelivery(ctx context.Context, msg *Message) (Delivery, error) {
+	at, err := parseAddress(msg.Subject)
 	if err != nil {
 		return Delivery{}, err
 	}
 	if at.seat {
 		var seat seatTask
-		if err := json.Unmarshal(msg.Data(), &seat); err != nil {
+		if err := json.Unmarshal(msg.Data, &seat); err != nil {
 			return Delivery{}, err
 		}
 		if seat.Format > ledger.Format {
@@ -93,7 +90,7 @@ func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, er
 		from, err := b.Record(ctx, at.key, seat.Task.Queued)
 		return Delivery{Task: seat.Task, From: from}, err
 	}
-	from, err := b.entryOf(ctx, msg)
+	from, err := b.decode(ctx, msg)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -103,21 +100,13 @@ func (b *Bus) readDelivery(ctx context.Context, msg jetstream.Msg) (Delivery, er
 	return Delivery{Task: from.Queued()[0], From: from}, nil
 }
 
-func (b *Bus) entryOf(ctx context.Context, msg jetstream.Msg) (Entry, error) {
-	meta, err := msg.Metadata()
-	if err != nil {
-		return Entry{}, err
-	}
-	return b.decode(ctx, &jetstream.RawStreamMsg{Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data()})
-}
-
 // unlessErased forgives a missing record only when the case's tombstone explains
 // it. Otherwise the leader may just be behind, and the message must come again.
-func (b *Bus) unlessErased(ctx context.Context, msg jetstream.Msg, err error) error {
+func (b *Bus) unlessErased(ctx context.Context, msg *Message, err error) error {
 	if !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	if at, parseErr := parseAddress(msg.Subject()); parseErr == nil {
+	if at, parseErr := parseAddress(msg.Subject); parseErr == nil {
 		if head, headErr := b.Head(ctx, at.key); headErr == nil && head.Ledger.Status == ledger.Erased {
 			// A slow outbox may have queued some after the scrub.
 			return b.dropSeats(ctx, at.key)
@@ -127,10 +116,10 @@ func (b *Bus) unlessErased(ctx context.Context, msg jetstream.Msg, err error) er
 }
 
 // serveEntries hands the log's records that match a queue to handle.
-func (b *Bus) serveEntries(ctx context.Context, q queue, shift Shift, handle func(context.Context, Entry) error) {
-	b.consume(ctx, b.logStreams(), q, shift, func(msg jetstream.Msg) func(context.Context) error {
+func (b *Bus) serveEntries(ctx context.Context, q Queue, shift Shift, handle func(context.Context, Entry) error) {
+	b.broker.Consume(ctx, b.logStreams(), q, shift, func(msg *Message, _ int) func(context.Context) error {
 		return func(ctx context.Context) error {
-			entry, err := b.entryOf(ctx, msg)
+			entry, err := b.decode(ctx, msg)
 			if err == nil {
 				err = handle(ctx, entry)
 			}
@@ -172,7 +161,7 @@ func (b *Bus) ServeOutbox(ctx context.Context, shift Shift, effects ...Effect) {
 			}
 		}
 		if entry.Ledger.Status != ledger.Running {
-			_ = b.conn.Publish(settledSubject(entry.Key), nil) // Whoever waits also polls.
+			b.broker.Signal(settledSubject(entry.Key)) // Whoever waits also polls.
 		}
 		return cause(ctx, entry, effects)
 	})

@@ -58,14 +58,8 @@ func (b *Bus) OpenWebhook(ctx context.Context, sub Subscription) error {
 // ServeWebhook hands a receiver's events to send, in no set order, until ctx ends.
 // Every process may serve the same receiver. An event comes again until send returns nil.
 func (b *Bus) ServeWebhook(ctx context.Context, name string, shift Shift, send func(ctx context.Context, event Event, attempt int) error) {
-	b.consume(ctx, []string{eventsStream}, queue{name: webhookPrefix + name}, shift, func(msg jetstream.Msg) func(context.Context) error {
-		return func(ctx context.Context) error {
-			meta, err := msg.Metadata()
-			if err != nil {
-				return err
-			}
-			return send(ctx, eventOf(msg, meta), int(meta.NumDelivered)) //nolint:gosec // a count of deliveries
-		}
+	b.broker.Consume(ctx, []string{eventsStream}, Queue{Name: webhookPrefix + name}, shift, func(msg *Message, delivery int) func(context.Context) error {
+		return func(ctx context.Context) error { return send(ctx, eventOf(msg), delivery) }
 	})
 }
 

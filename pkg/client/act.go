@@ -10,33 +10,18 @@ import (
 	"github.com/gavel/gavel/pkg/bus/childcases"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/protocol"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // act appends what next makes of the case's head, and starts again if a worker or another person came first.
 func (c *Client) act(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (bus.Entry, error) {
-	var sent bus.Entry
-	return persist(ctx, func() (bus.Entry, error) {
-		if sent.Hash != "" {
-			// The write may have been stored, and only its acknowledgement lost.
-			stored, err := c.bus.Record(ctx, sent.Key, sent.N)
-			if err == nil && stored.Hash == sent.Hash {
-				return stored, nil
-			}
-			if err != nil && !errors.Is(err, bus.ErrNotFound) {
-				return bus.Entry{}, err
-			}
+	entry, err := c.bus.Extend(ctx, bus.Entry{Key: c.key(playbook, id)}, persistence, func(head bus.Entry) (ledger.Record, error) {
+		if head.Seq == 0 {
+			return ledger.Record{}, ErrNotFound
 		}
-		head, err := c.head(ctx, playbook, id)
-		if err != nil {
-			return bus.Entry{}, err
-		}
-		record, err := next(head)
-		if err != nil {
-			return head, err
-		}
-		sent, err = c.bus.Append(ctx, head.Key, head.Seq, record)
-		return sent, err
+		return next(head)
 	})
+	return entry, unanswered(ctx, err)
 }
 
 func (c *Client) actAndReport(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (ledger.Result, error) {
@@ -137,8 +122,7 @@ func (c *Client) Erase(ctx context.Context, playbook, id string) error {
 	if err != nil && !errors.Is(err, ErrWrongStatus) {
 		return err
 	}
-	_, err = persist(ctx, func() (struct{}, error) {
-		return struct{}{}, errors.Join(c.bus.Scrub(ctx, tombstone), childcases.Effects{Bus: c.bus}.Follow(ctx, tombstone))
-	})
-	return err
+	return unanswered(ctx, retry.Do(ctx, persistence, func() error {
+		return errors.Join(c.bus.Scrub(ctx, tombstone), childcases.Effects{Bus: c.bus}.Follow(ctx, tombstone))
+	}))
 }

@@ -18,6 +18,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
+
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 const (
@@ -110,18 +112,17 @@ func (d download) fetchAll(ctx context.Context) error {
 	}
 	lock := flock.New(filepath.Join(d.dir, ".lock"))
 	defer func() { _ = lock.Close() }()
-	for {
+	if err := retry.Do(ctx, retry.Policy{First: d.pause, Longest: d.pause, Lasting: isDiskError}, func() error {
 		locked, err := lock.TryLock()
 		if err != nil {
 			return &fs.PathError{Op: "lock", Path: d.dir, Err: err}
 		}
-		d.report()
-		if locked {
-			break
+		if d.report(); !locked {
+			return errors.New("another process is downloading")
 		}
-		if err := d.wait(ctx); err != nil {
-			return err
-		}
+		return nil
+	}); err != nil {
+		return err
 	}
 	for _, f := range d.release.files {
 		if !f.isIn(d.dir) {
@@ -147,15 +148,6 @@ func (d download) report() {
 		}
 	}
 	d.progress(done, d.total)
-}
-
-func (d download) wait(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d.pause):
-		return nil
-	}
 }
 
 func (d download) fetch(ctx context.Context, f file) error {
@@ -184,18 +176,10 @@ func (d download) fetch(ctx context.Context, f file) error {
 
 // complete makes requests until part is whole, for as long as they bring it further.
 func (d download) complete(ctx context.Context, f file, part string) error {
-	furthest, failures := sizeOf(part), 0
-	for sizeOf(part) < f.size {
-		err := d.request(ctx, f, part)
-		if size := sizeOf(part); size > furthest {
-			furthest, failures = size, 0
-		} else {
-			failures++
-		}
-		if err == nil || isFinal(err) || failures == attempts {
-			return err
-		}
-		if err := d.wait(ctx); err != nil {
+	for furthest := sizeOf(part); furthest < f.size; furthest = sizeOf(part) {
+		settled := func(err error) bool { return isFinal(err) || sizeOf(part) > furthest }
+		err := retry.Do(ctx, retry.Policy{First: d.pause, Longest: d.pause, Tries: attempts, Lasting: settled}, func() error { return d.request(ctx, f, part) })
+		if err == nil || isFinal(err) || sizeOf(part) <= furthest {
 			return err
 		}
 	}

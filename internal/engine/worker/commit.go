@@ -3,23 +3,20 @@ package worker
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/protocol"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // checkHead brings the job's head up to date, and returns errNotWanted if the task is over.
 // It is needed on a first delivery too: after a server crash, finished tasks come back marked as first.
 func (j *job) checkHead(ctx context.Context) error {
 	head, err := j.bus.Refresh(ctx, j.head)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case head.Seq < j.head.Seq:
-		return errStaleHead
 	}
 	if j.head = head; !head.Ledger.Wants(j.Task) {
 		return errNotWanted
@@ -29,33 +26,36 @@ func (j *job) checkHead(ctx context.Context) error {
 
 // commit holds on to the turn, which has been paid for, until it is stored or no longer wanted.
 func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err error) {
-	var sent bus.Entry
-	for attempt := 0; ; attempt++ {
-		sent, err = j.bus.Append(ctx, j.head.Key, j.head.Seq, j.advance(turn))
-		if err == nil {
-			j.head = sent
-			j.logCommit()
-			return true, nil
-		}
-		if errors.Is(err, bus.ErrTooLarge) && turn.Failure == nil {
-			turn = ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}}
-			continue
-		}
-		if !errors.Is(err, bus.ErrConflict) && attempt%30 == 0 {
-			j.log.Warn().Err(err).Str("case", j.head.Key).Msg("cannot commit yet; keeping the answer")
-		}
-		// The first retry is at once: a seat that lost a race to another has only to merge again.
-		if attempt > 0 {
-			longest := min(time.Second, time.Millisecond<<min(attempt, 10))
-			if err := bus.Sleep(ctx, longest/2+rand.N(longest/2)); err != nil { //nolint:gosec // jitter
-				return false, err
+	troubles := 0
+	patience := retry.Policy{
+		First: time.Millisecond, Longest: time.Second,
+		Lasting: func(err error) bool {
+			return errors.Is(err, errNotWanted) || errors.Is(err, bus.ErrTooLarge) && turn.Failure == nil
+		},
+		Notify: func(err error, _ time.Duration) {
+			if !errors.Is(err, bus.ErrConflict) && troubles%30 == 0 {
+				j.log.Warn().Err(err).Str("case", j.head.Key).Msg("cannot commit yet; keeping the answer")
 			}
-		}
-		if errors.Is(j.checkHead(ctx), errNotWanted) {
-			// The write may have been this job's own, with its acknowledgement lost.
-			return j.head.Hash == sent.Hash || j.head.Prev == sent.Hash, nil
-		}
+			troubles++
+		},
 	}
+	stored, err := j.bus.Extend(ctx, j.head, patience, func(head bus.Entry) (ledger.Record, error) {
+		if j.head = head; !head.Ledger.Wants(j.Task) {
+			return ledger.Record{}, errNotWanted
+		}
+		return j.advance(turn), nil
+	})
+	switch {
+	case err == nil:
+		j.head = stored
+		j.logCommit()
+		return true, nil
+	case errors.Is(err, errNotWanted):
+		return false, nil
+	case errors.Is(err, bus.ErrTooLarge):
+		return j.commit(ctx, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}})
+	}
+	return false, err
 }
 
 // advance returns the record that follows the head. A bug that one case sets off in its protocol fails that case.

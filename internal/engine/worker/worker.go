@@ -78,10 +78,7 @@ type job struct {
 	watch stopwatch
 }
 
-var (
-	errNotWanted = errors.New("the case no longer wants this task")
-	errStaleHead = errors.New("the log's leader is behind the task that was delivered")
-)
+var errNotWanted = errors.New("the case no longer wants this task")
 
 // handle returns nil, and so acknowledges the task, only once the head no longer wants it.
 func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {

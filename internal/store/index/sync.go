@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gavel/gavel/pkg/retry"
 	"github.com/gavel/gavel/pkg/bus"
 )
 
@@ -27,15 +28,11 @@ func (x *Index) Sync(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	for attempt := 1; ; attempt++ {
-		err := x.catchUp(ctx)
-		if err == nil {
-			return nil
-		}
-		if attempt == syncAttempts || errors.Is(err, errClosed) || bus.Sleep(ctx, firstRetry<<(attempt-1)) != nil {
-			return fmt.Errorf("cannot bring the index up to date: %w", err)
-		}
+	patience := retry.Policy{First: firstRetry, Longest: time.Second, Tries: syncAttempts, Lasting: func(err error) bool { return errors.Is(err, errClosed) }}
+	if err := retry.Do(ctx, patience, func() error { return x.catchUp(ctx) }); err != nil {
+		return fmt.Errorf("cannot bring the index up to date: %w", err)
 	}
+	return nil
 }
 
 func (x *Index) catchUp(ctx context.Context) error {

@@ -8,32 +8,30 @@ import (
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/protocol"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
-var errBehind = errors.New("the log's leader is behind")
+var errNothingDue = errors.New("nothing is due")
 
 // run does one of a parent's errands. The outbox keeps no order, so a cancellation may come before the opening.
 func (f Effects) run(ctx context.Context, parent bus.Entry, errand ledger.Errand) error {
 	if errand.Do == ledger.StepSubmit {
 		return f.openChild(ctx, parent, errand.Namespace)
 	}
-	key, act := parent.In(errand.Namespace).Key(), ledger.Act{By: "the parent case"}
-	err := f.change(ctx, key, func(head bus.Entry) (next ledger.Record, due bool, err error) {
+	act := ledger.Act{By: "the parent case"}
+	_, err := f.extend(ctx, parent.In(errand.Namespace).Key(), func(head bus.Entry) (ledger.Record, error) {
 		switch {
-		case head.N < errand.After && head.Ledger.Status != ledger.Erased:
-			return next, false, errBehind
+		case head.Seq == 0 && errand.Do == ledger.StepCancel:
+			return protocol.Forestall(parent.Record, time.Now()), nil
+		case head.Seq == 0 || head.N < errand.After && head.Ledger.Status != ledger.Erased:
+			return ledger.Record{}, bus.ErrBehind
 		case errand.Do == ledger.StepCancel && !head.Ledger.Status.Final():
-			next, err = protocol.Cancel(head.Record, act, time.Now())
+			return protocol.Cancel(head.Record, act, time.Now())
 		case errand.Do == ledger.StepRetry && head.N == errand.After:
-			next, err = protocol.Retry(head.Record, act, time.Now())
-		default:
-			return next, false, nil
+			return protocol.Retry(head.Record, act, time.Now())
 		}
-		return next, true, err
+		return ledger.Record{}, errNothingDue
 	})
-	if errors.Is(err, bus.ErrNotFound) && errand.Do == ledger.StepCancel {
-		_, err = f.Bus.Append(ctx, key, 0, protocol.Forestall(parent.Record, time.Now()))
-	}
 	return err
 }
 
@@ -57,20 +55,24 @@ func (f Effects) openChild(ctx context.Context, parent bus.Entry, namespace stri
 
 func (f Effects) report(ctx context.Context, parentKey string, report ledger.Child) error {
 	tell := func(report ledger.Child) error {
-		return f.change(ctx, parentKey, func(head bus.Entry) (next ledger.Record, due bool, err error) {
+		_, err := f.extend(ctx, parentKey, func(head bus.Entry) (ledger.Record, error) {
 			if head.Ledger.Status.Final() {
-				return next, false, nil
+				return ledger.Record{}, errNothingDue
 			}
 			if !protocol.HasOpened(head.Record, report.Namespace) {
-				return next, false, errBehind
+				return ledger.Record{}, bus.ErrBehind
 			}
 			book, err := f.Playbooks.Version(ctx, head.PlaybookVersion)
 			if err != nil {
-				return next, false, err
+				return ledger.Record{}, err
 			}
-			next, due = protocol.Report(book, head.Record, report, time.Now())
-			return next, due, nil
+			next, due := protocol.Report(book, head.Record, report, time.Now())
+			if !due {
+				return next, errNothingDue
+			}
+			return next, nil
 		})
+		return err
 	}
 	err := tell(report)
 	if errors.Is(err, bus.ErrTooLarge) {
@@ -79,20 +81,12 @@ func (f Effects) report(ctx context.Context, parentKey string, report ledger.Chi
 	return err
 }
 
-// change appends what next makes of a case's head, if anything is due, and starts again when another writer came first.
-func (f Effects) change(ctx context.Context, key string, next func(head bus.Entry) (record ledger.Record, due bool, err error)) error {
-	const tries = 20
-	for try := 1; ; try++ {
-		head, err := f.Bus.Head(ctx, key)
-		if err != nil {
-			return err
-		}
-		record, due, err := next(head)
-		if err != nil || !due {
-			return err
-		}
-		if _, err = f.Bus.Append(ctx, key, head.Seq, record); !errors.Is(err, bus.ErrConflict) || try == tries {
-			return err
-		}
+// extend returns the head if nothing is due. It outlasts only other writers, since the outbox comes back after any other error.
+func (f Effects) extend(ctx context.Context, key string, next func(head bus.Entry) (ledger.Record, error)) (bus.Entry, error) {
+	rivals := retry.Policy{Tries: 20, Lasting: func(err error) bool { return !errors.Is(err, bus.ErrConflict) }}
+	head, err := f.Bus.Extend(ctx, bus.Entry{Key: key}, rivals, next)
+	if errors.Is(err, errNothingDue) {
+		return head, nil
 	}
+	return head, err
 }

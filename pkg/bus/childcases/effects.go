@@ -72,13 +72,15 @@ func (f Effects) opened(ctx context.Context, key string, err error) error {
 // eraseKin leaves a tombstone even where a case has not been opened yet, so that it never is.
 func (f Effects) eraseKin(ctx context.Context, tombstone bus.Entry) error {
 	for _, key := range tombstone.Ledger.Kin {
-		head, err := f.Bus.Head(ctx, key)
-		switch {
-		case errors.Is(err, bus.ErrNotFound):
-			head, err = f.Bus.Append(ctx, key, 0, protocol.Forestall(tombstone.Record, time.Now()))
-		case err == nil && head.Ledger.Status != ledger.Erased:
-			head, err = f.Bus.Append(ctx, key, head.Seq, protocol.Erase(head.Record, time.Now()))
-		}
+		head, err := f.extend(ctx, key, func(head bus.Entry) (ledger.Record, error) {
+			switch {
+			case head.Seq == 0:
+				return protocol.Forestall(tombstone.Record, time.Now()), nil
+			case head.Ledger.Status == ledger.Erased:
+				return ledger.Record{}, errNothingDue
+			}
+			return protocol.Erase(head.Record, time.Now()), nil
+		})
 		if err == nil {
 			err = errors.Join(f.Bus.Scrub(ctx, head), f.eraseKin(ctx, head))
 		}

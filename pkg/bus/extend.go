@@ -1,0 +1,63 @@
+package bus
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/retry"
+)
+
+// ErrBehind means that a read missed a record that is known to be stored. It passes.
+var ErrBehind = errors.New("the log's leader is behind")
+
+// Extend appends what next makes of a case's head, and starts again if another writer came first or the
+// store did not answer, for as long as patience allows. It stores one record at most, even if an acknowledgement is lost.
+//
+// head is the latest record that the caller has seen, or just the case's Key. For a case that is not
+// stored, next gets an entry whose Seq is 0. With an error of next's, Extend returns the head that it refused.
+func (b *Bus) Extend(ctx context.Context, head Entry, patience retry.Policy, next func(head Entry) (ledger.Record, error)) (Entry, error) {
+	var unanswered []Entry
+	unread := head.Seq == 0
+	return retry.Value(ctx, patience, func() (Entry, error) {
+		if unread {
+			latest, err := b.Refresh(ctx, head)
+			if err != nil && (head.Seq > 0 || !errors.Is(err, ErrNotFound)) {
+				return head, err
+			}
+			if err == nil {
+				head = latest
+			}
+			if stored, err := b.storedOf(ctx, unanswered, head); !errors.Is(err, ErrNotFound) {
+				return stored, err
+			}
+		}
+		unread = true
+		record, err := next(head)
+		if err != nil {
+			return head, err
+		}
+		sent, err := b.Append(ctx, head.Key, head.Seq, record)
+		if err != nil && !errors.Is(err, ErrConflict) {
+			unanswered = append(unanswered, sent)
+		}
+		return sent, err
+	})
+}
+
+// storedOf returns the one of some writes that is in the log up to head, or ErrNotFound.
+func (b *Bus) storedOf(ctx context.Context, writes []Entry, head Entry) (Entry, error) {
+	for _, sent := range writes {
+		stored, err := head, error(nil)
+		if sent.N < head.N {
+			stored, err = b.Record(ctx, head.Key, sent.N)
+		}
+		switch {
+		case errors.Is(err, ErrNotFound) && head.Ledger.Status != ledger.Erased:
+			return head, ErrBehind
+		case err != nil || sent.Hash != "" && stored.Hash == sent.Hash:
+			return stored, err
+		}
+	}
+	return Entry{}, ErrNotFound
+}
