@@ -10,7 +10,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-debate run-orders test check-subscribers check-console check-tutorial lint generate chaos bench
+.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-tutorial lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,8 +34,14 @@ run-orders: build ## Decide two cases in which the facts role reads an orders da
 	ORDERS_DB=bin/orders.db scripts/with-model.sh $(GAVEL) decide examples/refunds/orders/cases.jsonl --playbook examples/refunds/orders/playbook.yaml
 	@echo 'Read the debate with: $(GAVEL) show p-2001'
 
-test: ## Run the tests; they need no model and no outside server. TEST_FLAGS=-race adds the race detector
-	go test $(TEST_FLAGS) ./...
+test: build ## Run the tests; they need no model and no outside server
+	$(STATIC) GAVEL_TEST_BINARY=$(CURDIR)/$(GAVEL) go test $(TEST_FLAGS) ./...
+
+# The detector makes a test ten times as slow, so it gets the code that shares memory between goroutines.
+race: ## Run the tests of concurrent code under the race detector, which needs gcc
+	go test -race $(TEST_FLAGS) . ./pkg/bus/... ./pkg/client ./pkg/model ./pkg/tools ./internal/cases/batch ./internal/store/... \
+		./internal/engine/inorder ./internal/serve/webhook
+	go test -race $(TEST_FLAGS) -run 'Parallel|Drain|Outage|Cancel|Once' ./internal/engine/worker
 
 check-subscribers: build ## Lint the Go, Python and TypeScript examples, run them against bin/gavel, and validate the AsyncAPI document
 	$(STATIC) scripts/check-subscribers.sh

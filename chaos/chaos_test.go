@@ -5,11 +5,13 @@ package main
 import (
 	"testing"
 	"time"
+
+	"github.com/gavel/gavel/internal/dev/testbed"
 )
 
 func TestShortRun(t *testing.T) {
 	// The machine is shared with other tests, so times are left to the full run.
-	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, dir: t.TempDir()}
+	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, dir: t.TempDir(), gavel: testbed.Binary(t)}
 	if err := built.build(t.Context()); err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -25,12 +26,7 @@ import (
 const afterDrain = 10 * time.Second
 
 func TestManifestsRunAClusterThatDecides(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "gavel")
-	build := exec.Command("go", "build", "-trimpath", "-o", binary, "../cmd/gavel") //nolint:gosec // our own code
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	binary := testbed.Binary(t)
 	t.Run("Compose", func(t *testing.T) {
 		demo, _, _ := bytes.Cut(must(os.ReadFile("../examples/refunds/cases.jsonl"))(t), []byte("\n"))
 		// The debate takes every role, and no download.
