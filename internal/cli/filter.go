@@ -23,6 +23,7 @@ func (f *filterFlags) register(cmd *cobra.Command) {
 	f.playbook.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.statuses, "status", nil, "only cases in one of these statuses")
+	flags.StringVar(&f.Team, "team", "", "only the cases of this `TEAM`")
 	flags.StringVar(&f.Reason, "matching", "", "only cases with this `TEXT` in a reason")
 	f.registerChanges(cmd)
 }

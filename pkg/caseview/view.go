@@ -45,6 +45,7 @@ func Of(book *playbook.Playbook, body ledger.Case, l ledger.Ledger) View {
 func (d View) Admit() (ledger.GateReport, error) {
 	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
 	d.checkDiffs(&report)
+	d.assignTeam(&report)
 	if d.checkStage(&report); len(report.Problems) > 0 {
 		// A value that is quoted may hold a masked one.
 		for i, problem := range report.Problems {

@@ -22,6 +22,8 @@ type GateReport struct {
 	Currency string `json:"currency,omitempty"`
 	// Unchecked names each rule that needs an absent fact.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Team is what the playbook's expression gives on the facts as the gate saw them.
+	Team string `json:"team,omitempty"`
 	// Personas and Jury are who will hear the case, by the playbook's rules.
 	Personas []string `json:"personas,omitempty"`
 	Jury     bool     `json:"jury,omitempty"`

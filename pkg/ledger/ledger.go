@@ -42,6 +42,9 @@ type Ledger struct {
 	// Body is the number of the record that holds the case as last amended.
 	Body int `json:"body,omitempty"`
 
+	// Team is whose case this is. It is empty in a child case, whose team is its root's.
+	Team string `json:"team,omitempty"`
+
 	// Replaced lists what amendments have changed, the oldest first.
 	Replaced []Replaced `json:"replaced,omitempty"`
 	// Referrals are what reviewers said at earlier hearings. While there is one, only a person can release a verdict.

@@ -14,6 +14,7 @@ type Result struct {
 	PlaybookVersion string `json:"playbook_version,omitempty"`
 	// Namespace is left out for a live case.
 	Namespace string `json:"namespace,omitempty"`
+	Team      string `json:"team,omitempty" jsonschema:"Whose case this is, by the playbook's team expression."`
 	Status    Status `json:"status"`
 	// Verdict is set only when the case is decided.
 	Verdict
@@ -50,7 +51,7 @@ type Result struct {
 func (r Record) Result(metadata map[string]any) Result {
 	l := r.Ledger
 	result := Result{
-		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team,
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
@@ -124,6 +125,7 @@ type Stopped struct {
 	ID              string `json:"id"`
 	Playbook        string `json:"playbook"`
 	PlaybookVersion string `json:"playbook_version"`
+	Team            string `json:"team,omitempty"`
 	Stop
 	Metadata map[string]any `json:"metadata,omitempty"`
 	At       time.Time      `json:"at"`
@@ -136,7 +138,7 @@ func (r Record) EventBody(event EventType, metadata map[string]any) ([]byte, err
 		return marshal(r.Result(metadata))
 	}
 	return marshal(Stopped{
-		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion,
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: r.Ledger.Team,
 		Stop: *r.Ledger.Stop, Metadata: metadata, At: r.At, Usage: r.Ledger.Usage,
 	})
 }

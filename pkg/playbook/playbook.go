@@ -38,6 +38,9 @@ type Playbook struct {
 	Currency string `json:"currency,omitempty"`
 	Timezone string `json:"timezone,omitempty"`
 
+	// Team is an expression over the facts that names whose case it is.
+	Team string `json:"team,omitempty"`
+
 	Gate      gate.Spec `json:"gate,omitzero"`
 	Extract   Extract   `json:"extract,omitzero"`
 	Protocol  string    `json:"protocol,omitempty"`
@@ -75,6 +78,7 @@ type Playbook struct {
 	version string
 	corpus  *evidence.Corpus
 	checker *gate.Gate
+	team    *gate.Expression
 	program *rules.Program
 	prompts map[ledger.Role]string
 	bundle  []byte

@@ -30,6 +30,7 @@ func (s *source) checkSafeguards(p *Playbook) {
 	s.checkTools(p)
 	s.checkExtract(p)
 	s.compileChecks(p)
+	s.compileTeam(p)
 	if p.Release.RequireClause && len(p.Policy) == 0 {
 		s.fail(keyPath{"release", "require_clause"}, "there is no policy to cite")
 	}

@@ -37,6 +37,7 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 	} else {
 		s.ask(ledger.Gate, ledger.StepGate)
 	}
+	s.assignTeam(c)
 	return record, nil
 }
 
@@ -157,11 +158,11 @@ func Cancel(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, er
 	return *s.record, nil
 }
 
-// Erase returns the tombstone of a case. It keeps the last hash and nothing of the case, not even its id.
+// Erase returns the tombstone of a case. It keeps the last hash and the team, and nothing of the case, not even its id.
 func Erase(head ledger.Record, at time.Time) ledger.Record {
 	s := follow(nil, head, byHand(ledger.StepErase, ledger.Act{}), at)
 	s.record.ID = ""
-	*s.Ledger = ledger.Ledger{Status: ledger.Erased, Kin: s.Kin}
+	*s.Ledger = ledger.Ledger{Status: ledger.Erased, Kin: s.Kin, Team: s.Team}
 	if head.Ledger.Supersedes != "" && head.Ledger.Status != ledger.Cancelled {
 		s.Retired = head.Superseded().Key()
 	}

@@ -127,7 +127,7 @@ func (s *state) absorb(turn ledger.Turn) {
 	case turn.Calls != nil:
 		s.Calls = turn.Calls
 	case turn.Gate != nil:
-		s.Gate = turn.Gate
+		s.takeGateReport(turn.Gate)
 	case turn.Risk != nil:
 		s.Risk = turn.Risk
 	case turn.Proposal != nil:

@@ -51,6 +51,7 @@ func Revise(book *playbook.Playbook, head ledger.Record, r Revision, at time.Tim
 			s.ask(ledger.Prefilter, ledger.StepExtract)
 		}
 	}
+	s.assignTeam(r.After)
 	return record, nil
 }
 

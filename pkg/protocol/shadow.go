@@ -29,6 +29,7 @@ func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledge
 	s.Dated, s.Extracts = original.AsOf(), original.Extracts
 	s.Shadows = &ledger.Verdict{Outcome: original.Verdict.Outcome, Outputs: original.Verdict.Outputs}
 	s.ask(ledger.Gate, ledger.StepGate)
+	s.assignTeam(body)
 	return record, nil
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // schemaVersion changes with the schema, and with what is stored in it.
-const schemaVersion = 3
+const schemaVersion = 4
 
 // Ids are never reused, because a listing under way holds some. The two indexes by time are
 // wide so that a page or a total reads no row that it does not return.
@@ -29,6 +29,7 @@ CREATE TABLE cases (
 	key TEXT NOT NULL UNIQUE,
 	namespace TEXT NOT NULL,
 	playbook TEXT NOT NULL,
+	team TEXT NOT NULL DEFAULT '',
 	case_id TEXT NOT NULL,
 	status TEXT NOT NULL,
 	outcome TEXT NOT NULL,
@@ -43,10 +44,10 @@ CREATE TABLE cases (
 	summary TEXT NOT NULL,
 	metadata TEXT
 );
-CREATE INDEX cases_by_time ON cases (at, key, namespace, playbook, status, outcome, held, calls, tokens, cost);
+CREATE INDEX cases_by_time ON cases (at, key, namespace, playbook, status, outcome, held, calls, tokens, cost, team);
 CREATE INDEX cases_by_id ON cases (case_id);
-CREATE INDEX cases_by_status ON cases (status, namespace, playbook);
-CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, playbook, outcome, rank);
+CREATE INDEX cases_by_status ON cases (status, namespace, playbook, team);
+CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, playbook, outcome, rank, team);
 CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);

@@ -11,8 +11,8 @@ import (
 // Filter picks cases. A zero field picks all, and the others must all match.
 type Filter struct {
 	// Namespace is ledger.Live for real cases.
-	Namespace             string
-	Playbook, ID, Outcome string
+	Namespace                   string
+	Playbook, Team, ID, Outcome string
 	// Children adds the cases that those in Namespace have opened.
 	Children bool
 	// Statuses matches a case in any of them.
@@ -36,8 +36,8 @@ type Filter struct {
 	OldestFirst   bool
 }
 
-// condition returns a test of the cases table, and its arguments.
-func (f Filter) condition() (string, []any) {
+// tests is the filter's share of Index.condition, which is what a query uses.
+func (f Filter) tests() (string, []any) {
 	tests := []string{"true"}
 	var args []any
 	require := func(test string, values ...any) { tests, args = append(tests, test), append(args, values...) }
@@ -46,7 +46,7 @@ func (f Filter) condition() (string, []any) {
 	}
 
 	for _, field := range []struct{ test, value string }{
-		{"playbook = ?", f.Playbook}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
+		{"playbook = ?", f.Playbook}, {"team = ?", f.Team}, {"case_id = ?", f.ID}, {"outcome = ?", f.Outcome},
 		{"summary ->> 'playbook_version' = ?", f.Version}, {"supersedes != '' AND supersedes = ?", f.Supersedes},
 		{"EXISTS (SELECT 1 FROM json_each(summary, '$.reasons') WHERE instr(value, ?))", f.Reason},
 	} {

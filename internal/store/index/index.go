@@ -16,6 +16,13 @@ var errClosed = errors.New("the index is closed")
 
 // Index is safe for concurrent use, and several processes may share its file.
 type Index struct {
+	*projection
+	// limited is set where only the cases in parts are to be found.
+	limited bool
+	parts   []Part
+}
+
+type projection struct {
 	bus  *bus.Bus
 	file file
 	// syncing holds a token while a Sync runs, so that one process reads the log once.
@@ -30,7 +37,7 @@ type Index struct {
 // Open opens the store's index in dir, and removes those of other stores. An
 // empty dir gives a private index that leaves nothing behind. Call Sync before reading.
 func Open(ctx context.Context, dir string, b *bus.Bus) (*Index, error) {
-	x := &Index{bus: b, file: file{dir: dir, name: filePrefix + b.StoreID() + fileSuffix}, syncing: make(chan struct{}, 1)}
+	x := &Index{projection: &projection{bus: b, file: file{dir: dir, name: filePrefix + b.StoreID() + fileSuffix}, syncing: make(chan struct{}, 1)}}
 	var err error
 	if x.db, err = x.file.open(ctx); err != nil {
 		return nil, fmt.Errorf("cannot open the index: %w", err)

@@ -22,6 +22,7 @@ type Row struct {
 	// Namespace is empty for a live case.
 	Namespace       string        `json:"namespace,omitempty"`
 	PlaybookVersion string        `json:"playbook_version"`
+	Team            string        `json:"team,omitempty"`
 	Status          ledger.Status `json:"status"`
 	// Outcome is set only when the case is decided.
 	Outcome    string         `json:"outcome,omitempty"`
@@ -53,7 +54,7 @@ func (x *Index) List(ctx context.Context, filter Filter) iter.Seq2[Row, error] {
 }
 
 func (x *Index) list(ctx context.Context, filter Filter, yield func(Row) bool) error {
-	l := &listing{filter: filter}
+	l := &listing{index: x, filter: filter}
 	defer func() { _ = x.use(context.WithoutCancel(ctx), l.drop) }() // Else it goes with the connection.
 	err := x.read(ctx, func(ctx context.Context, db *sql.DB) error {
 		x.listings++
@@ -79,6 +80,7 @@ func (x *Index) list(ctx context.Context, filter Filter, yield func(Row) bool) e
 // listing keeps the ids that it picked in a temporary table. Paging by time would
 // skip a case that changed, and a long transaction would keep erased bytes in the write-ahead log.
 type listing struct {
+	index        *Index
 	filter       Filter
 	table        string
 	picked, read int64
@@ -97,7 +99,7 @@ func (l *listing) pick(ctx context.Context, db *sql.DB) error {
 	if l.filter.OldestFirst {
 		order = "at, id"
 	}
-	condition, args := l.filter.condition()
+	condition, args := l.index.condition(l.filter)
 	//nolint:gosec // the user's text is in the arguments
 	result, err := db.ExecContext(ctx, `INSERT INTO `+l.table+` (picked) SELECT id FROM cases WHERE `+condition+
 		` ORDER BY `+order+` LIMIT ?`, append(args, limit)...)
@@ -112,7 +114,7 @@ func (l *listing) turnPage(ctx context.Context, db *sql.DB) error {
 	// Terms are not tested again, which would read them all for each page: verdicts never change, and metadata hardly.
 	changeable := l.filter
 	changeable.Metadata, changeable.Cites = nil, ""
-	condition, args := changeable.condition()
+	condition, args := l.index.condition(changeable)
 	l.page = l.page[:0]
 	err := eachRow(ctx, db, func(rows *sql.Rows) error {
 		row, err := scanRow(rows)
@@ -151,7 +153,7 @@ func scanRow(rows *sql.Rows) (Row, error) {
 
 // Versions lists the playbook versions that the matching cases were heard under.
 func (x *Index) Versions(ctx context.Context, filter Filter) (versions []string, err error) {
-	condition, args := filter.condition()
+	condition, args := x.condition(filter)
 	err = x.read(ctx, func(ctx context.Context, db *sql.DB) error {
 		versions = nil
 		return eachRow(ctx, db, func(rows *sql.Rows) error {
@@ -160,6 +162,19 @@ func (x *Index) Versions(ctx context.Context, filter Filter) (versions []string,
 		}, `SELECT summary ->> 'playbook_version' FROM cases WHERE `+condition+` GROUP BY 1 ORDER BY min(at)`, args...)
 	})
 	return versions, err
+}
+
+// Teams lists the teams that have a matching case, in order.
+func (x *Index) Teams(ctx context.Context, filter Filter) (teams []string, err error) {
+	condition, args := x.condition(filter)
+	err = x.read(ctx, func(ctx context.Context, db *sql.DB) error {
+		teams = nil
+		return eachRow(ctx, db, func(rows *sql.Rows) error {
+			teams = append(teams, "")
+			return rows.Scan(&teams[len(teams)-1])
+		}, `SELECT DISTINCT team FROM cases WHERE team != '' AND `+condition+` ORDER BY team`, args...)
+	})
+	return teams, err
 }
 
 // Count is how many of a playbook's cases are in one status.
@@ -171,6 +186,7 @@ type Count struct {
 
 // Counts counts the live cases, in order of playbook and status.
 func (x *Index) Counts(ctx context.Context) ([]Count, error) {
+	condition, args := x.condition(Filter{Namespace: ledger.Live})
 	var counts []Count
 	err := x.read(ctx, func(ctx context.Context, db *sql.DB) error {
 		counts = []Count{}
@@ -179,8 +195,8 @@ func (x *Index) Counts(ctx context.Context) ([]Count, error) {
 			err := rows.Scan(&count.Playbook, &count.Status, &count.Cases)
 			counts = append(counts, count)
 			return err
-		}, `SELECT playbook, status, count(*) FROM cases WHERE namespace = ?
-			GROUP BY status, namespace, playbook ORDER BY playbook, status`, ledger.Live)
+		}, `SELECT playbook, status, count(*) FROM cases WHERE `+condition+`
+			GROUP BY status, namespace, playbook ORDER BY playbook, status`, args...)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot count cases: %w", err)

@@ -61,7 +61,7 @@ func parseCursor(text string, order Order) (c cursor, err error) {
 // Page returns up to filter.Limit cases that follow the cursor after, and the cursor of the next page if
 // there is one. A case whose status changes meanwhile moves to the newest end.
 func (x *Index) Page(ctx context.Context, filter Filter, order Order, after string) (page []Row, next string, err error) {
-	query, args, err := pageQuery(filter, order, after)
+	query, args, err := x.pageQuery(filter, order, after)
 	if err != nil {
 		return nil, "", err
 	}
@@ -83,11 +83,11 @@ func (x *Index) Page(ctx context.Context, filter Filter, order Order, after stri
 	return page, next, nil
 }
 
-func pageQuery(filter Filter, order Order, after string) (query string, args []any, err error) {
+func (x *Index) pageQuery(filter Filter, order Order, after string) (query string, args []any, err error) {
 	if filter.Limit < 1 {
 		return "", nil, errors.New("a page needs a limit")
 	}
-	condition, args := filter.condition()
+	condition, args := x.condition(filter)
 	sorting, beyond := "at DESC, key DESC", "(at, key) < (?, ?)"
 	switch order {
 	case Oldest:

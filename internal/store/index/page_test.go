@@ -17,7 +17,7 @@ var start = time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC)
 // filled returns an index of cases c-0, c-1 and so on, two at each moment, over 14 days.
 // One in 20 is held, one in 20 is blocked, and the others are decided.
 func filled(t testing.TB, count int) *Index {
-	x := &Index{file: file{dir: t.TempDir(), name: "index.db"}}
+	x := &Index{projection: &projection{file: file{dir: t.TempDir(), name: "index.db"}}}
 	var err error
 	if x.db, err = x.file.open(t.Context()); err != nil {
 		t.Fatal(err)

@@ -23,7 +23,7 @@ type Total struct {
 // Totals sums the cases whose status last changed since a time. An empty playbook means all.
 func (x *Index) Totals(ctx context.Context, playbook string, since time.Time) ([]Total, error) {
 	const day = 24 * time.Hour
-	condition, args := Filter{Namespace: ledger.Live, Playbook: playbook, Since: since}.condition()
+	condition, args := x.condition(Filter{Namespace: ledger.Live, Playbook: playbook, Since: since})
 	var totals []Total
 	err := x.read(ctx, func(ctx context.Context, db *sql.DB) error {
 		totals = nil

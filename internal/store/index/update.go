@@ -31,7 +31,7 @@ func updateOf(change bus.Change) (update, error) {
 	result, l := change.Result(nil), change.Ledger
 	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, retired: l.Retired, row: Row{
 		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
-		Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
+		Team: result.Team, Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
@@ -119,12 +119,23 @@ func (w *writer) store(ctx context.Context, u update) {
 		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Supersedes, u.row.Retryable,
 		nanoseconds(u.row.At), u.summary, u.metadata,
 		rankOf(u.row.Risk), u.held, u.row.Usage.Calls, u.row.Usage.InputTokens+u.row.Usage.OutputTokens, u.row.Usage.Cost)
+	w.shareTeam(ctx, u)
 	for kind, terms := range u.terms {
 		w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?) AND kind = ?`, u.key, kind)
 		for t := range terms {
 			w.exec(ctx, `INSERT INTO terms VALUES ((SELECT id FROM cases WHERE key = ?), ?, ?)`, u.key, kind, t[:])
 		}
 	}
+}
+
+// shareTeam gives a case and its children their root's team, in whichever order their partitions are read.
+func (w *writer) shareTeam(ctx context.Context, u update) {
+	if ref := (ledger.Ref{Namespace: u.namespace, Playbook: u.row.Playbook, ID: u.row.ID}); ref != ref.Root() {
+		w.exec(ctx, `UPDATE cases SET team = root.team FROM cases AS root WHERE root.key = ? AND cases.key = ? AND cases.team != root.team`, ref.Root().Key(), u.key)
+		return
+	}
+	w.exec(ctx, `UPDATE cases INDEXED BY cases_by_id SET team = ?1
+		WHERE case_id = ?2 AND playbook = ?3 AND instr(namespace || '/', ?4) = 1 AND team != ?1`, u.row.Team, u.row.ID, u.row.Playbook, u.namespace+"/")
 }
 
 func (w *writer) erase(ctx context.Context, key string) {

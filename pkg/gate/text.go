@@ -1,0 +1,32 @@
+package gate
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gavel/gavel/pkg/ledger"
+)
+
+// Text evaluates an expression that gives text, on a case that need not pass the gate.
+// It reports false if the result turns on a fact that is absent or malformed, or is not text.
+func (g *Gate) Text(e *Expression, c ledger.Case, submitted time.Time) (string, bool) {
+	in := g.inspect(c, submitted)
+	if in.readsFaulty(e.expression) {
+		return "", false
+	}
+	result, err := in.scope.evaluate(e.expression)
+	if err != nil {
+		return "", false
+	}
+	text, ok := result.Value().(string)
+	return text, ok
+}
+
+// CompileText prepares an expression for Text.
+func (g *Gate) CompileText(text string) (*Expression, error) {
+	e, err := g.Language().Compile(text)
+	if err == nil && !e.Fits(Field{Type: "string"}) {
+		return nil, fmt.Errorf(`%s does not give text, as amount > 500 ? "senior" : "desk" does`, quote(text))
+	}
+	return e, err
+}
