@@ -34,6 +34,7 @@ type Client struct {
 	bus       *bus.Bus
 	playbooks *playbooks.Store
 	namespace string
+	guard     Guard
 }
 
 // Connect opens the store on a NATS server. For credentials other than a user

@@ -14,7 +14,13 @@ func (c *Client) head(ctx context.Context, playbook, id string) (bus.Entry, erro
 	if errors.Is(err, bus.ErrNotFound) {
 		err = ErrNotFound
 	}
-	return head, err
+	if err == nil {
+		err = c.checkGuard(ctx, playbook, id, head.Record)
+	}
+	if err != nil {
+		return bus.Entry{}, err
+	}
+	return head, nil
 }
 
 func (c *Client) result(ctx context.Context, head bus.Entry, id string) (ledger.Result, error) {

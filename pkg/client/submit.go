@@ -32,6 +32,9 @@ type Receipt struct {
 // Submit stores a case and queues it at the gate. Submitting the same case again changes nothing.
 // Other content under the id of a blocked case amends it, and under any other is a conflict.
 func (c *Client) Submit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
+	if err := c.checkGuard(ctx, submitted.Playbook, submitted.ID, ledger.Record{}); err != nil {
+		return Receipt{}, err
+	}
 	return persist(ctx, func() (Receipt, error) { return c.submit(ctx, submitted, nil, rand.Text()) })
 }
 

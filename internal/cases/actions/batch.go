@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 
@@ -61,6 +62,13 @@ func (c *Service) SubmitBatch(ctx context.Context, upload Upload) (Batch, error)
 	if err != nil {
 		return Batch{}, err
 	}
+	opts := batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}
+	if !permitOf(ctx).unlimited() {
+		opts = batch.Options{}
+		if err := c.placeRows(ctx, rows, upload.Playbook); err != nil {
+			return Batch{}, err
+		}
+	}
 	each := func(yield func(files.Row, error) bool) {
 		for _, row := range rows {
 			if !yield(row, nil) {
@@ -68,11 +76,29 @@ func (c *Service) SubmitBatch(ctx context.Context, upload Upload) (Batch, error)
 			}
 		}
 	}
-	err = batch.Run(ctx, c.client, each, batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}, func(outcome batch.Outcome) error {
+	err = batch.Run(ctx, c.client, each, opts, func(outcome batch.Outcome) error {
 		report.add(rows[len(report.Rows)].Line, outcome)
 		return nil
 	})
 	return report, err
+}
+
+// placeRows gives each row of a limited right its playbook, or its refusal.
+func (c *Service) placeRows(ctx context.Context, rows []files.Row, fallback string) error {
+	placed := map[string]string{}
+	for i := range rows {
+		row := &rows[i]
+		named := cmp.Or(row.Case.Playbook, fallback)
+		if placed[named] == "" {
+			name, err := c.opening(ctx, named)
+			if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+				return err
+			}
+			placed[named], row.Err = name, cmp.Or(row.Err, err)
+		}
+		row.Case.Playbook = cmp.Or(placed[named], named)
+	}
+	return nil
 }
 
 func (b *Batch) add(line int, outcome batch.Outcome) {

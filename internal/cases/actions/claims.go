@@ -17,6 +17,9 @@ type Claim = bus.Claim
 
 // ClaimOn returns a case's claim, which is zero if it has none.
 func (c *Service) ClaimOn(ctx context.Context, ref ledger.Ref) (Claim, error) {
+	if err := c.reach(ctx, ref); err != nil {
+		return Claim{}, err
+	}
 	return c.bus.Claim(ctx, ref.Key())
 }
 
@@ -52,6 +55,9 @@ func (c *Service) Claim(ctx context.Context, ref ledger.Ref, by string, takeOver
 
 // Renew extends one's own claim. One that has ended stays so, since a page may not have heard of that yet.
 func (c *Service) Renew(ctx context.Context, ref ledger.Ref, by string) error {
+	if err := c.reach(ctx, ref); err != nil {
+		return err
+	}
 	return c.bus.UpdateClaim(ctx, ref.Key(), func(old Claim) (Claim, error) {
 		if old.By == "" || old.By != by {
 			return old, nil

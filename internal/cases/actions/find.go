@@ -15,8 +15,14 @@ import (
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
-// Index returns the index, with all that was stored before the call.
-func (c *Service) Index(ctx context.Context) (*index.Index, error) { return c.keeper.fresh(ctx) }
+// Index returns the caller's part of the index, with all that was stored before the call.
+func (c *Service) Index(ctx context.Context) (*index.Index, error) {
+	x, err := c.keeper.fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return permitOf(ctx).view(x), nil
+}
 
 // Listed is a case in a page.
 type Listed struct {
@@ -59,7 +65,7 @@ func (c *Service) Page(ctx context.Context, filter index.Filter, order index.Ord
 }
 
 func (c *Service) describeHeld(ctx context.Context, held *Listed) (err error) {
-	if held.Claim, err = c.ClaimOn(ctx, held.Ref()); err != nil || held.Route != playbook.ByRules {
+	if held.Claim, err = c.bus.Claim(ctx, held.Ref().Key()); err != nil || held.Route != playbook.ByRules {
 		return err
 	}
 	head, err := c.Head(ctx, held.Ref())
@@ -84,6 +90,9 @@ func (c *Service) Erase(ctx context.Context, request erasure.Request) (Erased, e
 		return Erased{}, Invalid("id", "name a case by id, or pick cases by metadata")
 	}
 	x, err := c.Index(ctx)
+	if err == nil {
+		request.Playbook, err = c.erasing(ctx, request.Playbook)
+	}
 	if err != nil {
 		return Erased{}, err
 	}

@@ -32,7 +32,7 @@ type Options struct {
 	Log      zerolog.Logger
 }
 
-// Service is safe for concurrent use.
+// Service is safe for concurrent use. Its methods take a context from Admit.
 type Service struct {
 	opts      Options
 	bus       *bus.Bus
@@ -46,16 +46,18 @@ type Service struct {
 
 // New returns a Service whose waits and streams end with ctx. Other calls work until Close.
 func New(ctx context.Context, b *bus.Bus, opts Options) *Service {
-	return &Service{
-		opts: opts, bus: b, client: client.New(b), playbooks: playbooks.New(b), keeper: newKeeper(ctx, b, opts), draining: ctx,
+	c := &Service{
+		opts: opts, bus: b, playbooks: playbooks.New(b), keeper: newKeeper(ctx, b, opts), draining: ctx,
 		waits: newSlots(MaxWaits, "requests that wait"), streams: newSlots(MaxStreams, "event streams"), uploads: newSlots(MaxUploads, "batches being read"),
 	}
+	c.client = client.New(b).Guarded(c.mayReach)
+	return c
 }
 
 // Close releases the index.
 func (c *Service) Close() { c.keeper.close() }
 
-// Playbooks returns the active version of each playbook, by name.
+// Playbooks returns the active version of each of the caller's playbooks, by name.
 func (c *Service) Playbooks(ctx context.Context) ([]*playbook.Playbook, error) {
 	active, err := c.bus.ActivePlaybooks(ctx)
 	if err != nil {
@@ -67,7 +69,9 @@ func (c *Service) Playbooks(ctx context.Context) ([]*playbook.Playbook, error) {
 		if err != nil {
 			return nil, err
 		}
-		books = append(books, book)
+		if permitOf(ctx).knows(book) {
+			books = append(books, book)
+		}
 	}
 	return books, nil
 }
@@ -76,6 +80,9 @@ func (c *Service) Playbooks(ctx context.Context) ([]*playbook.Playbook, error) {
 func (c *Service) Playbook(ctx context.Context, name string) (*playbook.Playbook, error) {
 	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || len(name) > ledger.MaxIDBytes {
 		return nil, Invalid("playbook", "a playbook's name has only a-z, 0-9, _ and -")
+	}
+	if !permitOf(ctx).unlimited() {
+		return c.limitedPlaybook(ctx, name)
 	}
 	book, err := c.playbooks.Active(ctx, cmp.Or(name, c.opts.Playbook))
 	if _, unknown := errors.AsType[playbooks.Unknown](err); unknown {
@@ -86,14 +93,23 @@ func (c *Service) Playbook(ctx context.Context, name string) (*playbook.Playbook
 
 // Version returns the playbook that a case is heard under.
 func (c *Service) Version(ctx context.Context, version string) (*playbook.Playbook, error) {
-	return c.playbooks.Version(ctx, version)
+	book, err := c.playbooks.Version(ctx, version)
+	if p := permitOf(ctx); err == nil && !p.MaySome(p.needed, book.Name) {
+		return nil, client.ErrNotFound
+	}
+	return book, err
 }
 
-// Backlogs reports on each queue.
-func (c *Service) Backlogs(ctx context.Context) ([]bus.Backlog, error) { return c.bus.Backlogs(ctx) }
+// Backlogs reports on each queue. All playbooks share the queues, so a limited right sees none.
+func (c *Service) Backlogs(ctx context.Context) ([]bus.Backlog, error) {
+	if !permitOf(ctx).unlimited() {
+		return nil, nil
+	}
+	return c.bus.Backlogs(ctx)
+}
 
-// Locate completes a reference that leaves out its namespace or its playbook.
-func (c *Service) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) {
+// complete fills in a reference's namespace and playbook.
+func (c *Service) complete(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) {
 	if ref.Namespace = cmp.Or(ref.Namespace, ledger.Live); ref.Playbook != "" {
 		return ref, nil
 	}
@@ -121,15 +137,6 @@ func (c *Service) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error
 
 func ambiguous(holders []string) error {
 	return refuse(http.StatusConflict, "playbook", "this id is a case in each of %s: name the playbook", strings.Join(holders, ", "))
-}
-
-// Head returns a case's latest record.
-func (c *Service) Head(ctx context.Context, ref ledger.Ref) (ledger.Record, error) {
-	head, err := c.bus.Head(ctx, ref.Key())
-	if errors.Is(err, bus.ErrNotFound) {
-		err = client.ErrNotFound
-	}
-	return head.Record, err
 }
 
 // Records returns a case's log, and its result as of the last record.

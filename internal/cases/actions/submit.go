@@ -42,9 +42,16 @@ func ParseCase(data []byte) (ledger.Case, error) {
 	return submitted, refusal
 }
 
+func (c *Service) playbookFor(ctx context.Context, submitted ledger.Case) (string, error) {
+	if !permitOf(ctx).unlimited() {
+		return c.opening(ctx, submitted.Playbook)
+	}
+	return c.client.PlaybookFor(ctx, submitted, c.opts.Playbook)
+}
+
 // Submit stores one case. Submitting it again changes nothing.
 func (c *Service) Submit(ctx context.Context, submitted ledger.Case) (ledger.Ref, error) {
-	name, err := c.client.PlaybookFor(ctx, submitted, c.opts.Playbook)
+	name, err := c.playbookFor(ctx, submitted)
 	if err != nil {
 		return ledger.Ref{}, err
 	}

@@ -94,28 +94,29 @@ func (w Wait) Batch(ctx context.Context, batch *Batch) error {
 // Stream is one subscriber's place in the events.
 type Stream struct {
 	service *Service
+	places  places
 	// After is the sequence that the stream starts behind.
 	After uint64
 	// End must be called once.
 	End func()
 }
 
-// Stream starts behind the event after or, if that is nil, behind the newest.
-func (c *Service) Stream(ctx context.Context, after *uint64) (Stream, error) {
-	last, err := c.bus.LastEvent(ctx)
-	switch {
-	case err != nil:
-		return Stream{}, err
-	case after == nil:
-		after = &last
-	case *after > last:
-		return Stream{}, refuse(http.StatusConflict, "", "the newest event is %d, so %d is from another store or from before a restore", last, *after)
+// Stream starts behind the event whose Place is after or, if that is empty, behind the newest.
+func (c *Service) Stream(ctx context.Context, after string) (stream Stream, err error) {
+	stream = Stream{service: c, places: c.placesFor(ctx)}
+	if stream.After, err = c.bus.LastEvent(ctx); err == nil && after != "" {
+		stream.After, err = stream.places.read(after, stream.After)
 	}
-	end, err := c.streams.take()
-	return Stream{c, *after, end}, err
+	if err == nil {
+		stream.End, err = c.streams.take()
+	}
+	return stream, err
 }
 
-// Events delivers events in order for up to d. The channel closes at the end, or on a fault of the store.
+// Place is the id by which the subscriber knows the event with a sequence.
+func (s Stream) Place(seq uint64) string { return s.places.write(seq) }
+
+// Events delivers the caller's events in order for up to d. The channel closes at the end, or on a fault of the store.
 func (s Stream) Events(ctx context.Context, sub client.Subscription, d time.Duration) <-chan client.Event {
 	events := make(chan client.Event)
 	sub.From = s.After + 1
@@ -124,6 +125,9 @@ func (s Stream) Events(ctx context.Context, sub client.Subscription, d time.Dura
 		ctx, cancel := s.service.within(ctx, d)
 		defer cancel()
 		err := s.service.client.Subscribe(ctx, sub, func(event client.Event) error {
+			if allowed, err := s.service.mayHear(ctx, event); !allowed {
+				return err
+			}
 			select {
 			case events <- event:
 				return nil

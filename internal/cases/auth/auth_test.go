@@ -12,11 +12,17 @@ const secret, other = "0123456789abcdef01234567", "fedcba9876543210:fedcba9"
 
 func TestParseRefusesBadEntriesWithoutQuotingThem(t *testing.T) {
 	for text, want := range map[string]string{ //nolint:gosec // made-up secrets
-		"# only a comment\n":       "no token",
-		secret:                     "NAME:RIGHT:SECRET",
-		"ana:" + secret + ":admin": "its right must be",
-		"ana:admin:short":          "24 or more",
-		":admin:" + secret:         "a name is needed",
+		"# only a comment\n":                       "no token",
+		secret:                                     "NAME:RIGHT:SECRET",
+		"ana:" + secret + ":admin":                 "its right must be",
+		"ana:reader:" + secret:                     "its right must be",
+		"ana:viewer +:" + secret:                   "its right must be",
+		"ana:viewer teams=desk:" + secret:          "playbook=NAME or team=NAME",
+		"ana:viewer team=:" + secret:               "playbook=NAME or team=NAME",
+		"ana:viewer playbook=*:" + secret:          "playbook=NAME or team=NAME",
+		"ana:viewer team=50%:" + secret:            "must start an escape",
+		"ana:admin:short":                          "24 or more",
+		":admin:" + secret:                         "a name is needed",
 		"a:admin:" + secret + ",b:admin:" + secret: "token 2: an earlier token has the same secret",
 	} {
 		if _, err := auth.Parse(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
@@ -30,7 +36,7 @@ func TestSessionsEndWithTheirTimeOrTheirToken(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if caller, _ := tokens.Identify(other); caller != (auth.Caller{Name: "shop", Right: auth.Submitter}) {
+	if caller, _ := tokens.Identify(other); caller.Name != "shop" || caller.Rights() != "submitter" {
 		t.Errorf("got %+v", caller)
 	}
 	now := time.Now()
@@ -38,7 +44,7 @@ func TestSessionsEndWithTheirTimeOrTheirToken(t *testing.T) {
 		t.Error("a wrong secret got a session")
 	}
 	session, _ := tokens.Session(secret, now.Add(time.Hour))
-	if caller, _ := tokens.Resume(session, now); caller != (auth.Caller{Name: "审核员", Right: auth.Reviewer}) {
+	if caller, _ := tokens.Resume(session, now); caller.Name != "审核员" || caller.Rights() != "reviewer" {
 		t.Errorf("got %+v", caller)
 	}
 	rotated, _ := auth.Parse("审核员:reviewer:" + other)

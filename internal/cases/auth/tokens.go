@@ -1,4 +1,3 @@
-// Package auth says who is behind an HTTP request, and what they may do.
 package auth
 
 import (
@@ -8,36 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-const (
-	// minSecretBytes puts guessing out of reach, so that failed attempts need no limit of their own.
-	minSecretBytes = 24
-	maxNameBytes   = 100
-)
-
-// Right is what a token allows. Each includes those before it.
-type Right int
-
-// The rights.
-const (
-	Submitter Right = iota
-	Reviewer
-	Admin
-)
-
-var rightNames = []string{"submitter", "reviewer", "admin"}
-
-func (r Right) String() string { return rightNames[r] }
-
-// Caller is who makes a request.
-type Caller struct {
-	// Name is the token's. Where there are no tokens it is whatever the caller says.
-	Name  string
-	Right Right
-}
+// minSecretBytes puts guessing out of reach, so that failed attempts need no limit of their own.
+const minSecretBytes = 24
 
 type token struct {
 	Caller
@@ -75,26 +48,24 @@ func (t *Tokens) add(entry string) error {
 	if len(parts) != 3 {
 		return errors.New("write it as NAME:RIGHT:SECRET")
 	}
-	name, right, secret := strings.TrimSpace(parts[0]), slices.Index(rightNames, strings.TrimSpace(parts[1])), strings.TrimSpace(parts[2])
+	name, secret := strings.TrimSpace(parts[0]), strings.TrimSpace(parts[2])
+	grants, err := parseGrants(parts[1])
 	digest := sha256.Sum256([]byte(secret))
 	switch {
-	case right < 0:
-		return errors.New("its right must be submitter, reviewer or admin")
+	case err != nil:
+		return err
 	case len(secret) < minSecretBytes || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return fmt.Errorf("its secret needs %d or more ASCII characters and no space: try `openssl rand -hex 24`", minSecretBytes)
 	case slices.ContainsFunc(t.all, func(other token) bool { return other.digest == digest }):
 		return errors.New("an earlier token has the same secret")
 	}
-	t.all = append(t.all, token{Caller{name, Right(right)}, digest})
+	t.all = append(t.all, token{Caller{name, grants}, digest})
 	return CheckName(name)
 }
 
-// CheckName refuses what cannot go on record as a person's name.
-func CheckName(name string) error {
-	if strings.TrimSpace(name) == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("a name is needed: printable text of up to %d bytes", maxNameBytes)
-	}
-	return nil
+// Limited reports whether any token lacks sight of some case.
+func (t Tokens) Limited() bool {
+	return slices.ContainsFunc(t.all, func(one token) bool { return !one.Unlimited(Reader) })
 }
 
 // Open reports whether there are no tokens, so that whoever reaches the server is an admin.

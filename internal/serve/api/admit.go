@@ -11,21 +11,21 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/time/rate"
 
+	"github.com/gavel/gavel/internal/cases/actions"
 	"github.com/gavel/gavel/internal/cases/auth"
 )
-
-type callerKey struct{}
 
 // admit lets a request through if its token has the right, and is within its rate.
 func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		caller, known := a.identify(r)
+		caller, known := identify(a.tokens, r)
+		admitted, lacking := actions.Admit(ctx.Context(), caller, needed)
 		switch limit := ctx.Operation().MaxBodyBytes; {
 		case !known:
 			writeProblem(w, http.StatusUnauthorized, "send a token, as Authorization: Bearer SECRET")
-		case caller.Right < needed:
-			writeProblem(w, http.StatusForbidden, fmt.Sprintf("this needs the %s right, and the token of %s has %s", needed, caller.Name, caller.Right))
+		case lacking != nil:
+			writeProblem(w, http.StatusForbidden, lacking.Error())
 		case !a.rates.allow(caller.Name):
 			writeProblem(w, http.StatusTooManyRequests, fmt.Sprintf("the limit is %d requests a second for each caller: send many cases as one batch", a.rates.perSecond))
 		case limit > 0 && r.ContentLength > limit:
@@ -33,23 +33,23 @@ func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 		default:
 			// curl -d calls JSON a form. Site keeps real forms of other sites out.
 			r.Header.Set("Content-Type", "application/json")
-			next(huma.WithValue(ctx, callerKey{}, caller))
+			next(huma.WithContext(ctx, admitted))
 		}
 	}
 }
 
-func (a *API) identify(r *http.Request) (auth.Caller, bool) {
-	if a.tokens.Open() {
-		return auth.Caller{Right: auth.Admin}, true
+func identify(tokens auth.Tokens, r *http.Request) (auth.Caller, bool) {
+	if tokens.Open() {
+		return auth.Anyone(), true
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	caller, known := a.tokens.Identify(strings.TrimSpace(secret))
+	caller, known := tokens.Identify(strings.TrimSpace(secret))
 	return caller, known && strings.EqualFold(scheme, "Bearer")
 }
 
 // nameOf returns the name to record: the token's, or without tokens the one given.
 func nameOf(ctx context.Context, given string) string {
-	if caller, _ := ctx.Value(callerKey{}).(auth.Caller); caller.Name != "" {
+	if caller := actions.CallerOf(ctx); caller.Name != "" {
 		return caller.Name
 	}
 	return given

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -29,12 +28,12 @@ const (
 type eventsInput struct {
 	Type        []string `query:"type" enum:"verdict,blocked,stop,review,failed,cancelled,rejected" doc:"Any of these, separated by commas."`
 	Playbook    string   `query:"playbook" pattern:"^[a-z0-9_-]+$" maxLength:"200"`
-	After       string   `query:"after" pattern:"^[0-9]{1,18}$" doc:"Start behind this event; 0 replays all. Without it, only new events come."`
-	LastEventID string   `header:"Last-Event-ID" pattern:"^[0-9]{1,18}$" doc:"The same, and it wins."`
+	After       string   `query:"after" pattern:"^([0-9]{1,18}|[0-9a-f]{32})$" doc:"Start behind this event; 0 replays all. Without it, only new events come."`
+	LastEventID string   `header:"Last-Event-ID" pattern:"^([0-9]{1,18}|[0-9a-f]{32})$" doc:"The same, and it wins."`
 }
 
 func (a *API) routeEvents() {
-	op := route(a, "GET /v1/events", auth.Submitter, huma.Operation{
+	op := route(a, "GET /v1/events", auth.Reader, huma.Operation{
 		OperationID: "streamEvents", Summary: "Follow events", Errors: []int{http.StatusConflict},
 		Description: "Server-sent events. The data of stop is a Stopped, and that of the others a Result. A stream ends after an hour: resume it with Last-Event-ID.",
 	}, a.events)
@@ -43,15 +42,11 @@ func (a *API) routeEvents() {
 }
 
 func (a *API) events(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
-	var after *uint64
-	if seq, err := strconv.ParseUint(cmp.Or(in.LastEventID, in.After), 10, 64); err == nil {
-		after = &seq
-	}
 	sub := client.Subscription{Playbook: in.Playbook}
 	for _, name := range in.Type {
 		sub.Types = append(sub.Types, ledger.EventType(name))
 	}
-	stream, err := a.actions.Stream(ctx, after)
+	stream, err := a.actions.Stream(ctx, cmp.Or(in.LastEventID, in.After))
 	if err != nil {
 		return nil, err
 	}
@@ -75,10 +70,10 @@ func relay(ctx context.Context, w http.ResponseWriter, stream actions.Stream, su
 	defer cancel()
 	events := stream.Events(ctx, sub, streamLife)
 	// An id without data gives a subscriber its place before any event does.
-	for open := send("retry: 1000\nid: %d\n\n", stream.After); open; {
+	for open := send("retry: 1000\nid: %s\n\n", stream.Place(stream.After)); open; {
 		select {
 		case event, more := <-events:
-			open = more && send("id: %d\nevent: %s\ndata: %s\n\n", event.Seq, event.Type, event.Body)
+			open = more && send("id: %s\nevent: %s\ndata: %s\n\n", stream.Place(event.Seq), event.Type, event.Body)
 		case <-time.After(heartbeat):
 			open = send(":\n\n")
 		}

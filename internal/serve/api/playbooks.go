@@ -34,7 +34,7 @@ func (in *toolsInput) Resolve(ctx huma.Context) []error {
 }
 
 func (a *API) routePlaybooks() {
-	route(a, "GET /v1/playbooks", auth.Submitter, huma.Operation{
+	route(a, "GET /v1/playbooks", auth.Reader, huma.Operation{
 		OperationID: "listPlaybooks", Summary: "List the active playbooks",
 	}, func(ctx context.Context, _ *struct{}) (*reply[playbookList], error) {
 		books, err := a.actions.Playbooks(ctx)
@@ -44,7 +44,7 @@ func (a *API) routePlaybooks() {
 		}
 		return replyWith(list, err)
 	})
-	route(a, "GET /v1/tool", auth.Submitter, huma.Operation{
+	route(a, "GET /v1/tool", auth.Reader, huma.Operation{
 		OperationID: "getTool", Summary: "Get one playbook as a tool for a workflow", Errors: []int{http.StatusUnprocessableEntity},
 		Description: "A small OpenAPI 3.0 document, with the playbook's own facts and outputs.",
 	}, func(ctx context.Context, in *toolsInput) (*reply[object], error) {

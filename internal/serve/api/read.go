@@ -28,13 +28,13 @@ func (a *API) locate(ctx context.Context, name Naming) (ledger.Ref, error) {
 }
 
 func (a *API) routeReading() {
-	route(a, "GET /v1/case", auth.Submitter, huma.Operation{
+	route(a, "GET /v1/case", auth.Reader, huma.Operation{
 		OperationID: "getCase", Summary: "Get a case's result", Errors: []int{http.StatusNotFound, http.StatusConflict},
 	}, a.get)
-	route(a, "GET /v1/case/transcript", auth.Reviewer, huma.Operation{
+	route(a, "GET /v1/case/transcript", auth.Viewer, huma.Operation{
 		OperationID: "getTranscript", Summary: "Get a case's whole hearing", Errors: []int{http.StatusNotFound, http.StatusConflict},
 	}, a.transcript)
-	route(a, "GET /v1/cases", auth.Submitter, huma.Operation{
+	route(a, "GET /v1/cases", auth.Reader, huma.Operation{
 		OperationID: "listCases", Summary: "List cases", Description: "All the filters must match. Times are those of each case's last change of status.",
 	}, a.list)
 }
@@ -86,6 +86,7 @@ func (a *API) transcript(ctx context.Context, in *Naming) (*reply[transcript], e
 
 type listInput struct {
 	Playbook  string    `query:"playbook"`
+	Team      string    `query:"team"`
 	ID        string    `query:"id"`
 	Status    []string  `query:"status" enum:"running,decided,needs_info,needs_review,failed,cancelled" maxItems:"6" doc:"Any of these, separated by commas."`
 	Outcome   string    `query:"outcome"`
@@ -105,7 +106,7 @@ type listInput struct {
 
 func (a *API) list(ctx context.Context, in *listInput) (*reply[actions.Page], error) {
 	filter := index.Filter{
-		Namespace: in.Namespace, Children: in.Children, Playbook: in.Playbook, ID: in.ID, Outcome: in.Outcome, Cites: in.Cites, Reason: in.Matching,
+		Namespace: in.Namespace, Children: in.Children, Playbook: in.Playbook, Team: in.Team, ID: in.ID, Outcome: in.Outcome, Cites: in.Cites, Reason: in.Matching,
 		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Current: in.Current, Limit: in.Limit, Metadata: map[string]string{},
 	}
 	for _, status := range in.Status {

@@ -27,6 +27,13 @@ func (s *Site) Serve(api, console http.Handler) { s.parts.Store(&parts{api, cons
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.Path
+	if path == "/metrics" && s.Tokens.Limited() {
+		// They count the cases of every playbook.
+		if caller, known := identify(s.Tokens, r); !known || !caller.Unlimited(auth.Reader) {
+			writeProblem(w, http.StatusUnauthorized, "some rights here are limited, so metrics need a token that is not: send one, or scrape --metrics-listen")
+			return
+		}
+	}
 	if path == "/healthz" || path == "/readyz" || path == "/metrics" {
 		s.Health.ServeHTTP(w, r)
 		return

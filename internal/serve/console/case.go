@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -18,6 +19,8 @@ type dossier struct {
 	Result ledger.Result
 	Claim  actions.Claim
 	Tag    string
+	// MayAct is false for someone who can only view the case.
+	MayAct bool
 
 	// The rest is unset for an erased case.
 	book      *playbook.Playbook
@@ -77,10 +80,11 @@ func (s *Console) showCase(v *visit) error {
 		d.Asked, d.Reasoning = d.openQuestion(), d.reasoning()
 		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, d.Asked.citations()), debatesOf(d.Turns)
 	}
-	switch d.Result.Status {
-	case ledger.NeedsReview:
+	switch d.MayAct = s.actions.May(v.Context(), auth.Reviewer, ref); {
+	case !d.MayAct:
+	case d.Result.Status == ledger.NeedsReview:
 		d.Review = d.reviewForm(v)
-	case ledger.NeedsInfo:
+	case d.Result.Status == ledger.NeedsInfo:
 		d.Amend = v.fill(d.amendFields())
 	}
 	d.Unsent = d.unsent(v)

@@ -34,9 +34,11 @@ type Console struct {
 	tokens  auth.Tokens
 	pages   map[string]*template.Template
 	mux     *http.ServeMux
+	// patterns are those of the pages behind the sign-in.
+	patterns []string
 }
 
-// New returns the console. With tokens, it lets in reviewers and admins.
+// New returns the console. With tokens, it lets in viewers, reviewers and admins.
 func New(c *actions.Service, tokens auth.Tokens) *Console {
 	s := &Console{actions: c, tokens: tokens, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
 	shared := template.Must(template.New("").Funcs(helpers).ParseFS(files, "pages/parts/*.html"))
@@ -49,7 +51,8 @@ func New(c *actions.Service, tokens auth.Tokens) *Console {
 		"GET /case": s.showCase, "POST /case": s.actOnCase,
 		"GET /submit": s.submitForm, "POST /submit": s.submit, "POST /upload": s.upload,
 	} {
-		s.handle(pattern, s.signedIn(handle))
+		s.handle(pattern, s.signedIn(rightFor(pattern), handle))
+		s.patterns = append(s.patterns, pattern)
 	}
 	s.handle("GET /sign-in", s.signInForm)
 	s.handle("POST /sign-in", s.signIn)
@@ -75,6 +78,7 @@ type visit struct {
 	// Name is the visitor's. Without tokens it is empty until they give one.
 	Name    string
 	Allowed bool
+	caller  auth.Caller
 	// Open means that the server has no tokens.
 	Open bool
 	// Refusal is what was wrong with the form that the page shows again.

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/internal/cases/actions"
@@ -15,6 +16,8 @@ const pageCases = 50
 type listing struct {
 	actions.Page
 	Playbooks []*playbook.Playbook
+	// Teams are those with a held case.
+	Teams []string
 }
 
 // Statuses lists what a listed case can be in.
@@ -30,11 +33,20 @@ func (s *Console) list(v *visit, page string, filter index.Filter, order index.O
 	if l.Playbooks, err = s.actions.Playbooks(v.Context()); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(l.Playbooks, func(book *playbook.Playbook) bool { return book.Team != "" }) {
+		x, err := s.actions.Index(v.Context())
+		if err != nil {
+			return err
+		}
+		if l.Teams, err = x.Teams(v.Context(), heldIn(filter.Playbook)); err != nil {
+			return err
+		}
+	}
 	return s.show(v, page, l)
 }
 
 func (s *Console) cases(v *visit) error {
-	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Outcome: v.Query("outcome"), Limit: pageCases}
+	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Team: v.Query("team"), Outcome: v.Query("outcome"), Limit: pageCases}
 	if status := v.Query("status"); status != "" {
 		filter.Statuses = []ledger.Status{ledger.Status(status)}
 	}
@@ -68,6 +80,12 @@ func heldIn(playbook string) index.Filter {
 	return index.Filter{Namespace: ledger.Live, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, Limit: pageCases}
 }
 
+func queueFilter(v *visit) index.Filter {
+	filter := heldIn(v.Query("playbook"))
+	filter.Team = v.Query("team")
+	return filter
+}
+
 func queueOrder(v *visit) index.Order {
 	if v.Query("order") == string(index.Oldest) {
 		return index.Oldest
@@ -76,7 +94,7 @@ func queueOrder(v *visit) index.Order {
 }
 
 func (s *Console) queue(v *visit) error {
-	return s.list(v, "queue.html", heldIn(v.Query("playbook")), queueOrder(v))
+	return s.list(v, "queue.html", queueFilter(v), queueOrder(v))
 }
 
 // claimNext opens the next case in the queue that nobody has claimed.
@@ -84,7 +102,7 @@ func (s *Console) claimNext(v *visit) error {
 	if v.Name == "" {
 		return v.askWhoClaims()
 	}
-	ref, err := s.actions.ClaimNext(v.Context(), heldIn(v.Query("playbook")), queueOrder(v), v.Name)
+	ref, err := s.actions.ClaimNext(v.Context(), queueFilter(v), queueOrder(v), v.Name)
 	switch {
 	case err != nil:
 		return err

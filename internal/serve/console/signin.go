@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ var ownPage = regexp.MustCompile(`^/[a-z]*(\?[[:graph:]]*)?$`)
 
 func (s *Console) identify(v *visit) error {
 	if v.Open {
-		v.Allowed = true
+		v.Allowed, v.caller = true, auth.Anyone()
 		if name := v.cookie(nameCookie); auth.CheckName(name) == nil {
 			v.Name = name
 		}
@@ -31,12 +32,12 @@ func (s *Console) identify(v *visit) error {
 	}
 	session := v.cookie(sessionCookie)
 	caller, known := s.tokens.Resume(session, time.Now())
-	if !known || caller.Right < auth.Reviewer {
+	if !known || !caller.Has(auth.Viewer) {
 		return nil
 	}
 	ended, err := s.actions.SessionEnded(v.Context(), session)
 	if err == nil && !ended {
-		v.Name, v.Allowed = caller.Name, true
+		v.Name, v.Allowed, v.caller = caller.Name, true, caller
 	}
 	return err
 }
@@ -58,7 +59,29 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	})
 }
 
-func (s *Console) signedIn(handle func(*visit) error) func(*visit) error {
+// rightFor is the right that a page needs. It goes by the method, so that a new form is never open to viewers.
+func rightFor(pattern string) auth.Right {
+	switch method, path, _ := strings.Cut(pattern, " "); {
+	case path == "/submit" || path == "/upload":
+		return auth.Submitter
+	case method == http.MethodGet:
+		return auth.Viewer
+	}
+	return auth.Reviewer
+}
+
+// Patterns lists the pages behind the sign-in, each as "METHOD /path".
+func (s *Console) Patterns() []string { return s.patterns }
+
+// MayReview reports whether the visitor can act on any case.
+func (v *visit) MayReview() bool { return v.caller.Has(auth.Reviewer) }
+
+// MaySubmit reports whether the visitor can submit to any playbook.
+func (v *visit) MaySubmit() bool {
+	return slices.ContainsFunc(v.caller.Holding(auth.Submitter), func(g auth.Grant) bool { return len(g.Teams) == 0 })
+}
+
+func (s *Console) signedIn(needed auth.Right, handle func(*visit) error) func(*visit) error {
 	return func(v *visit) error {
 		// A form names the person that it was shown to.
 		switch author := v.PostForm.Get("as"); {
@@ -71,6 +94,11 @@ func (s *Console) signedIn(handle func(*visit) error) func(*visit) error {
 		case !v.Allowed:
 			return v.askWho()
 		}
+		ctx, err := actions.Admit(v.Context(), v.caller, needed)
+		if err != nil {
+			return err
+		}
+		v.Request = v.WithContext(ctx)
 		return handle(v)
 	}
 }
@@ -128,8 +156,8 @@ func (s *Console) admit(v *visit) error {
 	switch caller, known := s.tokens.Identify(secret); {
 	case !known:
 		return &actions.Refusal{Status: http.StatusForbidden, Message: "this is not the secret of any token"}
-	case caller.Right < auth.Reviewer:
-		return &actions.Refusal{Status: http.StatusForbidden, Message: "this token can only submit: the console needs a reviewer's or an admin's"}
+	case !caller.Has(auth.Viewer):
+		return &actions.Refusal{Status: http.StatusForbidden, Message: "this token can only submit: the console needs a viewer's, a reviewer's or an admin's"}
 	}
 	// A session is told from another by its last second, which one that was just signed out of may share.
 	for until := time.Now().Add(sessionLife); ; until = until.Add(-time.Second) {
