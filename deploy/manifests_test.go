@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/goccy/go-yaml"
 )
 
 // container is a process as Compose or Kubernetes would start it.
@@ -39,7 +39,8 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func documents[T any](t *testing.T, path string) (all []T) {
 	t.Helper()
-	decoder := yaml.NewDecoder(strings.NewReader(string(must(os.ReadFile(path))(t))))
+	// The decoder takes a key that overrides a merged one for a duplicate.
+	decoder := yaml.NewDecoder(strings.NewReader(string(must(os.ReadFile(path))(t))), yaml.AllowDuplicateMapKey())
 	for {
 		var document T
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

@@ -66,7 +66,7 @@ func (c *checkup) tell(findings ...doctor.Finding) {
 		if finding.Level == doctor.Fault {
 			c.faults++
 		}
-		c.printed = errors.Join(c.printed, c.print(finding, render.Finding(finding)))
+		c.printed = errors.Join(c.printed, c.print(finding, findingText(finding)))
 	}
 }
 
@@ -156,4 +156,14 @@ func (c *checkup) checkModels(ctx context.Context) {
 		c.tell(doctor.Reader(c.models.reader))
 	}
 	c.tell(doctor.Models(ctx, runner, c.books)...)
+}
+
+// findingText sets out one of the doctor's findings, with what to do below it.
+func findingText(finding doctor.Finding) string {
+	level := string(finding.Level)
+	if finding.Level == doctor.Fault {
+		level = strings.ToUpper(level)
+	}
+	lead := fmt.Sprintf("%-*s  %-*s  ", len(doctor.Warning), level, len("playbook"), finding.Check)
+	return lead + strings.ReplaceAll(render.Safe(strings.TrimSuffix(finding.Message+"\n"+finding.Fix, "\n")), "\n", "\n"+strings.Repeat(" ", len(lead))) + "\n"
 }

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/spf13/cobra"
 
@@ -54,7 +58,7 @@ func (e *estimation) run(ctx context.Context, path string, files []string) error
 		return err
 	}
 	report := estimator.Report()
-	if err := e.print(report, render.Estimate(report)); err != nil || rejected == 0 {
+	if err := e.print(report, estimateText(report)); err != nil || rejected == 0 {
 		return err
 	}
 	return errCases
@@ -83,4 +87,40 @@ func (e *estimation) add(ctx context.Context, estimator *estimate.Estimator, boo
 		}
 	}
 	return rejected, ctx.Err()
+}
+
+// estimateText sets out a report as a table with its notes.
+func estimateText(report estimate.Report) string {
+	var text strings.Builder
+	line := func(format string, args ...any) { text.WriteString(safeLine(format, args...)) }
+	line("Playbook %s at version %.12s", report.Playbook, report.Version)
+	priced := len(report.Unpriced) == 0 || report.PerCase.Ceiling.Cost > 0
+	const layout = "%-26s %10s %15s %12s"
+	table := func(title string, figures estimate.Figures) {
+		line("")
+		line(layout, title, "calls", "tokens", "cost")
+		row := func(label string, a estimate.Amount) {
+			cost := "no price"
+			if priced {
+				cost = render.Cost(a.Cost)
+			}
+			line(layout, "  "+label, humanize.Commaf(math.Round(10*a.Calls)/10), humanize.Commaf(math.Round(a.Tokens)), cost)
+		}
+		if figures.Low == figures.High {
+			row("likely", figures.High)
+		} else {
+			row("likely, rated low-risk", figures.Low)
+			row("likely, rated high-risk", figures.High)
+		}
+		row("ceiling", figures.Ceiling)
+	}
+	table("One case", report.PerCase)
+	if report.Cases > 0 {
+		table(fmt.Sprint("In all, ", render.Count(report.Cases, "case")), report.Total)
+	}
+	line("")
+	for _, note := range report.Notes {
+		line("%s", note)
+	}
+	return text.String()
 }

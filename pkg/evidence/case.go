@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -156,9 +157,7 @@ func generic(value any) any {
 }
 
 func decoded(text string, otherwise any) (value any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+	if !json.Valid([]byte(text)) || exactjson.Decode(text, &value) != nil {
 		return otherwise
 	}
 	return value

@@ -11,8 +11,7 @@ import (
 
 var (
 	// maskedRun is [masked], or the part of it that is left at either end of a quote.
-	maskedRun     = regexp.MustCompile(`(?:\[|^)masked(?:\]|$)|^\]|\[$`)
-	passageSuffix = regexp.MustCompile(`#[0-9]+$`)
+	maskedRun = regexp.MustCompile(`(?:\[|^)masked(?:\]|$)|^\]|\[$`)
 )
 
 // Contains reports whether the source exists and holds the quote's words, folded
@@ -22,7 +21,7 @@ var (
 func (s *Set) Contains(source, quote string) bool {
 	found := s.lookUp(source)
 	// Where an exhibit is cut depends on what is masked in it, so a passage stands for the whole.
-	if whole, ok := s.exactly(passageSuffix.ReplaceAllString(source, "")); ok && strings.HasPrefix(source, evidenceKind) {
+	if whole, ok := s.exactly(words.WholeID(source)); ok && strings.HasPrefix(source, evidenceKind) {
 		found = append(found, whole)
 	} else if len(found) != 1 {
 		return false

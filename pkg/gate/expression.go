@@ -23,7 +23,6 @@ const (
 )
 
 var (
-	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	undeclared = regexp.MustCompile(`^undeclared reference to '([^']+)'`)
 	builtIns   = []string{"facts", "tags", "evidence", "today"}
 	// reserved are CEL's keywords and the names of its types.
@@ -51,7 +50,7 @@ type expression struct {
 func isVariable(path string) bool {
 	parts := strings.Split(path, ".")
 	return !slices.Contains(builtIns, parts[0]) && !slices.Contains(reserved, parts[0]) &&
-		!slices.ContainsFunc(parts, func(part string) bool { return !identifier.MatchString(part) })
+		!slices.ContainsFunc(parts, func(part string) bool { return !words.IsIdentifier(part) })
 }
 
 func (g *Gate) declareVariables(_ Spec, fs *faults) {

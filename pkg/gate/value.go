@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -231,10 +232,8 @@ func fromCell(v any) any {
 }
 
 func decodeJSON(text string, otherwise any) any {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
 	var decoded any
-	if decoder.Decode(&decoded) != nil {
+	if exactjson.Decode(text, &decoded) != nil {
 		return otherwise
 	}
 	return decoded

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 )
 
@@ -119,9 +120,7 @@ func mergeFacts(base, patch map[string]any) map[string]any {
 			inner, _ := merged[key].(map[string]any)
 			if cell, isText := merged[key].(string); isText {
 				// A table holds an object as JSON text. Any other text is replaced.
-				decoder := json.NewDecoder(strings.NewReader(cell))
-				decoder.UseNumber()
-				_ = decoder.Decode(&inner)
+				_ = exactjson.Decode(cell, &inner)
 			}
 			// So is a member that was given by its path.
 			for member := range (Case{Facts: v}).Leaves() {

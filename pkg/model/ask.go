@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -43,7 +44,7 @@ func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *
 	r := a.request
 	q := prompt{system: r.System, blocks: r.Blocks, picture: r.Picture, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
 	if t.ContextTokens > 0 && q.exceeds(t.ContextTokens) {
-		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", q.sum(fewestTokens), t.ContextTokens)
+		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", q.sum(words.FewestTokens), t.ContextTokens)
 		return Reply{}, tooLarge(summary, "").asError(t), nil
 	}
 	var problem error

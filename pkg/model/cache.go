@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 const (
@@ -48,7 +50,7 @@ func (q prompt) shareCache(p profile, readBack bool) (output string, plan cacheP
 	case !p.schemaFirst || output != outputSchema:
 	case q.misshapen:
 		plan.marker = automaticCache
-	case !p.schemaWanted && q.prefix(plan.blocks).sum(likelyTokens) >= p.leastCached && q.spellsOutSchema():
+	case !p.schemaWanted && q.prefix(plan.blocks).sum(words.LikelyTokens) >= p.leastCached && q.spellsOutSchema():
 		output = outputObject
 		if p.claude {
 			// Claude has no JSON mode but the schema.

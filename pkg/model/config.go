@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // Config is one model at one endpoint.
@@ -57,7 +59,6 @@ type Price struct {
 }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// Some keys are valid variable names, but no name has so long a run without an underscore.
 	keyLike = regexp.MustCompile(`[A-Za-z0-9]{28}`)
 
@@ -78,7 +79,7 @@ func (c Config) Validate() error {
 	switch {
 	case c.name() == "":
 		return errors.New("model is missing: give the name that the endpoint knows it by")
-	case c.APIKeyEnv != "" && (!variableName.MatchString(c.APIKeyEnv) || keyLike.MatchString(c.APIKeyEnv)):
+	case c.APIKeyEnv != "" && (!words.IsIdentifier(c.APIKeyEnv) || keyLike.MatchString(c.APIKeyEnv)):
 		return errors.New("api_key_env must be the name of an environment variable, such as OPENAI_API_KEY, with no $ and not the key itself")
 	case c.Output != "" && !slices.Contains(outputModes, c.Output):
 		return fmt.Errorf("unknown output %q: use one of %s", c.Output, strings.Join(outputModes, ", "))

@@ -1,12 +1,13 @@
 package model
 
 import (
-	"bytes"
 	"encoding/json"
 	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
 )
 
 // encode writes a value that came from JSON, and so cannot fail, leaving <, > and & as they are.
@@ -24,11 +25,8 @@ func appendJSON(out []byte, value any) []byte {
 	case json.Number:
 		return append(out, v...)
 	}
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	encoded, _ := exactjson.Marshal(value)
+	return append(out, encoded...)
 }
 
 // appendSchema writes the keywords that a subset can hold. The library's own encoding takes longer than all the rest of a request.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -115,12 +116,12 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	}
 	p := a.directory.profile(ctx, t).without(q.dropped)
 	p.output, q.cache = q.shareCache(p, a.yield.readsBack(t.route()))
-	input := q.sum(likelyTokens) + likelyTokens(q.note)
+	input := q.sum(words.LikelyTokens) + words.LikelyTokens(q.note)
 	if q.picture != nil {
 		input += pictureTokens
 	}
 	if p.hosted() && p.output == outputSchema {
-		input += likelyTokens(string(q.sentSchema(p)))
+		input += words.LikelyTokens(string(q.sentSchema(p)))
 	}
 	q.cap = cmp.Or(q.cap, firstCap(a.request.MaxTokens, p, input))
 	q.odds = q.odds && p.odds
@@ -135,7 +136,7 @@ func (a *asking) send(ctx context.Context, t target, q prompt) (exchange, error)
 	if meter := a.request.Meter; meter != nil {
 		worst := tokens{input: input, output: q.cap}
 		if q.cache.marker != automaticCache && t.Price.write() > t.Price.Input {
-			worst.written = q.prefix(q.cache.blocks).sum(likelyTokens)
+			worst.written = q.prefix(q.cache.blocks).sum(words.LikelyTokens)
 		}
 		if settle, err = meter.Admit(ctx, t.Config, worst.usage(t.Price)); err != nil {
 			return exchange{}, err
@@ -194,7 +195,7 @@ func (a *asking) post(ctx context.Context, t target, p profile, address url.URL,
 
 // estimateMissing fills in the counts of a request that was worked on. Errors are not billed.
 func (e *exchange) estimateMissing(input int) {
-	output := likelyTokens(e.text) + likelyTokens(e.reasoning)
+	output := words.LikelyTokens(e.text) + words.LikelyTokens(e.reasoning)
 	if e.fault != nil && !e.abandoned && output == 0 {
 		return
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // exceeds reports whether the prompt has more tokens than limit with any tokenizer.
 func (q prompt) exceeds(limit int) bool {
 	// A word takes two bytes with its space, so most prompts are too short to need counting.
-	return q.sum(func(text string) int { return len(text)/2 + 1 }) > limit && q.sum(fewestTokens) > limit
+	return q.sum(func(text string) int { return len(text)/2 + 1 }) > limit && q.sum(words.FewestTokens) > limit
 }
 
 // checkReadWhole fails if the server cut the prompt without saying so.
@@ -49,5 +51,5 @@ func (q prompt) looksCutTo(counted int) bool {
 	if nearest < smallestWindow {
 		return false
 	}
-	return (counted <= nearest+slack && counted*8 < q.sum(likelyTokens)*7) || q.exceeds(counted)
+	return (counted <= nearest+slack && counted*8 < q.sum(words.LikelyTokens)*7) || q.exceeds(counted)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -32,11 +33,8 @@ func (s stored) encode() ([]byte, error) {
 	if err := decodeStrictly(unsorted, &generic); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(generic)
-	return out.Bytes(), err
+	sorted, err := exactjson.Marshal(generic)
+	return append(sorted, '\n'), err
 }
 
 func decodeStrictly(data []byte, target any) error {

@@ -3,11 +3,11 @@ package protocol
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -16,8 +16,6 @@ import (
 
 // maxResolutionBytes bounds a reviewer's own words.
 const maxResolutionBytes = 16 << 10
-
-var isFactPath = regexp.MustCompile(`^\w+(\.\w+)*$`).MatchString
 
 // Review resolves a held case. An error that is not ErrWrongStatus says what is wrong with the resolution.
 func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r ledger.Resolution, at time.Time) (ledger.Record, error) {
@@ -83,6 +81,6 @@ func unmet(asked []string, c ledger.Case) []string {
 	return slices.DeleteFunc(slices.Clone(asked), func(name string) bool {
 		id, isEvidence := strings.CutPrefix(name, "evidence.")
 		supplied := slices.ContainsFunc(c.Evidence, func(e ledger.Evidence) bool { return e.ID == id && strings.TrimSpace(e.Text) != "" })
-		return supplied || !isEvidence && (!isFactPath(name) || gate.Given(c, name) != nil)
+		return supplied || !isEvidence && (!words.IsPath(name) || gate.Given(c, name) != nil)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/gate"
@@ -189,8 +190,7 @@ func (s *sitting) answerIn(p posed, given string, r *reading) string {
 // written decodes a list or an object, and leaves any other value as the model wrote it.
 func written(f gate.Field, answer string) any {
 	var value any
-	decoder := json.NewDecoder(strings.NewReader(answer))
-	if decoder.UseNumber(); f.Type != "list" && f.Type != "object" || !json.Valid([]byte(answer)) || decoder.Decode(&value) != nil {
+	if f.Type != "list" && f.Type != "object" || !json.Valid([]byte(answer)) || exactjson.Decode(answer, &value) != nil {
 		return answer
 	}
 	return value

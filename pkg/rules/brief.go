@@ -2,7 +2,6 @@ package rules
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,8 +27,6 @@ type Brief struct {
 	// presumed is the answer that silence comes to, if any.
 	presumed string
 }
-
-var passageNumber = regexp.MustCompile(`#\d+$`)
 
 // Put returns a finding as it is put in this case.
 func (c Case) Put(name string) Brief {
@@ -65,7 +62,7 @@ func (c Case) Put(name string) Brief {
 
 // rank is -1 for a source that does not count. A lone * takes what no entry of from or except names, but never a fact.
 func (f *finding) rank(sourceID string) int {
-	id, isExhibit := strings.CutPrefix(ledger.CurrentID(passageNumber.ReplaceAllString(sourceID, "")), "evidence:")
+	id, isExhibit := strings.CutPrefix(ledger.CurrentID(words.WholeID(sourceID)), "evidence:")
 	matches := func(pattern string) bool {
 		if strings.HasPrefix(pattern, "fact:") {
 			return !isExhibit && (like(pattern, id) || like(pattern+".*", id) || like(pattern+"[*", id))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -180,11 +181,8 @@ func answerOf(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // The gate gives only JSON's values.
-	return strings.TrimSpace(out.String())
+	encoded, _ := exactjson.Marshal(value) // The gate gives only JSON's values.
+	return string(encoded)
 }
 
 // Answer reads what a person or a model gave for a finding, as the gate would a fact.

@@ -2,9 +2,7 @@
 package erasure
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/gavel/gavel/internal/cases/recall"
 	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -135,9 +134,7 @@ func tombstones(ctx context.Context, b *bus.Bus, request Request) ([]Case, error
 // matches tests the body of a rejected event.
 func (r Request) matches(body []byte) bool {
 	var rejection ledger.Result
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	return decoder.Decode(&rejection) == nil &&
+	return exactjson.Decode(body, &rejection) == nil &&
 		(r.ID == "" || r.ID == rejection.ID) && (r.Playbook == "" || r.Playbook == rejection.Playbook) &&
 		index.MatchesMetadata(rejection.Metadata, r.Metadata)
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 )
 
 var (
-	numbering     = regexp.MustCompile(`(?m)^[#\s]*(?:\pL+\.?\s+|§\s*)?\d+(?:\.\d+)*[.):]?\s`)
-	passageNumber = regexp.MustCompile(`#\d+$`)
+	numbering = regexp.MustCompile(`(?m)^[#\s]*(?:\pL+\.?\s+|§\s*)?\d+(?:\.\d+)*[.):]?\s`)
 )
 
 // wording is a clause's text without the numbers that move when another is added above it.
@@ -25,7 +25,7 @@ func CitedAs(source string, earlier, active []evidence.Source) []string {
 		return []string{source}
 	}
 	named := func(clause evidence.Source) bool {
-		return clause.ID == source || passageNumber.ReplaceAllString(clause.ID, "") == source
+		return clause.ID == source || words.WholeID(clause.ID) == source
 	}
 	was, is := places(earlier), places(active)
 	var meant []evidence.Source

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -110,7 +111,7 @@ func (f field) cell() string {
 	case nil:
 		return ""
 	case json.Number, float64, int:
-		return plain(value) // A negative number is no formula, and must still add up.
+		return caseview.Written(value) // A negative number is no formula, and must still add up.
 	case []string:
 		return inert(strings.Join(value, " | "))
 	case map[string]any:
@@ -118,7 +119,7 @@ func (f field) cell() string {
 			return ""
 		}
 	}
-	return inert(plain(f.value))
+	return inert(caseview.Written(f.value))
 }
 
 // inert makes text into one line in which no spreadsheet finds a formula.

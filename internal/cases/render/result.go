@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -98,7 +99,7 @@ func (p *page) listedOutputs(depth int, outputs map[string]any) {
 		for i, item := range records(outputs[name]) {
 			var place string
 			if item["file"] != nil && item["line"] != nil {
-				place, item = plain(item["file"])+":"+plain(item["line"]), maps.Clone(item)
+				place, item = caseview.Written(item["file"])+":"+caseview.Written(item["line"]), maps.Clone(item)
 				maps.DeleteFunc(item, func(key string, _ any) bool { return key == "file" || key == "line" })
 			}
 			p.line(depth, "%s %d: %s", name, i+1, joinSet(" ", place, pairs(item)))

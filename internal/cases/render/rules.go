@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
 )
@@ -31,7 +32,7 @@ func (p *page) findings(depth int, findings map[string]ledger.Found) {
 		f := findings[name]
 		value := f.Answer
 		if f.Value != nil {
-			value = plain(f.Value)
+			value = caseview.Written(f.Value)
 		}
 		switch {
 		case f.Doubt != "":

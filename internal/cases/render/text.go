@@ -2,7 +2,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/rivo/uniseg"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
+	"github.com/gavel/gavel/pkg/caseview"
 )
 
 // Safe spells out every character that could drive a terminal or reorder a line. It keeps line feeds.
@@ -36,11 +38,9 @@ func drivesTerminal(r rune) bool {
 
 // JSON encodes a value on one line. It escapes all that Safe does, some of which JSON would let stand.
 func JSON(value any) (string, error) {
-	var encoded, out strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	for _, r := range encoded.String() {
+	var out strings.Builder
+	encoded, err := exactjson.Marshal(value)
+	for _, r := range string(encoded) + "\n" {
 		if drivesTerminal(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
@@ -83,17 +83,9 @@ func column(text string, width int) string {
 func pairs[V any](values map[string]V) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		parts = append(parts, key+" "+plain(values[key]))
+		parts = append(parts, key+" "+caseview.Written(values[key]))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func plain(value any) string {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	encoded, _ := json.Marshal(value) // It was decoded from JSON.
-	return string(encoded)
 }
 
 func joinSet(separator string, parts ...string) string {

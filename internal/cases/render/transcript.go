@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -124,7 +125,7 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 func (p *page) body(c ledger.Case) {
 	p.labelled(1, "Question", c.Question)
 	for _, name := range slices.Sorted(maps.Keys(c.Facts)) {
-		p.line(1, "[fact:%s] %s", name, words.Clip(plain(c.Facts[name]), shownQuote))
+		p.line(1, "[fact:%s] %s", name, words.Clip(caseview.Written(c.Facts[name]), shownQuote))
 	}
 	const shownEvidence = 20
 	for _, item := range c.Evidence[:min(len(c.Evidence), shownEvidence)] {
@@ -138,7 +139,7 @@ func (p *page) body(c ledger.Case) {
 func (p *page) replaced(r ledger.Replaced) {
 	var was string
 	if r.Was != nil {
-		was = "it was " + words.Clip(plain(r.Was), shownQuote)
+		was = "it was " + words.Clip(caseview.Written(r.Was), shownQuote)
 	}
 	p.line(1, "%s", joinSet(": ", "Changed "+r.Part+either(r.Asked, "", ", which nobody asked for"), was))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -176,9 +177,7 @@ func (v *verifier) compareGiven(events []byte) {
 func (v *verifier) compareEvent(what string, body []byte) {
 	last := len(v.records) - 1
 	var event ledger.Result
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	switch err := decoder.Decode(&event); {
+	switch err := exactjson.Decode(body, &event); {
 	case err != nil:
 		v.find(-1, "%s is unreadable: %v", what, err)
 	case event.RecordHash != v.Result.RecordHash:
@@ -197,9 +196,7 @@ func difference(a, b any) string {
 
 func generic(value any) (decoded any) {
 	encoded, _ := json.Marshal(value) // These types were decoded from JSON.
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded)
+	_ = exactjson.Decode(encoded, &decoded)
 	return decoded
 }
 

@@ -2,12 +2,12 @@ package tuning
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -75,9 +75,6 @@ func inOrder(value any, schema *jsonschema.Schema) []byte {
 		}
 		return fmt.Appendf(nil, "[%s]", bytes.Join(parts, []byte(", ")))
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It was decoded from JSON.
-	return bytes.TrimSpace(out.Bytes())
+	encoded, _ := exactjson.Marshal(value) // It was decoded from JSON.
+	return encoded
 }

@@ -4,15 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/gate"
 )
-
-var factPath = regexp.MustCompile(`^\w+(\.\w+)*$`)
 
 // formSchema is as much of JSON Schema as the gate's form uses.
 type formSchema struct {
@@ -78,7 +75,7 @@ func (d *dossier) askedField(asked string, place int) field {
 	if id, isEvidence := strings.CutPrefix(asked, evidencePrefix); isEvidence {
 		return exhibitField(id, "")
 	}
-	if factPath.MatchString(asked) {
+	if words.IsPath(asked) {
 		return fieldOf(factPrefix, asked, gate.Field{})
 	}
 	id := fmt.Sprintf("answer-%d-%d", d.Head.N, place+1)

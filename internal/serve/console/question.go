@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/rules"
@@ -118,7 +119,7 @@ func whoseWordCounts(brief rules.Brief) string {
 	for _, rank := range brief.Ranks {
 		var names []string
 		for _, passage := range rank {
-			names = append(names, strings.TrimPrefix(passageNumber.ReplaceAllString(passage.ID, ""), "evidence:"))
+			names = append(names, strings.TrimPrefix(words.WholeID(passage.ID), "evidence:"))
 		}
 		ranks = append(ranks, strings.Join(slices.Compact(names), ", "))
 	}

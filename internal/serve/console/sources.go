@@ -1,11 +1,11 @@
 package console
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -14,8 +14,6 @@ import (
 
 // mostUncitedClauses keeps a large policy from burying the page.
 const mostUncitedClauses = 200
-
-var passageNumber = regexp.MustCompile(`#\d+$`)
 
 // source is a text with the citations of it.
 type source struct {
@@ -62,7 +60,7 @@ func (g *gathering) add(text evidence.Source, note string) *source {
 // wholeOf returns the exhibit that a passage is part of, since a quote may run across passages.
 func wholeOf(set *evidence.Set, id string) (evidence.Source, bool) {
 	passage, found := set.Find(id)
-	if whole, ok := set.Find(passageNumber.ReplaceAllString(id, "")); found && ok && strings.Contains(whole.Text, passage.Text) {
+	if whole, ok := set.Find(words.WholeID(id)); found && ok && strings.Contains(whole.Text, passage.Text) {
 		return whole, true
 	}
 	return passage, found

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -33,11 +33,7 @@ const (
 	secretPrefix                   = "whsec_"
 )
 
-var (
-	isName     = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`).MatchString
-	isPlaybook = regexp.MustCompile(`^[a-z0-9_-]{0,200}$`).MatchString
-	isVariable = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`).MatchString
-)
+var ()
 
 // entry is a receiver as the operator writes it.
 type entry struct {
@@ -100,9 +96,9 @@ func (e entry) receiver(getenv func(string) string) (r Receiver, err error) {
 		wants: bus.Subscription{Durable: e.Name, Types: e.Events, Playbook: e.Playbook, From: e.From},
 	}
 	switch {
-	case !isName(e.Name):
+	case !words.IsName(e.Name):
 		return r, errors.New("name must be 1 to 64 of a-z, 0-9, _ and -")
-	case !isPlaybook(e.Playbook):
+	case e.Playbook != "" && !words.IsSubjectToken(e.Playbook):
 		return r, errors.New("playbook must be a playbook's name, not its file")
 	case r.timeout < time.Second || r.timeout > maxTimeout:
 		return r, errors.New("timeout must be from 1s to 60s")
@@ -159,7 +155,7 @@ func (e entry) signers(getenv func(string) string) (signers []*standardwebhooks.
 }
 
 func variable(key, name string, getenv func(string) string) (string, error) {
-	if !isVariable(name) || strings.HasPrefix(name, secretPrefix) {
+	if !words.IsIdentifier(name) || strings.HasPrefix(name, secretPrefix) {
 		return "", fmt.Errorf("%s must be the name of an environment variable, not its value", key)
 	}
 	value := strings.TrimSpace(getenv(name))

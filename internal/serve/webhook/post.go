@@ -15,6 +15,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/version"
 )
@@ -83,17 +84,13 @@ func (r Receiver) post(ctx context.Context, client *http.Client, event bus.Event
 }
 
 func (r Receiver) request(ctx context.Context, event bus.Event, now time.Time) (*http.Request, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false) // The data stays byte for byte the event's body.
-	if err := encoder.Encode(Payload{Type: "gavel." + string(event.Type), Timestamp: event.At, Seq: event.Seq, Data: event.Body}); err != nil {
+	// The data stays byte for byte the event's body, and no line feed follows, which a receiver might trim before it verifies.
+	payload, err := exactjson.Marshal(Payload{Type: "gavel." + string(event.Type), Timestamp: event.At, Seq: event.Seq, Data: event.Body})
+	if err != nil {
 		return nil, err
 	}
-	// A receiver that trims the body before it verifies must still see what was signed.
-	payload := bytes.TrimSpace(body.Bytes())
 	signatures := make([]string, len(r.signers))
 	for i, signer := range r.signers {
-		var err error
 		if signatures[i], err = signer.Sign(event.ID, now, payload); err != nil {
 			return nil, err
 		}

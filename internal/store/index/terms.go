@@ -3,10 +3,10 @@ package index
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -79,8 +79,6 @@ func MatchesMetadata(metadata map[string]any, want map[string]string) bool {
 	return true
 }
 
-var passageNumber = regexp.MustCompile(`#\d+$`)
-
 const clausePrefix = "policy:"
 
 // anyClause stands for the whole policy.
@@ -107,7 +105,7 @@ func citationTerms(l ledger.Ledger) termSet {
 		}
 		for _, source := range sources {
 			terms[citationTerm(source)] = true
-			terms[citationTerm(passageNumber.ReplaceAllString(source, ""))] = true
+			terms[citationTerm(words.WholeID(source))] = true
 			clauses = clauses || strings.HasPrefix(source, clausePrefix)
 		}
 		return clauses

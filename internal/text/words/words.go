@@ -98,32 +98,6 @@ func Unspaced(r rune) bool {
 		unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
-// asciiQuarters is a table because a branch at each space is mispredicted, and every prompt passes through it.
-var asciiQuarters = func() (table [utf8.RuneSelf]byte) {
-	for r := range rune(utf8.RuneSelf) {
-		if table[r] = 2; r == ' ' || unicode.IsLetter(r) {
-			table[r] = 1
-		}
-	}
-	return table
-}()
-
-// Tokens estimates how many model tokens text takes.
-func Tokens(text string) int {
-	quarters := 0
-	for _, r := range text {
-		switch {
-		case r < utf8.RuneSelf:
-			quarters += int(asciiQuarters[r])
-		case r < 0x0E00:
-			quarters += 2
-		default:
-			quarters += 4
-		}
-	}
-	return (quarters + 3) / 4
-}
-
 // Clip cuts text to at most runes characters, of which the last is … when it was cut.
 func Clip(text string, runes int) string {
 	if runes <= 0 {
