@@ -12,8 +12,9 @@ import (
 
 // Policy says how long to go on. With neither For nor Tries, that is until the context ends.
 type Policy struct {
-	// The wait doubles from First to Longest, give or take a quarter.
+	// The wait doubles from First to Longest, give or take the fraction Jitter.
 	First, Longest time.Duration
+	Jitter         float64
 	For            time.Duration
 	Tries          uint
 	// Lasting reports whether another attempt would meet the same error.
@@ -24,7 +25,7 @@ type Policy struct {
 
 // Value returns what the last attempt did. Its error is the context's too, if that cut the attempts short.
 func Value[T any](ctx context.Context, p Policy, attempt func() (T, error)) (T, error) {
-	waits := &backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: p.Longest, Multiplier: 2, RandomizationFactor: 0.25}
+	waits := &backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: p.Longest, Multiplier: 2, RandomizationFactor: p.Jitter}
 	value, err := backoff.Retry(ctx, func() (T, error) {
 		value, err := attempt()
 		if err != nil && p.Lasting(err) {

@@ -20,8 +20,8 @@ func TestWhatEndsTheAttempts(t *testing.T) {
 	}{
 		"a lasting error": {retry.Policy{Lasting: always}, io.EOF, 1, 1},
 		"the tries":       {retry.Policy{Lasting: never, Tries: 3}, io.EOF, 3, 3},
-		"the time":        {retry.Policy{Lasting: never, For: 10 * time.Second}, io.EOF, 8, 14},
-		"the context":     {retry.Policy{Lasting: never}, context.DeadlineExceeded, 2800, 4800},
+		"the time":        {retry.Policy{Lasting: never, For: 10 * time.Second}, io.EOF, 11, 11},
+		"the context":     {retry.Policy{Lasting: never}, context.DeadlineExceeded, 3600, 3601},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)

@@ -28,7 +28,7 @@ func (j *job) checkHead(ctx context.Context) error {
 func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err error) {
 	troubles := 0
 	patience := retry.Policy{
-		First: time.Millisecond, Longest: time.Second,
+		First: time.Millisecond, Longest: time.Second, Jitter: 1.0 / 3,
 		Lasting: func(err error) bool {
 			return errors.Is(err, errNotWanted) || errors.Is(err, bus.ErrTooLarge) && turn.Failure == nil
 		},

@@ -20,6 +20,11 @@ import (
 
 const keptVersions = 64
 
+type storedVersion struct{ store, version string }
+
+// kept is shared by a process's workers, intake and clients, so that each version is opened once.
+var kept, _ = lru.New[storedVersion, *playbook.Playbook](keptVersions) // It fails only for a size of zero.
+
 // Unknown means that no stored playbook fits a name.
 type Unknown struct{ text string }
 
@@ -28,7 +33,6 @@ func (u Unknown) Error() string { return u.text }
 // Store is safe for concurrent use.
 type Store struct {
 	bus     *bus.Bus
-	opened  *lru.Cache[string, *playbook.Playbook]
 	opening singleflight.Group
 
 	mu sync.Mutex
@@ -39,10 +43,7 @@ type Store struct {
 }
 
 // New returns the playbooks of a store.
-func New(b *bus.Bus) *Store {
-	opened, _ := lru.New[string, *playbook.Playbook](keptVersions) // It fails only for a size of zero.
-	return &Store{bus: b, opened: opened}
-}
+func New(b *bus.Bus) *Store { return &Store{bus: b} }
 
 // Add stores a playbook, and returns the version that is now active. That is the
 // playbook's own if it is the first of its name, or if replace is set and Activate has not withdrawn it.
@@ -82,7 +83,8 @@ func (l *Store) Activate(ctx context.Context, book *playbook.Playbook) (before s
 
 // Version returns a playbook exactly as it was stored.
 func (l *Store) Version(ctx context.Context, version string) (*playbook.Playbook, error) {
-	if book, ok := l.opened.Get(version); ok {
+	key := storedVersion{l.bus.StoreID(), version}
+	if book, ok := kept.Get(key); ok {
 		return book, nil
 	}
 	opened, err, _ := l.opening.Do(version, func() (any, error) {
@@ -92,7 +94,7 @@ func (l *Store) Version(ctx context.Context, version string) (*playbook.Playbook
 		}
 		book, err := playbook.Open(bundle)
 		if err == nil {
-			l.opened.Add(version, book)
+			kept.Add(key, book)
 		}
 		return book, err
 	})
