@@ -4,8 +4,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
@@ -25,9 +23,6 @@ var (
 	// ErrFull means that there is no room for a new case at present.
 	ErrFull = bus.ErrFull
 )
-
-// patience is how long a call outlasts trouble with NATS, such as an election.
-const patience = 30 * time.Second
 
 // Client works on one namespace of a store. It is safe for concurrent use.
 type Client struct {
@@ -71,29 +66,3 @@ type rejection struct{ cause error }
 
 func (r rejection) Error() string   { return r.cause.Error() }
 func (r rejection) Unwrap() []error { return []error{ErrRejected, r.cause} }
-
-// persist repeats an attempt that is safe to repeat, for as long as its error may pass.
-func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
-	deadline := time.Now().Add(patience)
-	for wait := 5 * time.Millisecond; ; wait = min(2*wait, time.Second) {
-		value, err := attempt()
-		if err == nil || lasting(err) || ctx.Err() != nil {
-			return value, err
-		}
-		if time.Now().After(deadline) {
-			return value, fmt.Errorf("NATS did not answer for %s: %w", patience, err)
-		}
-		if err := bus.Sleep(ctx, wait); err != nil {
-			return value, err
-		}
-	}
-}
-
-func lasting(err error) bool {
-	for _, kind := range []error{ErrRejected, ErrNotFound, ErrWrongStatus} {
-		if errors.Is(err, kind) {
-			return true
-		}
-	}
-	return bus.Lasting(err)
-}

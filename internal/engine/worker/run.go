@@ -8,10 +8,10 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 
+	"github.com/gavel/gavel/internal/engine/intake"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/childcases"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
-	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/roles"
 	"github.com/gavel/gavel/pkg/tools"
@@ -67,7 +67,7 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 		}
 		loops.Go(func() { b.ServeRole(ctx, role, shift, w.handle) })
 	}
-	loops.Go(func() { client.New(b).ServeIntake(ctx, bus.Shift{Work: work, Slots: plainSlots}, opts.Playbook) })
+	loops.Go(func() { intake.Serve(ctx, b, bus.Shift{Work: work, Slots: plainSlots}, opts.Playbook) })
 	if opts.ArchiveAfter > 0 {
 		loops.Go(func() { b.ServeArchive(ctx, bus.Shift{Work: work, Slots: archiveSlots}, opts.ArchiveAfter, follow) })
 	}
