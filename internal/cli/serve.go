@@ -56,7 +56,7 @@ func serveCommand(a *app) *cobra.Command {
 	v.webhooks.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&v.roles, "roles", []string{"all"}, "some of "+listOf(ledger.Roles())+"; or all, or none")
-	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "`HOST:PORT` of the API, the console and the probes, or off; beyond loopback it needs tokens")
+	flags.StringVar(&v.listen, "listen", "127.0.0.1:7420", "`HOST:PORT` of the API, the console and the probes, or off; beyond loopback it needs tokens or sign-in")
 	v.site.register(flags)
 	flags.StringVar(&v.metricsListen, "metrics-listen", "off", "a second `HOST:PORT` for just /healthz, /readyz and /metrics, on any interface")
 	flags.StringVar(&v.access.listen, "nats-listen", "127.0.0.1:4222", "`HOST:PORT` of the embedded server; beyond loopback it needs --nats-token")
@@ -95,7 +95,7 @@ func (v *serve) run(ctx context.Context) error {
 	}
 	// Probes are answered while a large store is still being opened.
 	health := &api.Health{}
-	site, err := v.site.site(health)
+	site, err := v.site.site(health, v.log)
 	if err != nil {
 		return err
 	}
@@ -161,13 +161,13 @@ func (v *serve) startListeners(site *api.Site) (stop func(), err error) {
 		flag, address string
 		loopbackOnly  bool
 		handler       http.Handler
-	}{{"listen", v.listen, site.Tokens.Open(), site}, {"metrics-listen", v.metricsListen, false, site.Health}} {
+	}{{"listen", v.listen, site.Door.Open(), site}, {"metrics-listen", v.metricsListen, false, site.Health}} {
 		if listener.address == "off" {
 			continue
 		}
 		server, err := api.Listen(listener.address, listener.loopbackOnly, listener.handler)
 		if errors.Is(err, api.ErrNotLoopback) {
-			err = fmt.Errorf("%w, and there are no tokens: set %s or --tokens-file, or for probes and metrics alone use --metrics-listen", err, tokensVariable)
+			err = fmt.Errorf("%w, and there are no tokens: set %s, --tokens-file or --oidc-issuer, or for probes and metrics alone use --metrics-listen", err, tokensVariable)
 		}
 		if err != nil {
 			stop()

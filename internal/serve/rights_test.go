@@ -122,7 +122,7 @@ func newOffice(t *testing.T) office {
 	for name, rights := range tokens {
 		text += name + ":" + rights + ":" + secretOf(name) + "\n"
 	}
-	o.process = start(t, o.Bed, must(auth.Parse(text)))
+	o.process = start(t, o.Bed, auth.NewDoor(must(auth.Parse(text)), nil))
 	for name := range tokens {
 		o.people[name] = o.holder(t, name)
 	}

@@ -32,12 +32,12 @@ type process struct {
 	pages []string
 }
 
-func start(t *testing.T, bed *testbed.Bed, tokens auth.Tokens) process {
+func start(t *testing.T, bed *testbed.Bed, door *auth.Door) process {
 	ctx, drain := context.WithCancel(bed.Ctx)
 	c := actions.New(ctx, bed.Connect(), actions.Options{ClaimFor: time.Hour})
-	site, pages := &api.Site{Health: &api.Health{}, Tokens: tokens}, console.New(c, tokens)
+	site, pages := &api.Site{Health: &api.Health{}, Door: door}, console.New(c, door)
 	site.Health.Serve(ctx, bed.Bus.Ping, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	site.Serve(api.New(c, tokens, 0), pages)
+	site.Serve(api.New(c, door, 0), pages)
 	listener := must(api.Listen("127.0.0.1:0", true, site))
 	t.Cleanup(func() { drain(); listener.Close(); c.Close() })
 	return process{listener.URL, pages.Patterns()}

@@ -5,18 +5,19 @@ import (
 	"errors"
 )
 
-func sessionMeter(session string) string { return "session\x00" + session }
+// sessionMeter has the store's id in it, so that a restored backup brings back no session that has ended since.
+func (b *Bus) sessionMeter(id string) string { return "session\x00" + b.StoreID() + "\x00" + id }
 
-// EndSession notes for every process that a console's session was signed out of. Only its hash is kept, for longer than a session lasts.
-func (b *Bus) EndSession(ctx context.Context, session string) error {
-	return b.UpdateMeter(ctx, sessionMeter(session), func([]byte) ([]byte, error) { return []byte("{}"), nil })
+// PutSession stores the record of a sign-in to the console, for every process. Only the hash of its id is kept.
+func (b *Bus) PutSession(ctx context.Context, id string, record []byte) error {
+	return b.UpdateMeter(ctx, b.sessionMeter(id), func([]byte) ([]byte, error) { return record, nil })
 }
 
-// SessionEnded reports whether EndSession was called for a session.
-func (b *Bus) SessionEnded(ctx context.Context, session string) (bool, error) {
-	_, _, err := b.readFromLeader(undated{ctx}, metersBucket, meterKey(sessionMeter(session)))
+// Session returns a session's record, which is empty if it has none.
+func (b *Bus) Session(ctx context.Context, id string) ([]byte, error) {
+	record, _, err := b.readFromLeader(undated{ctx}, metersBucket, meterKey(b.sessionMeter(id)))
 	if errors.Is(err, ErrNotFound) {
-		return false, nil
+		return nil, nil
 	}
-	return err == nil, err
+	return record, err
 }

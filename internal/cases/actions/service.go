@@ -162,13 +162,3 @@ func (c *Service) Successor(ctx context.Context, head ledger.Record) (string, er
 func (c *Service) Explanation(ctx context.Context, records []ledger.Record) (*rules.Explanation, error) {
 	return c.client.Explain(ctx, records)
 }
-
-// EndSession signs a console's session out, in every process.
-func (c *Service) EndSession(ctx context.Context, session string) error {
-	return c.bus.EndSession(ctx, session)
-}
-
-// SessionEnded reports whether a session was signed out.
-func (c *Service) SessionEnded(ctx context.Context, session string) (bool, error) {
-	return c.bus.SessionEnded(ctx, session)
-}

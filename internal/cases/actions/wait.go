@@ -33,11 +33,12 @@ func (s slots) take() (release func(), err error) {
 	}
 }
 
-// within returns a context that ends after d, or when the process drains.
+// within returns a context that ends after d, when the process drains, or when the caller's rights end or change.
 func (c *Service) within(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	ctx, leave := CallerOf(ctx).While(ctx)
 	ctx, cancel := context.WithTimeout(ctx, d)
 	stop := context.AfterFunc(c.draining, cancel)
-	return ctx, func() { stop(); cancel() }
+	return ctx, func() { stop(); cancel(); leave() }
 }
 
 // Wait is one request's leave to wait for cases. Take it before acting, so that a refusal changes nothing.

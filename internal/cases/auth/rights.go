@@ -53,9 +53,13 @@ type Caller struct {
 	// Name goes on record with each act. On an open server it is whatever the caller says.
 	Name   string
 	Grants []Grant
+
+	// door admitted the caller on this proof. It is nil on an open server.
+	door  *Door
+	proof proof
 }
 
-// Anyone is the caller of an open server.
+// Anyone is the caller at an open door.
 func Anyone() Caller { return Caller{Grants: []Grant{{Right: Admin}}} }
 
 // Holding returns the grants that include a right.

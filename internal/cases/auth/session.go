@@ -2,37 +2,57 @@ package auth
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
-	"strconv"
-	"strings"
+	"encoding/json"
 	"time"
 )
 
-// Session returns what a browser keeps in place of a secret. It is signed with the token itself, so every
-// process that has the token accepts it, and removing the token ends it.
-func (t Tokens) Session(secret string, until time.Time) (string, bool) {
-	found, ok := t.bySecret(secret)
-	if !ok {
-		return "", false
-	}
-	expiry := strconv.FormatInt(until.Unix(), 10)
-	return expiry + "." + found.sign(expiry), true
+const sessionFormat = 1
+
+// session is what the store keeps of a sign-in. It has no rights, which are looked up at each request.
+type session struct {
+	Format int       `json:"format"`
+	Until  time.Time `json:"until"`
+	// Seal ties the session to a token, and tells nothing of its secret.
+	Seal     []byte   `json:"seal,omitempty"`
+	Issuer   string   `json:"issuer,omitempty"`
+	Identity string   `json:"identity,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
 }
 
-// Resume returns the owner of a session that has not expired.
-func (t Tokens) Resume(session string, now time.Time) (Caller, bool) {
-	expiry, signature, _ := strings.Cut(session, ".")
-	until, err := strconv.ParseInt(expiry, 10, 64)
-	if err != nil || now.Unix() >= until {
-		return Caller{}, false
+// NewSession returns an id for the caller's browser to keep, and the record to store under it.
+func (c Caller) NewSession(until time.Time) (id string, record []byte) {
+	id = rand.Text()
+	s := session{Format: sessionFormat, Until: until.UTC()}
+	if c.proof.digest != nil {
+		s.Seal = c.proof.digest.seal(id)
+	} else {
+		s.Issuer, s.Identity, s.Groups = c.door.provider.Issuer, c.proof.identity, c.proof.groups
 	}
-	found, ok := t.find(func(candidate token) bool { return hmac.Equal([]byte(candidate.sign(expiry)), []byte(signature)) })
-	return found.Caller, ok
+	record, _ = json.Marshal(s) // It has only plain fields.
+	return id, record
 }
 
-func (t token) sign(expiry string) string {
-	mac := hmac.New(sha256.New, t.digest[:])
-	mac.Write([]byte("gavel session 1 " + expiry))
-	return hex.EncodeToString(mac.Sum(nil))
+// Resume returns the caller of a stored session, with the rights that they have now.
+func (d *Door) Resume(id string, record []byte, at time.Time) (Caller, error) {
+	var s session
+	if json.Unmarshal(record, &s) != nil || s.Format != sessionFormat || !at.Before(s.Until) {
+		return Caller{}, ErrUnknown
+	}
+	if d.provider != nil && s.Issuer == d.provider.Issuer {
+		return d.admit(proof{identity: s.Identity, groups: s.Groups, until: s.Until})
+	}
+	now, _ := d.current()
+	found, known := now.tokens.find(func(t token) bool { return hmac.Equal(t.digest.seal(id), s.Seal) })
+	if !known {
+		return Caller{}, ErrUnknown
+	}
+	return d.admit(proof{digest: &found.digest})
+}
+
+func (d digest) seal(id string) []byte {
+	mac := hmac.New(sha256.New, d[:])
+	mac.Write([]byte("gavel session " + id))
+	return mac.Sum(nil)
 }

@@ -12,12 +12,19 @@ import (
 // minSecretBytes puts guessing out of reach, so that failed attempts need no limit of their own.
 const minSecretBytes = 24
 
+type digest [sha256.Size]byte
+
+func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
+
+func (d digest) equals(other digest) bool { return subtle.ConstantTimeCompare(d[:], other[:]) == 1 }
+
 type token struct {
-	Caller
-	digest [sha256.Size]byte
+	name   string
+	grants []Grant
+	digest digest
 }
 
-// Tokens is the set of callers. The zero value has none, and leaves the server open.
+// Tokens is a set of named secrets. The zero value has none.
 type Tokens struct{ all []token }
 
 // Parse reads NAME:RIGHT:SECRET entries, separated by commas or lines. A line that starts with # is a comment.
@@ -37,9 +44,6 @@ func Parse(text string) (Tokens, error) {
 			}
 		}
 	}
-	if tokens.Open() {
-		return Tokens{}, errors.New("there is no token in it: write NAME:RIGHT:SECRET")
-	}
 	return tokens, nil
 }
 
@@ -50,7 +54,7 @@ func (t *Tokens) add(entry string) error {
 	}
 	name, secret := strings.TrimSpace(parts[0]), strings.TrimSpace(parts[2])
 	grants, err := parseGrants(parts[1])
-	digest := sha256.Sum256([]byte(secret))
+	digest := digestOf(secret)
 	switch {
 	case err != nil:
 		return err
@@ -59,27 +63,8 @@ func (t *Tokens) add(entry string) error {
 	case slices.ContainsFunc(t.all, func(other token) bool { return other.digest == digest }):
 		return errors.New("an earlier token has the same secret")
 	}
-	t.all = append(t.all, token{Caller{name, grants}, digest})
+	t.all = append(t.all, token{name, grants, digest})
 	return CheckName(name)
-}
-
-// Limited reports whether any token lacks sight of some case.
-func (t Tokens) Limited() bool {
-	return slices.ContainsFunc(t.all, func(one token) bool { return !one.Unlimited(Reader) })
-}
-
-// Open reports whether there are no tokens, so that whoever reaches the server is an admin.
-func (t Tokens) Open() bool { return len(t.all) == 0 }
-
-// Identify returns the owner of a secret.
-func (t Tokens) Identify(secret string) (Caller, bool) {
-	found, ok := t.bySecret(secret)
-	return found.Caller, ok
-}
-
-func (t Tokens) bySecret(secret string) (token, bool) {
-	digest := sha256.Sum256([]byte(secret))
-	return t.find(func(candidate token) bool { return subtle.ConstantTimeCompare(candidate.digest[:], digest[:]) == 1 })
 }
 
 // find tries every token, so that its time does not tell which one matched.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -19,11 +20,15 @@ import (
 func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		caller, known := identify(a.tokens, r)
+		caller, err := identify(a.door, r)
 		admitted, lacking := actions.Admit(ctx.Context(), caller, needed)
 		switch limit := ctx.Operation().MaxBodyBytes; {
-		case !known:
-			writeProblem(w, http.StatusUnauthorized, "send a token, as Authorization: Bearer SECRET")
+		case errors.Is(err, auth.ErrUnknown):
+			writeProblem(w, http.StatusUnauthorized, "send a valid token, as Authorization: Bearer SECRET")
+		case errors.Is(err, auth.ErrProviderDown):
+			writeProblem(w, http.StatusServiceUnavailable, err.Error())
+		case err != nil:
+			writeProblem(w, http.StatusForbidden, err.Error())
 		case lacking != nil:
 			writeProblem(w, http.StatusForbidden, lacking.Error())
 		case !a.rates.allow(caller.Name):
@@ -38,13 +43,15 @@ func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 	}
 }
 
-func identify(tokens auth.Tokens, r *http.Request) (auth.Caller, bool) {
-	if tokens.Open() {
-		return auth.Anyone(), true
+func identify(door *auth.Door, r *http.Request) (auth.Caller, error) {
+	if door.Open() {
+		return auth.Anyone(), nil
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	caller, known := tokens.Identify(strings.TrimSpace(secret))
-	return caller, known && strings.EqualFold(scheme, "Bearer")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return auth.Caller{}, auth.ErrUnknown
+	}
+	return door.Bearer(r.Context(), strings.TrimSpace(secret))
 }
 
 // nameOf returns the name to record: the token's, or without tokens the one given.
@@ -55,7 +62,7 @@ func nameOf(ctx context.Context, given string) string {
 	return given
 }
 
-// rates has a limiter for each token's name, so it cannot grow past their number.
+// rates has a limiter for each caller that was let in, so it cannot grow past their number.
 type rates struct {
 	perSecond int
 	byName    sync.Map

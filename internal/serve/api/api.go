@@ -22,15 +22,15 @@ import (
 // API serves /v1 and its OpenAPI document.
 type API struct {
 	actions *actions.Service
-	tokens  auth.Tokens
+	door    *auth.Door
 	rates   rates
 	mux     *http.ServeMux
 	huma    huma.API
 }
 
 // New returns the API. Each caller may make perSecond requests a second, or any number if that is 0.
-func New(c *actions.Service, tokens auth.Tokens, perSecond int) *API {
-	a := &API{actions: c, tokens: tokens, rates: rates{perSecond: perSecond}, mux: http.NewServeMux()}
+func New(c *actions.Service, door *auth.Door, perSecond int) *API {
+	a := &API{actions: c, door: door, rates: rates{perSecond: perSecond}, mux: http.NewServeMux()}
 	a.huma = humago.New(a.mux, huma.Config{
 		OpenAPI: newDocument(), DefaultFormat: "application/json",
 		Formats: map[string]huma.Format{"application/json": exactJSON, "json": exactJSON},

@@ -24,7 +24,7 @@ func newDocument() *huma.OpenAPI {
 		Components: &huma.Components{
 			Schemas: huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
 			SecuritySchemes: map[string]*huma.SecurityScheme{
-				"token": {Type: "http", Scheme: "bearer", Description: "Needed when the server has tokens."},
+				"token": {Type: "http", Scheme: "bearer", Description: "A token's secret, or a JWT of the server's OpenID provider. Needed when it has either."},
 			},
 		},
 	}
@@ -32,7 +32,7 @@ func newDocument() *huma.OpenAPI {
 
 // Document returns the OpenAPI document, as kept in schemas/.
 func Document() ([]byte, error) {
-	text, err := json.MarshalIndent(New(nil, auth.Tokens{}, 0).huma.OpenAPI(), "", "  ")
+	text, err := json.MarshalIndent(New(nil, auth.OpenDoor(), 0).huma.OpenAPI(), "", "  ")
 	return append(text, '\n'), err
 }
 

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // Site is all that --listen serves. It answers probes at once, and the rest after Serve.
 type Site struct {
 	Health *Health
-	Tokens auth.Tokens
+	Door   *auth.Door
 
 	parts   atomic.Pointer[parts]
 	origins http.CrossOriginProtection
@@ -27,9 +26,9 @@ func (s *Site) Serve(api, console http.Handler) { s.parts.Store(&parts{api, cons
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.Path
-	if path == "/metrics" && s.Tokens.Limited() {
+	if path == "/metrics" && s.Door.Limited() {
 		// They count the cases of every playbook.
-		if caller, known := identify(s.Tokens, r); !known || !caller.Unlimited(auth.Reader) {
+		if caller, err := identify(s.Door, r); err != nil || !caller.Unlimited(auth.Reader) {
 			writeProblem(w, http.StatusUnauthorized, "some rights here are limited, so metrics need a token that is not: send one, or scrape --metrics-listen")
 			return
 		}
@@ -42,10 +41,10 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	isAPI := strings.HasPrefix(path, "/v1/") || path == documentPath
 	switch served := s.parts.Load(); {
-	case s.Tokens.Open() && !namesLoopback(r.Host):
+	case s.Door.Open() && !auth.IsLoopback((&url.URL{Host: r.Host}).Hostname()):
 		// Another site can point its own name at 127.0.0.1, and would then count as the same origin.
 		writeProblem(w, http.StatusForbidden, "without tokens, Gavel answers only to localhost or a loopback address: set GAVEL_TOKENS to use another name")
-	case s.Tokens.Open() && cameThroughProxy(r):
+	case s.Door.Open() && cameThroughProxy(r):
 		// A proxy on this machine would make an admin of everyone who reaches the proxy.
 		writeProblem(w, http.StatusForbidden, "without tokens, Gavel does not answer through a proxy: set GAVEL_TOKENS")
 	case s.origins.Check(r) != nil, fromAnotherSite(r) && (isAPI || r.Header.Get("Sec-Fetch-Mode") != "navigate"):
@@ -68,9 +67,4 @@ func fromAnotherSite(r *http.Request) bool {
 func cameThroughProxy(r *http.Request) bool {
 	marks := []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"}
 	return slices.ContainsFunc(marks, func(name string) bool { return r.Header.Get(name) != "" })
-}
-
-func namesLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

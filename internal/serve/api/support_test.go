@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,16 +47,17 @@ const doubtful = `"evidence": [{"id": "note", "text": "A doubtful story."}]`
 
 func secretOf(name string) string { return name + strings.Repeat("-", 24) }
 
-func staff() auth.Tokens {
+func staff() *auth.Door {
 	var entries []string
 	for name, right := range map[string]string{"shop": "submitter", "ana": "reviewer", "ben": "reviewer", "root": "admin"} {
 		entries = append(entries, name+":"+right+":"+secretOf(name))
 	}
-	return must(auth.Parse(strings.Join(entries, ",")))
+	return auth.NewDoor(must(auth.Parse(strings.Join(entries, ","))), nil)
 }
 
 type settings struct {
-	tokens    auth.Tokens
+	// tokens is nil for an open server.
+	tokens    *auth.Door
 	perSecond int
 	claimFor  time.Duration
 }
@@ -76,8 +78,8 @@ func serve(t *testing.T, bed *testbed.Bed, s settings) server {
 	}
 	dir := t.TempDir()
 	c := actions.New(ctx, bed.Connect(), actions.Options{IndexDir: dir, ClaimFor: s.claimFor})
-	site := &api.Site{Health: &api.Health{}, Tokens: s.tokens}
-	site.Serve(api.New(c, s.tokens, s.perSecond), http.NotFoundHandler())
+	site := &api.Site{Health: &api.Health{}, Door: cmp.Or(s.tokens, auth.OpenDoor())}
+	site.Serve(api.New(c, site.Door, s.perSecond), http.NotFoundHandler())
 	listener := must(api.Listen("127.0.0.1:0", true, site))
 	t.Cleanup(func() { drain(); listener.Close(); c.Close() })
 	return server{t: t, url: listener.URL, indexDir: dir, header: http.Header{}, actions: c, drain: drain}

@@ -31,16 +31,16 @@ const maxFormBytes = 4 * ledger.MaxCaseBytes
 // Console is an http.Handler.
 type Console struct {
 	actions *actions.Service
-	tokens  auth.Tokens
+	door    *auth.Door
 	pages   map[string]*template.Template
 	mux     *http.ServeMux
 	// patterns are those of the pages behind the sign-in.
 	patterns []string
 }
 
-// New returns the console. With tokens, it lets in viewers, reviewers and admins.
-func New(c *actions.Service, tokens auth.Tokens) *Console {
-	s := &Console{actions: c, tokens: tokens, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
+// New returns the console. Unless the door is open, it lets in viewers, reviewers and admins.
+func New(c *actions.Service, door *auth.Door) *Console {
+	s := &Console{actions: c, door: door, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
 	shared := template.Must(template.New("").Funcs(helpers).ParseFS(files, "pages/parts/*.html"))
 	names, _ := fs.Glob(files, "pages/*.html") // The pattern is well formed.
 	for _, name := range names {
@@ -56,6 +56,10 @@ func New(c *actions.Service, tokens auth.Tokens) *Console {
 	}
 	s.handle("GET /sign-in", s.signInForm)
 	s.handle("POST /sign-in", s.signIn)
+	if door.HasProvider() {
+		s.handle("GET /sign-in/provider", s.leaveForProvider)
+		s.handle("GET "+callbackPath, s.returnFromProvider)
+	}
 	s.handle("POST /sign-out", s.signOut)
 	s.handle("/", func(*visit) error {
 		return &actions.Refusal{Status: http.StatusNotFound, Message: "there is no such page"}
@@ -75,6 +79,7 @@ type visit struct {
 	*http.Request
 	w     http.ResponseWriter
 	query url.Values
+	door  *auth.Door
 	// Name is the visitor's. Without tokens it is empty until they give one.
 	Name    string
 	Allowed bool
@@ -87,7 +92,7 @@ type visit struct {
 
 func (s *Console) handle(pattern string, handle func(*visit) error) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, w: w, query: r.URL.Query(), Open: s.tokens.Open()}
+		v := &visit{Request: r, w: w, query: r.URL.Query(), door: s.door, Open: s.door.Open()}
 		if v.URL.Path == "/sign-out" && v.Method == http.MethodPost {
 			v.setCookie(sessionCookie, "", -time.Second) // Even if the store does not answer.
 		}

@@ -31,7 +31,11 @@ type reader struct {
 func newReader(t *testing.T, bed *testbed.Bed, tokens auth.Tokens) *reader {
 	c := actions.New(bed.Ctx, bed.Bus, actions.Options{ClaimFor: time.Hour})
 	t.Cleanup(c.Close)
-	return &reader{t, New(c, tokens), http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
+	door := auth.NewDoor(tokens, nil)
+	if !door.HasTokens() {
+		door = auth.OpenDoor()
+	}
+	return &reader{t, New(c, door), http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
 }
 
 // ask posts the form if there is one, and checks the status and the text of the answer.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -20,7 +21,7 @@ const (
 )
 
 // ownPage keeps a sign-in link from leading to another site.
-var ownPage = regexp.MustCompile(`^/[a-z]*(\?[[:graph:]]*)?$`)
+var ownPage = regexp.MustCompile(`^/([a-z][a-z/-]*)?(\?[[:graph:]]*)?$`)
 
 func (s *Console) identify(v *visit) error {
 	if v.Open {
@@ -31,12 +32,14 @@ func (s *Console) identify(v *visit) error {
 		return nil
 	}
 	session := v.cookie(sessionCookie)
-	caller, known := s.tokens.Resume(session, time.Now())
-	if !known || !caller.Has(auth.Viewer) {
+	if session == "" {
 		return nil
 	}
-	ended, err := s.actions.SessionEnded(v.Context(), session)
-	if err == nil && !ended {
+	caller, err := s.actions.ResumeSession(v.Context(), s.door, session)
+	if _, denied := errors.AsType[auth.Denied](err); denied || errors.Is(err, auth.ErrUnknown) {
+		return nil
+	}
+	if caller.Has(auth.Viewer) {
 		v.Name, v.Allowed, v.caller = caller.Name, true, caller
 	}
 	return err
@@ -108,8 +111,23 @@ func (v *visit) SignIn() string {
 	if v.URL.Path == "/sign-in" {
 		return v.URL.RequestURI()
 	}
-	return "/sign-in?" + url.Values{"next": {v.URL.RequestURI()}}.Encode()
+	return "/sign-in?" + url.Values{"next": {v.next()}}.Encode()
 }
+
+// next is the page to go to once signed in: this one, or the one that a page of the sign-in was given.
+func (v *visit) next() string {
+	next := v.URL.RequestURI()
+	if strings.HasPrefix(v.URL.Path, "/sign-in") {
+		next = v.Query("next")
+	}
+	if !ownPage.MatchString(next) || strings.HasPrefix(next, "/upload") || strings.HasPrefix(next, "/sign-") {
+		return "/"
+	}
+	return next
+}
+
+// HasTokens reports whether there is any token to sign in with.
+func (v *visit) HasTokens() bool { return v.door.HasTokens() }
 
 func (v *visit) askWho() error { return v.goTo(v.SignIn()) }
 
@@ -133,51 +151,56 @@ func (s *Console) signInForm(v *visit) error { return s.show(v, "sign-in.html", 
 
 func (s *Console) signIn(v *visit) error {
 	if err := s.admit(v); err != nil {
-		v.Refusal = s.actions.Explain(err)
-		return s.signInForm(v)
+		return s.refuseSignIn(v, err)
 	}
-	switch next := v.Query("next"); {
-	case !ownPage.MatchString(next) || next == "/upload":
-		return v.goTo("/")
-	case v.Open && v.PostForm.Get("do") == "claim":
+	if v.Open && v.PostForm.Get("do") == "claim" && v.next() != "/" {
 		// 307 has the browser post the same form there.
-		http.Redirect(v.w, v.Request, next, http.StatusTemporaryRedirect)
+		http.Redirect(v.w, v.Request, v.next(), http.StatusTemporaryRedirect)
 		return nil
-	default:
-		return v.goTo(next)
 	}
+	return v.goTo(v.next())
 }
 
 func (s *Console) admit(v *visit) error {
 	if v.Open {
 		return v.takeName()
 	}
-	secret := strings.TrimSpace(v.PostForm.Get("token"))
-	switch caller, known := s.tokens.Identify(secret); {
-	case !known:
-		return &actions.Refusal{Status: http.StatusForbidden, Message: "this is not the secret of any token"}
-	case !caller.Has(auth.Viewer):
-		return &actions.Refusal{Status: http.StatusForbidden, Message: "this token can only submit: the console needs a viewer's, a reviewer's or an admin's"}
+	caller, err := s.door.Token(strings.TrimSpace(v.PostForm.Get("token")))
+	if err != nil {
+		return err
 	}
-	// A session is told from another by its last second, which one that was just signed out of may share.
-	for until := time.Now().Add(sessionLife); ; until = until.Add(-time.Second) {
-		session, _ := s.tokens.Session(secret, until)
-		ended, err := s.actions.SessionEnded(v.Context(), session)
-		if err != nil {
-			return err
-		}
-		if !ended {
-			v.setCookie(sessionCookie, session, sessionLife)
-			return nil
-		}
+	return s.startSession(v, caller)
+}
+
+// startSession also ends the one that the browser had, which nobody could sign out of afterwards.
+func (s *Console) startSession(v *visit, caller auth.Caller) error {
+	if !caller.Has(auth.Viewer) {
+		return &actions.Refusal{Status: http.StatusForbidden, Message: "you can only submit: the console needs the viewer right, or a higher one"}
 	}
+	if err := s.endSession(v); err != nil {
+		return err
+	}
+	session, err := s.actions.StartSession(v.Context(), caller, sessionLife)
+	if err == nil {
+		v.setCookie(sessionCookie, session, sessionLife)
+	}
+	return err
+}
+
+// endSession includes one whose rights are gone for now, and might come back.
+func (s *Console) endSession(v *visit) error {
+	if session := v.cookie(sessionCookie); session != "" {
+		return s.actions.EndSession(v.Context(), session)
+	}
+	return nil
 }
 
 func (s *Console) signOut(v *visit) error {
-	if v.Allowed && !v.Open {
-		if err := s.actions.EndSession(v.Context(), v.cookie(sessionCookie)); err != nil {
-			return err
-		}
+	if err := s.endSession(v); err != nil {
+		return err
+	}
+	if s.door.HasProvider() {
+		return v.goTo("/sign-in?out")
 	}
 	return v.goTo("/sign-in")
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gavel/gavel/pkg/retry"
 	"github.com/gavel/gavel/pkg/bus"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 const (
