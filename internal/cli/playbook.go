@@ -17,7 +17,7 @@ import (
 func playbookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "playbook",
-		Short: "Start, check, test, draw, estimate, activate and list playbooks",
+		Short: "Start, draft, check, test, draw, estimate, activate and list playbooks",
 		// Without these, a mistyped subcommand would print the help and succeed.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -46,7 +46,7 @@ func playbookCommand(a *app) *cobra.Command {
 		a.offerJSON(sub)
 		cmd.AddCommand(sub)
 	}
-	cmd.AddCommand(scaffoldCommand(a), &cobra.Command{
+	cmd.AddCommand(scaffoldCommand(a), draftCommand(a), &cobra.Command{
 		Use: "graph FILE", Short: "Print the ways through a playbook as a Mermaid flowchart", Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, files []string) error {
 			book, err := playbook.Load(files[0])

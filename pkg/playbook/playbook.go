@@ -25,6 +25,9 @@ type Playbook struct {
 	// Policy lists files, relative to the playbook.
 	Policy []string `json:"policy,omitempty"`
 
+	// Draft holds every verdict for a person.
+	Draft bool `json:"draft,omitempty"`
+
 	// Spec holds findings, tables, let, rules and tests.
 	rules.Spec `json:",inline"`
 

@@ -40,6 +40,11 @@ func (s *state) withhold(faults ...string) {
 // narrows what would be released without it, which is what calibration measured.
 func (s *state) decide() {
 	s.raiseFlags()
+	// A child's verdict goes only to its parent, which is held in its turn, with a leaning.
+	if s.book.Draft && s.Parent == nil {
+		s.settle(ledger.NeedsReview, "the playbook is a draft: its author has yet to remove draft: true")
+		return
+	}
 	if confidence, least := Confidence(*s.Verdict), s.book.Release.MinConfidence[s.Route]; confidence < least {
 		reason := fmt.Sprintf("%s %g, under %g", unconfident, confidence, least)
 		if least > 1 {

@@ -22,14 +22,30 @@ import (
 // mostLintWays bounds the search for rules that never hold and inputs that no rule covers.
 const mostLintWays = 20_000
 
-// Lint lists what compiles and yet cannot be what the author meant.
-func (p *Program) Lint() []string {
+// Warning is something that compiles and yet cannot be what the author meant.
+type Warning struct {
+	Text string
+	// Rule counts from 1, and is set where one rule is at fault. Gap is set for inputs that no rule covers.
+	Rule int
+	Gap  bool
+}
+
+// Warnings lists what `playbook check` warns of.
+func (p *Program) Warnings() []Warning {
 	return slices.Concat(p.lintReach(), p.lintFigures(), p.lintUnused())
+}
+
+// Lint gives the text of each warning.
+func (p *Program) Lint() (texts []string) {
+	for _, warning := range p.Warnings() {
+		texts = append(texts, warning.Text)
+	}
+	return texts
 }
 
 // lintReach tries every bool and enum, and numbers and texts on either side of each that the rules compare with.
 // Of a condition on anything else, such as a list, it tries both true and false.
-func (p *Program) lintReach() (warnings []string) {
+func (p *Program) lintReach() (warnings []Warning) {
 	x := &exploration{
 		Program: &Program{rules: p.rules, lets: p.lets, tables: p.tables}, open: map[string][]choice{}, most: mostLintWays,
 		reads: p.variablesIn, absent: func(string, map[string]any) bool { return false },
@@ -56,7 +72,7 @@ func (p *Program) lintReach() (warnings []string) {
 	for i, r := range p.rules {
 		reached := slices.ContainsFunc(ways, func(w way) bool { return w.rule == i+1 })
 		if !reached && complete && !slices.ContainsFunc(ways, func(w way) bool { return w.rule <= i && strings.Contains(w.hold, "cannot be applied") }) {
-			warnings = append(warnings, r.title(i+1)+" can never hold: its condition is false, or an earlier rule holds, on every value tried")
+			warnings = append(warnings, Warning{Text: r.title(i+1) + " can never hold: its condition is false, or an earlier rule holds, on every value tried", Rule: i + 1})
 		}
 	}
 	if i := slices.IndexFunc(ways, func(w way) bool { return w.rule == 0 }); i >= 0 {
@@ -64,7 +80,7 @@ func (p *Program) lintReach() (warnings []string) {
 		for _, f := range ways[i].forks {
 			inputs = append(inputs, f.name+" is "+f.answer)
 		}
-		warnings = append(warnings, "no rule holds, and so the case is held, when "+strings.Join(inputs, ", "))
+		warnings = append(warnings, Warning{Text: "no rule holds, and so the case is held, when " + strings.Join(inputs, ", "), Gap: true})
 	}
 	return warnings
 }
@@ -133,7 +149,7 @@ func (p *Program) samples(name string, literals []ref.Val) (choices []choice) {
 }
 
 // lintFigures passes over 0, 1 and 100, which are arithmetic's own, and takes 0.15 for 15%.
-func (p *Program) lintFigures() (warnings []string) {
+func (p *Program) lintFigures() (warnings []Warning) {
 	for i, r := range p.rules {
 		var text strings.Builder
 		for _, clause := range r.clauses {
@@ -157,13 +173,13 @@ func (p *Program) lintFigures() (warnings []string) {
 			}
 		}
 		if len(strange) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s has the figure %s, which its clause does not", r.title(i+1), strings.Join(strange, " and ")))
+			warnings = append(warnings, Warning{Text: fmt.Sprintf("%s has the figure %s, which its clause does not", r.title(i+1), strings.Join(strange, " and ")), Rule: i + 1})
 		}
 	}
 	return warnings
 }
 
-func (p *Program) lintUnused() (warnings []string) {
+func (p *Program) lintUnused() (warnings []Warning) {
 	var cited []evidence.Source
 	idle := maps.Clone(p.findings)
 	for _, r := range p.rules {
@@ -174,7 +190,7 @@ func (p *Program) lintUnused() (warnings []string) {
 	}
 	for _, name := range sortedKeys(p.findings) {
 		if cited = append(cited, p.findings[name].clauses...); idle[name] != nil {
-			warnings = append(warnings, "no rule reads the finding "+name)
+			warnings = append(warnings, Warning{Text: "no rule reads the finding " + name})
 		}
 	}
 	var unused []string
@@ -188,7 +204,7 @@ func (p *Program) lintUnused() (warnings []string) {
 		unused = append(unused[:mostNamed], fmt.Sprint("and ", len(unused)-mostNamed, " more"))
 	}
 	if len(unused) > 0 {
-		warnings = append(warnings, "no rule or finding names these clauses: "+strings.Join(unused, ", "))
+		warnings = append(warnings, Warning{Text: "no rule or finding names these clauses: " + strings.Join(unused, ", ")})
 	}
 	return warnings
 }

@@ -86,19 +86,24 @@ func (p *Program) Try() (trials []Trial, unreached []string) {
 	return trials, unreached
 }
 
-func (p *Program) try(test Test) Trial {
+// suppose makes a case of a test. Its values have been checked, so none fails to parse.
+func (p *Program) suppose(test Test) (Case, Findings) {
 	body := ledger.Case{Facts: test.Facts, Tags: test.Tags}
 	for _, id := range test.Evidence {
 		body.Evidence = append(body.Evidence, ledger.Evidence{ID: id, Text: id})
 	}
-	// Tests have been checked, so nothing here fails to parse.
 	written, _ := p.language.Parse(gate.Field{Type: "date"}, cmp.Or(test.Today, "2000-01-01"))
-	today, _ := time.Parse(time.DateOnly, fmt.Sprint(written))
-	c, found := Case{Program: p, body: body, asOf: today, facts: p.language.Supposing(body, today)}, Findings{}
+	today, _ := time.Parse(time.DateOnly, answerOf(written))
+	found := Findings{}
 	for name := range p.findings {
 		answer, _ := p.Answer(name, cmp.Or(test.Findings[name], any(ledger.Unproven)))
 		found[name] = ledger.Found{Answer: answer, Confidence: 1}
 	}
+	return Case{Program: p, body: body, asOf: today, facts: p.language.Supposing(body, today)}, found
+}
+
+func (p *Program) try(test Test) Trial {
+	c, found := p.suppose(test)
 	want := ending{outcome: test.Expected.Outcome, then: test.Expected.Then, outputs: map[string]any{}}
 	for name, value := range test.Expected.Outputs {
 		want.outputs[name], _ = p.frame.Outputs[name].Parse(value)
