@@ -22,6 +22,7 @@ import (
 type decide struct {
 	hosting
 	fresh bool
+	ci    ciFlags
 }
 
 func decideCommand(a *app) *cobra.Command {
@@ -32,10 +33,13 @@ func decideCommand(a *app) *cobra.Command {
 		Long: "Submit cases, wait, and print the results in input order. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\n\n" +
 			"It runs an embedded server and every role, unless --nats is set or `gavel serve` owns the data directory.\n" +
 			"A rerun resumes, retries failed cases and pays for nothing twice.",
+		Example: "  gavel decide claims.csv --playbook returns.yaml\n" +
+			"  git diff main... | gavel decide - --diff --playbook review.yaml --fail-on request_changes --sarif out.sarif",
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, files []string) error { return d.run(cmd.Context(), files) },
 	}
 	d.register(cmd)
+	d.ci.register(cmd)
 	a.offerJSON(cmd)
 	a.offerCSV(cmd)
 	cmd.Flags().BoolVar(&d.fresh, "fresh", false, "decide again, in a new namespace that publishes no events")
@@ -44,6 +48,9 @@ func decideCommand(a *app) *cobra.Command {
 
 func (d *decide) run(ctx context.Context, files []string) (err error) {
 	if err := d.check(d.app, files); err != nil {
+		return err
+	}
+	if err := d.ci.check(files, d.encoding); err != nil {
 		return err
 	}
 	if err := d.start(); err != nil {
@@ -69,7 +76,7 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	if err := d.serve(s, d.playbooks.all); err != nil {
 		return err
 	}
-	return d.await(ctx, s, files)
+	return d.ci.finish(d.app, d.await(ctx, s, files))
 }
 
 func (d *decide) await(ctx context.Context, s *store, files []string) error {
@@ -86,9 +93,12 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 		}
 		report = table.Write
 	}
-	rows := d.rows(ctx, d.app, s, files)
+	rows, report, err := d.ci.wrap(d.app, d.playbooks.all, d.rows(ctx, d.app, s, files), report)
+	if err != nil {
+		return err
+	}
 	var shadowed []ledger.Ref
-	err := batch.Run(ctx, s.client, rows, batch.Options{
+	err = batch.Run(ctx, s.client, rows, batch.Options{
 		Playbook: d.playbooks.sole(), Wait: true,
 		CanClimb: func(result ledger.Result) bool { return s.hosting && d.canClimb(result) },
 		Read:     func() { p.update(func() { p.Read++ }) },

@@ -38,6 +38,6 @@ func TestDraftingSaysWhatItNeedsAndWhatItSpent(t *testing.T) {
 	draft(d.write("empty.md", "\n"), "-o", out).exits(2).says("empty.md")
 	draft(policy, "-o", out, "--cases", d.write("none.jsonl", "")).exits(2).says("has no case")
 	d.wantCalls(0)
-	draft(policy, "-o", out, "--cases", d.cases("a"), "--max-calls", "2").exits(1).says("This run: 2 calls").prints("cut it short")
+	draft(policy, "-o", out, "--cases", d.cases("a"), "--max-calls", "1").exits(1).says("This run: 1 call").prints("cut it short")
 	d.gavel("playbook", "check", filepath.Join(out, "playbook.yaml")).exits(0)
 }

@@ -19,6 +19,7 @@ import (
 const (
 	exitCases       = 1
 	exitSetUp       = 2
+	exitGate        = 3
 	exitInterrupted = 130
 )
 
@@ -49,6 +50,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	case errors.Is(err, errCases):
 		return exitCases
+	case errors.Is(err, errGate):
+		return exitGate
 	case ctx.Err() != nil:
 		if !errors.Is(err, errInterrupted) {
 			err = errInterrupted

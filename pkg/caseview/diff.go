@@ -25,7 +25,7 @@ func numbered(text string, lines Lines) (string, error) {
 	var out strings.Builder
 	// Each file is parsed alone, since the parser drops the header of one that has no hunks.
 	for i, section := range strings.Split("\n"+strings.TrimPrefix(text, "\ufeff"), gitHeader) {
-		header, _, hasHunks := strings.Cut(section, "\n@@ ")
+		header, hunks, hasHunks := strings.Cut(section, "\n@@ ")
 		if notes := fileNote.FindAllString(header, -1); i > 0 && len(notes) > 0 {
 			// The hunks of an ordinary file show that it is added or deleted.
 			if name, said := nameIn(header), strings.Join(notes, "; "); !hasHunks || !strings.HasSuffix(said, "file mode 100644") {
@@ -33,11 +33,11 @@ func numbered(text string, lines Lines) (string, error) {
 				lines[name] = append(lines[name], 0)
 			}
 		}
-		if i > 0 {
-			section = gitHeader[1:] + section
-		}
 		if !hasHunks {
 			continue
+		}
+		if i > 0 {
+			section = gitHeader[1:] + header + "\n@@ " + shield.Replace(hunks)
 		}
 		if err := numberHunks(&out, strings.TrimPrefix(section, "\n"), lines); err != nil {
 			return "", err
@@ -52,6 +52,10 @@ func numbered(text string, lines Lines) (string, error) {
 const gitHeader = "\ndiff --git "
 
 var (
+	// The parser would take a removed "-- comment" for the next file's header, and drop it.
+	shield   = strings.NewReplacer("\n---", "\n-\x00--", "\n+++", "\n+\x00++")
+	unshield = strings.NewReplacer("\n-\x00--", "\n---", "\n+\x00++", "\n+++")
+
 	fileNote = regexp.MustCompile(`(?m)^(?:(?:old|new|new file|deleted file) mode|rename|copy|Binary files|GIT binary)[^\r\n]*`)
 	newName  = regexp.MustCompile(`(?m)^(?:rename|copy) to ([^\r\n]+)`)
 )
@@ -59,15 +63,18 @@ var (
 // nameIn takes the file's name from a header. Unless the file is renamed, its first line has the name twice.
 func nameIn(header string) string {
 	if renamed := newName.FindStringSubmatch(header); renamed != nil {
-		return renamed[1]
+		return unquoted(renamed[1])
 	}
 	names, _, _ := strings.Cut(header, "\n")
 	names = strings.TrimSpace(names)
-	name := strings.TrimSpace(names[len(names)/2:])
-	if unquoted, err := strconv.Unquote(name); err == nil {
-		name = unquoted
+	return strings.TrimPrefix(unquoted(strings.TrimSpace(names[len(names)/2:])), "b/")
+}
+
+func unquoted(name string) string {
+	if plain, err := strconv.Unquote(name); err == nil {
+		return plain
 	}
-	return strings.TrimPrefix(name, "b/")
+	return name
 }
 
 func numberHunks(out *strings.Builder, text string, lines Lines) error {
@@ -86,7 +93,7 @@ func numberHunks(out *strings.Builder, text string, lines Lines) error {
 				n, count = int(hunk.OrigStartLine), int(hunk.OrigLines)
 			}
 			end := n + count
-			for line := range strings.Lines(string(hunk.Body)) {
+			for line := range strings.Lines(unshield.Replace("\n" + string(hunk.Body))[1:]) {
 				switch line = strings.TrimSuffix(line, "\n"); {
 				case strings.HasPrefix(line, gone):
 					fmt.Fprintf(out, "%s (removed) %s\n", name, line)

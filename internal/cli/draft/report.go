@@ -59,6 +59,9 @@ func (d *drafter) finish(first, second *built) (Report, error) {
 	for _, f := range first.faults {
 		r.Faults = append(r.Faults, oneLine(strings.TrimPrefix(strings.Join(f.clauses, ", ")+": "+f.text, ": ")))
 	}
+	if len(first.rules) == 0 {
+		r.Faults = append(r.Faults, "the draft has no rule, so it decides nothing")
+	}
 	if first.program != nil && second.program != nil && len(second.rules) > 0 {
 		var differences []rules.Difference
 		differences, r.Compared = first.program.Compare(second.program)
@@ -74,7 +77,7 @@ func (d *drafter) finish(first, second *built) (Report, error) {
 				r.Questions = append(r.Questions, "Is the policy silent here? So far "+warning.Text+".")
 			}
 		}
-		if _, unreached := book.Program().Try(); len(unreached) > 0 {
+		if _, unreached := book.Program().Try(); len(unreached) > 0 && r.Rules > 0 {
 			r.Questions = append(r.Questions, "Are these right? No test reaches "+strings.Join(unreached, ", ")+".")
 		}
 	}
