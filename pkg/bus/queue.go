@@ -3,7 +3,6 @@ package bus
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -152,19 +151,13 @@ func (p *puller) hold(delta int) {
 	}
 }
 
-func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) (err error) {
-	defer func() {
-		// One message must not end the process, and then each process that is handed it.
-		if recover() != nil {
-			p.bus.log.Error().Str("queue", p.queue.Name).Bytes("stack", debug.Stack()).Msg("a handler panicked")
-			err = errors.New("internal error")
-		}
-	}()
+func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error {
 	defer keep(msg)()
 	// Several streams can deliver into the same free slots at once.
 	p.slots <- struct{}{}
 	defer func() { <-p.slots }()
-	return work(undated{p.shift.Work})
+	// One message must not end the process, and then each process that is handed it.
+	return p.bus.Contain(p.queue.Name, func() error { return work(undated{p.shift.Work}) })
 }
 
 // keep stops a message from being redelivered until release is called.

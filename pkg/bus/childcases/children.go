@@ -3,6 +3,7 @@ package childcases
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
@@ -13,10 +14,20 @@ import (
 
 var errNothingDue = errors.New("nothing is due")
 
+// isHopeless reports whether an error would come back with every delivery, and leave a parent waiting for ever.
+func isHopeless(err error) bool {
+	return errors.Is(err, bus.ErrTooLarge) || errors.Is(err, bus.ErrPanicked)
+}
+
 // run does one of a parent's errands. The outbox keeps no order, so a cancellation may come before the opening.
 func (f Effects) run(ctx context.Context, parent bus.Entry, errand ledger.Errand) error {
 	if errand.Do == ledger.StepSubmit {
-		return f.openChild(ctx, parent, errand.Namespace)
+		err := f.Bus.Contain("opening a child case", func() error { return f.openChild(ctx, parent, errand.Namespace) })
+		if !isHopeless(err) {
+			return err
+		}
+		child := parent.Ledger.Children[slices.IndexFunc(parent.Ledger.Children, func(c ledger.Child) bool { return c.Namespace == errand.Namespace })]
+		return f.report(ctx, parent.Key, protocol.Abridged(ledger.Child{Name: child.Name, Namespace: child.Namespace, N: 1}, err))
 	}
 	act := ledger.Act{By: "the parent case"}
 	_, err := f.extend(ctx, parent.In(errand.Namespace).Key(), func(head bus.Entry) (ledger.Record, error) {
@@ -47,37 +58,38 @@ func (f Effects) openChild(ctx context.Context, parent bus.Entry, namespace stri
 	record := protocol.OpenChild(book, parent.Record, body, namespace, time.Now())
 	// It is part of an accepted case, so it may use the room that is kept for those.
 	_, err = f.Bus.Append(ctx, record.Key(), 0, record)
-	if errors.Is(err, bus.ErrTooLarge) {
-		return f.report(ctx, parent.Key, protocol.Unopened(record, err))
-	}
 	return f.opened(ctx, record.Key(), err)
 }
 
-func (f Effects) report(ctx context.Context, parentKey string, report ledger.Child) error {
-	tell := func(report ledger.Child) error {
-		_, err := f.extend(ctx, parentKey, func(head bus.Entry) (ledger.Record, error) {
-			if head.Ledger.Status.Final() {
-				return ledger.Record{}, errNothingDue
-			}
-			if !protocol.HasOpened(head.Record, report.Namespace) {
-				return ledger.Record{}, bus.ErrBehind
-			}
-			book, err := f.Playbooks.Version(ctx, head.PlaybookVersion)
-			if err != nil {
-				return ledger.Record{}, err
-			}
-			next, due := protocol.Report(book, head.Record, report, time.Now())
-			if !due {
-				return next, errNothingDue
-			}
-			return next, nil
-		})
+// reportOn tells a parent of its child's record or, if it cannot take that, that the child has failed.
+func (f Effects) reportOn(ctx context.Context, child bus.Entry) error {
+	parent := child.Ledger.Parent
+	err := f.Bus.Contain("a child case's report", func() error { return f.report(ctx, parent.Key, protocol.ReportOf(child.Record)) })
+	if !isHopeless(err) {
 		return err
 	}
-	err := tell(report)
-	if errors.Is(err, bus.ErrTooLarge) {
-		return tell(protocol.Abridged(report, err))
-	}
+	bare := ledger.Child{Name: parent.Name, Namespace: child.Namespace, N: child.N, Hash: child.Hash, Usage: child.Ledger.Usage}
+	return f.report(ctx, parent.Key, protocol.Abridged(bare, err))
+}
+
+func (f Effects) report(ctx context.Context, parentKey string, report ledger.Child) error {
+	_, err := f.extend(ctx, parentKey, func(head bus.Entry) (ledger.Record, error) {
+		if head.Ledger.Status.Final() {
+			return ledger.Record{}, errNothingDue
+		}
+		if !protocol.HasOpened(head.Record, report.Namespace) {
+			return ledger.Record{}, bus.ErrBehind
+		}
+		book, err := f.Playbooks.Version(ctx, head.PlaybookVersion)
+		if err != nil {
+			return ledger.Record{}, err
+		}
+		next, due := protocol.Report(book, head.Record, report, time.Now())
+		if !due {
+			return next, errNothingDue
+		}
+		return next, nil
+	})
 	return err
 }
 

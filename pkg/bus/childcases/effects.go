@@ -25,7 +25,12 @@ func (f Effects) Follow(ctx context.Context, entry bus.Entry) error {
 	case entry.Ledger.Status == ledger.Erased:
 		return f.eraseKin(ctx, entry)
 	case entry.Shadowed:
-		return f.openShadow(ctx, entry)
+		// It is only a measurement, which nothing waits for, and for which a full store has no room.
+		err := f.Bus.Contain("opening a shadow", func() error { return f.openShadow(ctx, entry) })
+		if isHopeless(err) || errors.Is(err, bus.ErrFull) {
+			return nil
+		}
+		return err
 	}
 	for _, errand := range entry.Errands {
 		if err := f.run(ctx, entry, errand); err != nil {
@@ -33,7 +38,7 @@ func (f Effects) Follow(ctx context.Context, entry bus.Entry) error {
 		}
 	}
 	if entry.Reports() {
-		return f.report(ctx, entry.Ledger.Parent.Key, protocol.ReportOf(entry.Record))
+		return f.reportOn(ctx, entry)
 	}
 	return nil
 }
@@ -51,11 +56,7 @@ func (f Effects) openShadow(ctx context.Context, original bus.Entry) error {
 	if err != nil {
 		return err
 	}
-	// A full store has no room for a measurement.
-	if err := f.opened(ctx, record.Key(), f.Bus.Open(ctx, record.Key(), record)); !errors.Is(err, bus.ErrFull) {
-		return err
-	}
-	return nil
+	return f.opened(ctx, record.Key(), f.Bus.Open(ctx, record.Key(), record))
 }
 
 // opened forgives the failure to store a case's first record if it has one already.
