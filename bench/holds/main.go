@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -98,7 +97,7 @@ func report(results []byte) error {
 		if cases++; result.Status != ledger.NeedsReview {
 			continue
 		}
-		if held++; !slices.ContainsFunc(result.Reasons, func(reason string) bool { return !strings.Contains(reason, "the severe issue:") }) {
+		if held++; !slices.ContainsFunc(result.ReasonCodes, func(code ledger.ReasonCode) bool { return code != ledger.ReasonSevereIssue }) {
 			byRedAlone++
 		}
 	}

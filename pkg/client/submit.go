@@ -145,13 +145,13 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 	case err != nil:
 		return receipt, rejection{err}
 	case head.Ledger.Status == ledger.Erased:
-		return receipt, rejection{fmt.Errorf("%w: %w", ErrConflict, errErased)}
+		return receipt, conflict(errErased)
 	case head.Ledger.WasSubmitted(fingerprint):
 		receipt.Existing, receipt.Status = true, head.Ledger.Status
 		return receipt, nil
 	case head.Ledger.Status != ledger.NeedsInfo || head.Ledger.Parent != nil || head.Ledger.Supersedes != submitted.Supersedes:
-		return receipt, rejection{fmt.Errorf("%w: playbook %s already has a case with this id and other content, which is %s; "+
-			"use a new id, since only a blocked case can be corrected, and not in what it supersedes", ErrConflict, book.Name, head.Ledger.Status)}
+		return receipt, conflict(fmt.Errorf("playbook %s already has a case with this id and other content, which is %s; "+
+			"use a new id, since only a blocked case can be corrected, and not in what it supersedes", book.Name, head.Ledger.Status))
 	}
 	if err := c.resubmit(ctx, head, submitted, fingerprint); err != nil {
 		return receipt, err
@@ -178,4 +178,8 @@ func unlessTooLarge(err error) error {
 		return rejection{err}
 	}
 	return err
+}
+
+func conflict(cause error) error {
+	return rejection{fmt.Errorf("%w: %w", ErrConflict, &ledger.FieldError{Field: "id", Err: cause})}
 }

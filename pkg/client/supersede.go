@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -27,11 +26,11 @@ func (c *Client) openSuccessor(ctx context.Context, book *playbook.Playbook, fir
 	case errors.Is(err, ErrNotFound) && c.namespace != ledger.Live:
 		return c.bus.Open(ctx, first.Key(), first) // A trial of one case need not have the other.
 	case errors.Is(err, ErrNotFound):
-		return rejection{fmt.Errorf("supersedes names %q, and playbook %s has no such case", id, book.Name)}
+		return rejection{ledger.Invalid("supersedes", "supersedes names %q, and playbook %s has no such case", id, book.Name)}
 	case err != nil:
 		return err
 	case superseded.Ledger.Status != ledger.Decided:
-		return rejection{fmt.Errorf("supersedes names %q, which is %s: only a verdict can be superseded", id, superseded.Ledger.Status)}
+		return rejection{ledger.Invalid("supersedes", "supersedes names %q, which is %s: only a verdict can be superseded", id, superseded.Ledger.Status)}
 	}
 	reviews, err := c.reviewsBelow(ctx, superseded)
 	if err != nil {
@@ -51,9 +50,9 @@ func (c *Client) openSuccessor(ctx context.Context, book *playbook.Playbook, fir
 	case unread != nil:
 		return unread
 	case successor.Ledger.Status == ledger.Erased:
-		return rejection{fmt.Errorf("supersedes names %q, which was superseded by a case that has been erased", id)}
+		return rejection{ledger.Invalid("supersedes", "supersedes names %q, which was superseded by a case that has been erased", id)}
 	}
-	return rejection{fmt.Errorf("supersedes names %q, which %q has superseded already: name the latest verdict", id, successor.ID)}
+	return rejection{ledger.Invalid("supersedes", "supersedes names %q, which %q has superseded already: name the latest verdict", id, successor.ID)}
 }
 
 func (c *Client) withdraw(ctx context.Context, first ledger.Record) error {

@@ -225,7 +225,7 @@ func (in *inspection) require(lacking []requirement) {
 		if needed[i] && !in.faulty[r.path] {
 			message := describeMissing(r.path, r.description)
 			for _, when := range r.when {
-				message += "; it is needed when " + when.text
+				message += neededWhen + when.text
 			}
 			in.demand(r.path, "%s%s", message, r.hint)
 		}

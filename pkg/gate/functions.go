@@ -2,6 +2,7 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strings"
@@ -66,13 +67,21 @@ func expandHas(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *
 	}
 }
 
-// notThere matches the errors of a member, an item, a row or a cell that is not there.
-var notThere = regexp.MustCompile(`^(no such (key|attribute)|index (out of|')|table \S+ has no )`)
+// notThere is the error of a row or a cell that a table lacks.
+type notThere struct{ error }
+
+// NotThere returns the error of a look-up that finds nothing, which has takes for false.
+func NotThere(format string, args ...any) ref.Val {
+	return types.WrapErr(notThere{fmt.Errorf(format, args...)})
+}
+
+// noMember matches CEL's errors for a member or an item that is not there, which have no type.
+var noMember = regexp.MustCompile(`^(no such (key|attribute)|index (out of|'))`)
 
 // has passes on what is unknown, and any error but that of a value which is not there.
 func has(v ref.Val) ref.Val {
 	err, failed := v.(*types.Err)
-	if types.IsUnknown(v) || failed && !errors.Is(err, errAbsent) && !notThere.MatchString(err.Error()) {
+	if types.IsUnknown(v) || failed && !errors.Is(err, errAbsent) && !errors.As(err, new(notThere)) && !noMember.MatchString(err.Error()) {
 		return v
 	}
 	return types.Bool(!failed)

@@ -218,6 +218,8 @@ func (s scope) evaluate(e *expression) (ref.Val, error) {
 	switch {
 	case err == nil, errors.Is(err, errAbsent):
 		return value, err
+	case errors.As(err, new(notThere)):
+		return nil, notThere{errors.New(shorten(err.Error(), 200))}
 	case strings.HasPrefix(err.Error(), "no such key"):
 		return nil, fmt.Errorf("%s (declare the fact, or test for it with has)", shorten(err.Error(), 200))
 	case strings.HasPrefix(err.Error(), "no such overload"):

@@ -44,6 +44,18 @@ var termWordings = map[string]string{
 	"min": "the lesser of %s and %s", "max": "the greater of %s and %s", "lower": "%s in lower case",
 }
 
+// neededWhen comes before each condition with which a message about a missing field ends.
+const neededWhen = "; it is needed when "
+
+// Worded puts the conditions in one of the gate's messages into plain English.
+func Worded(message string) string {
+	parts := strings.Split(message, neededWhen)
+	for i := 1; i < len(parts); i++ {
+		parts[i] = Words(parts[i])
+	}
+	return strings.Join(parts, neededWhen)
+}
+
 // Words puts a condition in plain English, to follow "when". Text that is no expression comes back as it is.
 func Words(condition string) string {
 	env, err := bareSyntax()

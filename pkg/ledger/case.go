@@ -132,24 +132,24 @@ func errTooLarge(size int) error {
 // Validate checks the case's own shape and limits. Whether it is complete
 // enough to decide is for the gate.
 func (c Case) Validate() error {
-	if err := checkName("id", c.ID); err != nil {
+	if err := checkName("id", "id", c.ID); err != nil {
 		return err
 	}
 	if c.Supersedes != "" {
-		if err := checkName("supersedes", c.Supersedes); err != nil {
+		if err := checkName("supersedes", "supersedes", c.Supersedes); err != nil {
 			return err
 		}
 	}
 	if len(c.Evidence) > MaxEvidence {
-		return fmt.Errorf("the case has %d evidence items; the limit is %d", len(c.Evidence), MaxEvidence)
+		return Invalid("evidence", "the case has %d evidence items; the limit is %d", len(c.Evidence), MaxEvidence)
 	}
 	seen := make(map[string]bool, len(c.Evidence))
 	for i, item := range c.Evidence {
-		if err := checkName(fmt.Sprintf("the id of evidence item %d", i+1), item.ID); err != nil {
+		if err := checkName("evidence", fmt.Sprintf("the id of evidence item %d", i+1), item.ID); err != nil {
 			return err
 		}
 		if seen[item.ID] {
-			return fmt.Errorf("two evidence items have the id %q", item.ID)
+			return Invalid("evidence", "two evidence items have the id %q", item.ID)
 		}
 		seen[item.ID] = true
 	}
@@ -177,27 +177,27 @@ func (c Case) Validate() error {
 // are refused, because some models do not keep it.
 func CheckOutcomes(outcomes []string) error {
 	if len(outcomes) > MaxOutcomes {
-		return fmt.Errorf("there are %d outcomes; the limit is %d", len(outcomes), MaxOutcomes)
+		return Invalid("outcomes", "there are %d outcomes; the limit is %d", len(outcomes), MaxOutcomes)
 	}
 	for i, outcome := range outcomes {
-		if err := checkName("an outcome", outcome); err != nil {
+		if err := checkName("outcomes", "an outcome", outcome); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(outcomes[:i], func(earlier string) bool { return strings.EqualFold(earlier, outcome) }) {
-			return fmt.Errorf("the outcome %q is listed twice", outcome)
+			return Invalid("outcomes", "the outcome %q is listed twice", outcome)
 		}
 	}
 	return nil
 }
 
-func checkName(what, name string) error {
+func checkName(field, what, name string) error {
 	switch {
 	case strings.TrimSpace(name) == "":
-		return fmt.Errorf("%s is missing", what)
+		return Invalid(field, "%s is missing", what)
 	case len(name) > MaxIDBytes:
-		return fmt.Errorf("%s is %d bytes; the limit is %d", what, len(name), MaxIDBytes)
+		return Invalid(field, "%s is %d bytes; the limit is %d", what, len(name), MaxIDBytes)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("%s must be printable text, not %q", what, name)
+		return Invalid(field, "%s must be printable text, not %q", what, name)
 	}
 	return nil
 }

@@ -83,6 +83,8 @@ type Ledger struct {
 	Resolution *Resolution `json:"resolution,omitempty"`
 	Missing    []string    `json:"missing,omitempty"`
 	Reasons    []string    `json:"reasons,omitempty"`
+	// ReasonCodes has the code of each of Reasons. Records before revision 2 have none.
+	ReasonCodes []ReasonCode `json:"reason_codes,omitempty"`
 
 	// Models is keyed by Task.Speaker.
 	Models map[string]string `json:"models,omitempty"`

@@ -18,7 +18,7 @@ const Format = 2
 
 // Revision is that of the code which makes one record follow from another: the gate, the rules and the
 // protocols. Raise it when the same turn would give another record, since only this revision's can be replayed.
-const Revision = 1
+const Revision = 2
 
 // Namespaces that Gavel itself uses.
 const (

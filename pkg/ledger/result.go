@@ -29,15 +29,16 @@ type Result struct {
 	StopReason   string           `json:"stop_reason,omitempty"`
 	Children     []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
 
-	Missing   []string        `json:"missing"`
-	Reasons   []string        `json:"reasons"`
-	Flags     []string        `json:"flags,omitempty" jsonschema:"What a reader should know, though it did not hold the case."`
-	Form      json.RawMessage `json:"form,omitempty" jsonschema:"A JSON Schema for the amendment that a blocked case needs."`
-	Defaulted []string        `json:"defaulted,omitempty" jsonschema:"Soft fields that took the playbook's default."`
-	Currency  string          `json:"currency,omitempty" jsonschema:"The playbook's currency or else the sign of the case's amounts."`
-	Extracted []Extract       `json:"extracted,omitempty" jsonschema:"Facts that a model took from free text."`
-	File      string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
-	Line      int             `json:"line,omitempty"`
+	Missing     []string        `json:"missing"`
+	Reasons     []string        `json:"reasons"`
+	ReasonCodes []ReasonCode    `json:"reason_codes,omitempty" jsonschema:"The code of each reason, in the same order."`
+	Flags       []string        `json:"flags,omitempty" jsonschema:"What a reader should know, though it did not hold the case."`
+	Form        json.RawMessage `json:"form,omitempty" jsonschema:"A JSON Schema for the amendment that a blocked case needs."`
+	Defaulted   []string        `json:"defaulted,omitempty" jsonschema:"Soft fields that took the playbook's default."`
+	Currency    string          `json:"currency,omitempty" jsonschema:"The playbook's currency or else the sign of the case's amounts."`
+	Extracted   []Extract       `json:"extracted,omitempty" jsonschema:"Facts that a model took from free text."`
+	File        string          `json:"file,omitempty" jsonschema:"Where a rejected row came from."`
+	Line        int             `json:"line,omitempty"`
 
 	Metadata   map[string]any    `json:"metadata,omitempty"`
 	At         time.Time         `json:"at"`
@@ -53,7 +54,7 @@ func (r Record) Result(metadata map[string]any) Result {
 	result := Result{
 		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team,
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
-		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...),
+		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...), ReasonCodes: l.ReasonCodes,
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
 	}
 	if result.Findings = l.shownFindings(); l.Status == NeedsReview {
@@ -87,7 +88,7 @@ func Rejection(c Case, cause error, at time.Time) Result {
 	// The cause may quote the submission, and a rejection too large to publish would be tried for ever.
 	const longestCause = 2000
 	reason := fmt.Sprintf("%.*s", longestCause, cause.Error())
-	result := Result{Status: Rejected, Missing: []string{}, Reasons: []string{reason}, At: at}
+	result := Result{Status: Rejected, Missing: []string{}, Reasons: []string{reason}, ReasonCodes: []ReasonCode{ReasonRejected}, At: at}
 	if len(c.Playbook) <= MaxIDBytes {
 		result.Playbook = c.Playbook
 	}

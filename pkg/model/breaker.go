@@ -84,7 +84,7 @@ func (h *health) admit(key stepKey, now time.Time) (probe bool, outage *Error) {
 	if wait := h.wait(b, key, now); wait > 0 {
 		return false, &Error{
 			Kind: Unavailable, Endpoint: key.route.endpoint, Cause: b.outage.summary,
-			Wait: wait, Since: b.since, Permanent: b.outage.permanent,
+			Wait: wait, Since: b.since, Permanent: b.outage.permanent, Throttled: b.outage.throttled,
 		}
 	}
 	b.reopenAt = now.Add(b.pause)
@@ -176,7 +176,7 @@ func (h *health) open(b *breaker, r route, f *fault, probe bool, now time.Time) 
 		b.reopenAt = until
 	}
 	// The detail stays out: it belongs to one case, and this is shown to all.
-	b.outage = &fault{summary: f.summary, permanent: f.permanent}
+	b.outage = &fault{summary: f.summary, permanent: f.permanent, throttled: f.throttled}
 	if changed {
 		h.onState(r.endpoint, true, r.model+": "+f.summary)
 	}

@@ -171,7 +171,7 @@ func (c complaint) byStatus(status int, shouldRetry string) *fault {
 	summary := fmt.Sprintf("the provider failed (HTTP %d)", status)
 	switch {
 	case status == http.StatusTooManyRequests || status == http.StatusPaymentRequired || strings.Contains(c.codes, "rate_limit"):
-		return &fault{kind: Unavailable, summary: fmt.Sprintf("the provider is throttling requests (HTTP %d)", status), noRetry: shouldRetry == "false"}
+		return &fault{kind: Unavailable, throttled: true, summary: fmt.Sprintf("the provider is throttling requests (HTTP %d)", status), noRetry: shouldRetry == "false"}
 	case status/100 != 4 && !strings.Contains(c.codes, "invalid_request"), status >= 500,
 		status == http.StatusRequestTimeout, status == http.StatusConflict, shouldRetry == "true":
 		busy := status == http.StatusServiceUnavailable || status == statusOverloaded

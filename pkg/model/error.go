@@ -36,6 +36,8 @@ type Error struct {
 	Since time.Time
 	// Permanent marks an outage that a person must end, such as a refused key.
 	Permanent bool
+	// Throttled marks an outage in which the provider is up, and asks for fewer requests.
+	Throttled bool
 }
 
 func (e *Error) Error() string {

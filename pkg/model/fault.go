@@ -15,8 +15,8 @@ type fault struct {
 	// provider's, and may repeat the prompt or the key.
 	summary, detail string
 	// wait is what the provider asked for.
-	wait      time.Duration
-	permanent bool
+	wait                 time.Duration
+	permanent, throttled bool
 	// noRetry rules out another try within this Ask.
 	noRetry bool
 	// suspect says that the prompt, and not the endpoint, could be to blame.
@@ -69,5 +69,5 @@ func (f *fault) cause(t target) string {
 }
 
 func (f *fault) asError(t target) *Error {
-	return &Error{Kind: f.kind, Endpoint: t.Endpoint(), Cause: f.cause(t), Permanent: f.permanent}
+	return &Error{Kind: f.kind, Endpoint: t.Endpoint(), Cause: f.cause(t), Permanent: f.permanent, Throttled: f.throttled}
 }

@@ -82,14 +82,14 @@ func (p *Playbook) Admit(c ledger.Case) error {
 	question := strings.Fields(c.Question)
 	switch {
 	case p.Question == "" && len(question) == 0:
-		return fmt.Errorf("the case has no question and playbook %s gives none: add a question to one of them", p.Name)
+		return ledger.Invalid("question", "the case has no question and playbook %s gives none: add a question to one of them", p.Name)
 	case p.Question != "" && len(question) > 0 && !slices.Equal(question, strings.Fields(p.Question)):
-		return fmt.Errorf("playbook %s asks %q and the case asks something else: leave question out of the case", p.Name, p.Question)
+		return ledger.Invalid("question", "playbook %s asks %q and the case asks something else: leave question out of the case", p.Name, p.Question)
 	case len(p.Outcomes) > 0 && len(c.Outcomes) > 0 && !slices.Equal(asSet(p.Outcomes), asSet(c.Outcomes)):
-		return fmt.Errorf("playbook %s has the outcomes %s and the case lists others: leave outcomes out of the case",
+		return ledger.Invalid("outcomes", "playbook %s has the outcomes %s and the case lists others: leave outcomes out of the case",
 			p.Name, strings.Join(p.Outcomes, ", "))
 	case (p.Protocol == "vote" || p.Protocol == "ensemble") && len(p.OutcomesFor(c))+len(p.Outputs) == 0:
-		return fmt.Errorf("playbook %s counts answers that agree (%s), and an open question has none: give the case or the playbook outcomes", p.Name, p.Protocol)
+		return ledger.Invalid("outcomes", "playbook %s counts answers that agree (%s), and an open question has none: give the case or the playbook outcomes", p.Name, p.Protocol)
 	}
 	for _, path := range slices.Sorted(maps.Keys(c.Facts)) {
 		if stage := p.stageNamedBy(path); stage != "" {

@@ -127,7 +127,8 @@ func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, err
 		s.retryChildren()
 		s.resume()
 	}
-	s.Status, s.Stalled, s.Reasons, s.Spent = ledger.Running, nil, nil, ledger.Spend{}
+	s.stand(ledger.Running)
+	s.Stalled, s.Spent = nil, ledger.Spend{}
 	return *s.record, nil
 }
 
@@ -139,7 +140,7 @@ func Abandon(head ledger.Record, turn ledger.Turn, at time.Time) ledger.Record {
 		s.Stalled = append(s.Stalled, ledger.Stall{Task: task, Failure: *turn.Failure})
 	}
 	s.Pending = nil
-	s.settle(ledger.Failed, string(turn.Task.Role)+": "+turn.Failure.Cause)
+	s.settle(ledger.Failed, failed(string(turn.Task.Role), *turn.Failure))
 	return *s.record
 }
 
@@ -153,7 +154,7 @@ func Cancel(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, er
 	if act.Reason == "" {
 		s.settle(ledger.Cancelled)
 	} else {
-		s.settle(ledger.Cancelled, act.Reason)
+		s.settle(ledger.Cancelled, reason{ledger.ReasonCancelled, act.Reason})
 	}
 	return *s.record, nil
 }

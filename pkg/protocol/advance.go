@@ -167,9 +167,9 @@ func (s *state) requeue(task ledger.Task) {
 }
 
 // settle ends the case, or parks it until someone acts.
-func (s *state) settle(status ledger.Status, reasons ...string) {
+func (s *state) settle(status ledger.Status, reasons ...reason) {
 	status, reasons = s.refer(status, reasons)
-	if s.Status, s.Reasons = status, reasons; status.Final() {
+	if s.stand(status, reasons...); status.Final() {
 		s.dismissChildren()
 	}
 	s.emit(map[ledger.Status]ledger.EventType{
@@ -189,17 +189,17 @@ func (s *state) emit(event ledger.EventType) {
 
 func (s *state) parkStalled() {
 	status := ledger.NeedsReview
-	var reasons []string
+	var reasons []reason
 	jury := s.Stalled[0].Task.Step == ledger.StepRule && s.Stalled[0].Task.As != ""
 	if jury {
-		reasons = append(reasons, "a juror is missing: "+tallyOf(s.jurors()))
+		reasons = append(reasons, because(ledger.ReasonDivided, "a juror is missing: %s", tallyOf(s.jurors())))
 	}
 	for _, stall := range s.Stalled {
 		if kind := stall.Failure.Kind; !jury && (kind == ledger.Faulted || kind == ledger.Unusable && stall.Task.Role != ledger.Judge) {
 			status = ledger.Failed
 		}
 		who := strings.TrimSpace(string(stall.Task.Role) + " " + stall.Task.As)
-		reasons = appendNew(reasons, who+": "+stall.Failure.Cause)
+		reasons = appendNew(reasons, failed(who, stall.Failure))
 	}
 	s.settle(status, reasons...)
 }

@@ -142,7 +142,8 @@ func (s *state) adoptModels(child ledger.Child) {
 }
 
 func (s *state) resume() {
-	s.Status, s.Reasons, s.Missing, s.Verdict = ledger.Running, nil, nil, nil
+	s.stand(ledger.Running)
+	s.Missing, s.Verdict = nil, nil
 }
 
 func (s *state) childrenRunning() bool {
@@ -174,12 +175,12 @@ func (s *state) heldByChildren(leaning ledger.Verdict) bool {
 	case len(reasons) == 0:
 		return false
 	case held || s.onShortcut():
-		s.release(leaning, reasons)
+		s.release(leaning, each(ledger.ReasonChild, reasons))
 	default:
 		report := *s.Gate
 		report.Form = gate.JoinForms(forms...)
 		s.Gate, s.Missing = &report, missing
-		s.settle(ledger.NeedsInfo, reasons...)
+		s.settle(ledger.NeedsInfo, each(ledger.ReasonChild, reasons)...)
 	}
 	return true
 }

@@ -2,12 +2,11 @@ package protocol
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
-
-const unconfident = "the verdict's confidence is"
 
 // Confidence ranks a verdict from 0 to 1, by its findings, its share of the votes or else its score.
 // Only the first is a probability. A verdict with none of them has 0.
@@ -30,5 +29,9 @@ func Confidence(v ledger.Verdict) float64 {
 
 // HeldForConfidence reports whether a case passed every release check but the calibrated threshold.
 func HeldForConfidence(l ledger.Ledger) bool {
-	return l.Status == ledger.NeedsReview && len(l.Reasons) == 1 && strings.HasPrefix(l.Reasons[0], unconfident)
+	if len(l.ReasonCodes) == 0 && len(l.Reasons) == 1 {
+		// A record from before revision 2 has only its words, which can no longer change.
+		return l.Status == ledger.NeedsReview && strings.HasPrefix(l.Reasons[0], "the verdict's confidence is")
+	}
+	return slices.Equal(l.ReasonCodes, []ledger.ReasonCode{ledger.ReasonLowConfidence})
 }

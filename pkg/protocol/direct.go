@@ -30,10 +30,10 @@ func verdictOf(answer ledger.Proposal) ledger.Verdict {
 	}
 }
 
-func (s *state) faultsOf(answer ledger.Proposal) []string {
-	faults := append(s.citationFaults(answer.Citations), answer.Faults...)
+func (s *state) faultsOf(answer ledger.Proposal) []reason {
+	faults := append(s.citationFaults(answer.Citations), each(ledger.ReasonReleaseCheck, answer.Faults)...)
 	if answer.Unsure {
-		faults = append(faults, "the direct answer is unsure")
+		faults = append(faults, because(ledger.ReasonUnsure, "the direct answer is unsure"))
 	}
 	return faults
 }

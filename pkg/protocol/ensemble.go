@@ -44,7 +44,7 @@ func (s *state) joinRuns() {
 		}
 	}
 	var verdict ledger.Verdict
-	faults := []string{"the runs have no majority: " + tally(votes)}
+	faults := []reason{because(ledger.ReasonDivided, "the runs have no majority: %s", tally(votes))}
 	if i := slices.IndexFunc(votes, func(vote string) bool { return 2*counts[vote] > len(votes) }); i >= 0 {
 		verdict = *s.Children[i].Verdict
 		verdict.Votes, faults = &ledger.Votes{For: counts[votes[i]], Of: len(votes)}, uncountable(verdict)

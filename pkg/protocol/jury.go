@@ -97,7 +97,7 @@ func (s *state) juryOpinion() opinion {
 			o.lacking = appendNew(o.lacking, j.lacking...)
 		}
 		for _, fault := range j.faults {
-			o.faults = append(o.faults, "juror "+j.name+": "+fault)
+			o.faults = append(o.faults, because(fault.code, "juror %s: %s", j.name, fault.text))
 		}
 		for criterion := range o.verdict.Scores {
 			o.verdict.Scores[criterion] = min(o.verdict.Scores[criterion], j.verdict.Scores[criterion])
@@ -107,7 +107,7 @@ func (s *state) juryOpinion() opinion {
 		o.verdict.Total = s.total(o.verdict.Scores)
 	}
 	if !carries {
-		o.faults = append([]string{"the jury is divided: " + tallyOf(jurors)}, o.faults...)
+		o.faults = append([]reason{because(ledger.ReasonDivided, "the jury is divided: %s", tallyOf(jurors))}, o.faults...)
 		return o
 	}
 	if len(side) < len(jurors) {
@@ -116,7 +116,7 @@ func (s *state) juryOpinion() opinion {
 	// A severe issue cannot be outvoted.
 	for _, ruling := range s.Rulings {
 		for _, fault := range s.severeFaults(ruling) {
-			o.faults = appendNew(o.faults, "juror "+ruling.Juror+": "+fault)
+			o.faults = appendNew(o.faults, because(fault.code, "juror %s: %s", ruling.Juror, fault.text))
 		}
 	}
 	return o

@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -21,10 +20,10 @@ import (
 // uphold releases the judge's leaning, less any false citation.
 func (s *state) uphold(d caseview.View) error {
 	if s.Verdict == nil {
-		return errors.New("the case has no proposed verdict to uphold: override it with an outcome")
+		return ledger.Invalid("action", "the case has no proposed verdict to uphold: override it with an outcome")
 	}
 	if faults := d.Faults(*s.Verdict); len(faults) > 0 {
-		return fmt.Errorf("the proposed verdict cannot be upheld, so override it: %s", strings.Join(faults, "; "))
+		return ledger.Invalid("action", "the proposed verdict cannot be upheld, so override it: %s", strings.Join(faults, "; "))
 	}
 	verdict := *s.Verdict
 	verdict.Citations = slices.DeleteFunc(slices.Clone(verdict.Citations), func(c ledger.Citation) bool { return !c.Verified })
@@ -39,16 +38,16 @@ func (s *state) override(r *ledger.Resolution, d caseview.View) error {
 	case i >= 0:
 		r.Outcome = outcomes[i]
 	case len(outcomes) > 0:
-		return fmt.Errorf("the outcome must be one of %s, not %q", strings.Join(outcomes, ", "), r.Outcome)
+		return ledger.Invalid("outcome", "the outcome must be one of %s, not %q", strings.Join(outcomes, ", "), r.Outcome)
 	case r.Outcome != "" || strings.TrimSpace(r.Decision) == "":
-		return errors.New("this case has no declared outcomes: give a decision in words, and no outcome")
+		return ledger.Invalid("decision", "this case has no declared outcomes: give a decision in words, and no outcome")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
 		if s.Gate == nil || s.book.Outputs[name].Type != "money" {
 			continue
 		}
 		if foreign := gate.ForeignCurrency(fmt.Sprint(r.Outputs[name]), "", s.Gate.Currency); foreign != "" {
-			return fmt.Errorf("the output %s is in %s, and the case is in %s: convert it", name, foreign, s.Gate.Currency)
+			return ledger.Invalid("outputs."+name, "the output %s is in %s, and the case is in %s: convert it", name, foreign, s.Gate.Currency)
 		}
 	}
 	var err error
@@ -60,15 +59,16 @@ func (s *state) override(r *ledger.Resolution, d caseview.View) error {
 	for i, cited := range r.Citations {
 		switch r.Citations[i] = sources.Resolve(cited.Source, cited.Quote); {
 		case !r.Citations[i].Verified:
-			return fmt.Errorf("the citation of %s is false: %s", cited.Source, r.Citations[i].Problem)
+			return ledger.Invalid("citations", "the citation of %s is false: %s", cited.Source, r.Citations[i].Problem)
 		case !evidence.IsEvidence(r.Citations[i].Source):
-			return fmt.Errorf("%s is part of the debate: cite the policy, a fact, evidence or a tool's result", cited.Source)
+			return ledger.Invalid("citations", "%s is part of the debate: cite the policy, a fact, evidence or a tool's result", cited.Source)
 		}
 	}
 	// The reason is for colleagues, and the verdict for the parties.
 	verdict := ledger.Verdict{Outcome: r.Outcome, Outputs: r.Outputs, Decision: cmp.Or(strings.TrimSpace(r.Decision), s.plainDecision(*r)), Citations: r.Citations}
-	if faults := append(d.Faults(verdict), s.surprises(*r, d)...); len(faults) > 0 {
-		return errors.New(strings.Join(faults, "; "))
+	field, surprises := s.surprises(*r, d)
+	if faults := append(d.Faults(verdict), surprises...); len(faults) > 0 {
+		return ledger.Invalid(field, "%s", strings.Join(faults, "; "))
 	}
 	s.Verdict = &verdict
 	return nil
@@ -86,7 +86,7 @@ func (s *state) plainDecision(r ledger.Resolution) string {
 var namesRefusal = regexp.MustCompile(`(?i)^(?:den[iy]|reject|declin|refus|dismiss|no(?:ne|thing|t)?(?:$|[_ -])|拒|驳回|不)`).MatchString
 
 // surprises stands in for the checks that a playbook lacks. An amount that looks like a slip must be given twice: in the decision's words as well.
-func (s *state) surprises(r ledger.Resolution, d caseview.View) (faults []string) {
+func (s *state) surprises(r ledger.Resolution, d caseview.View) (firstField string, faults []string) {
 	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
 		value := r.Outputs[name]
 		if s.book.Outputs[name].Type != "money" || amountOf(value) == 0 || s.book.Release.Bounds(name) || caseview.States(r.Decision, value) {
@@ -104,9 +104,12 @@ func (s *state) surprises(r ledger.Resolution, d caseview.View) (faults []string
 			faults = append(faults, fmt.Sprintf("the output %s is %v beside the outcome %s: %s", name, value, r.Outcome, remedy))
 		case largest > 0 && amountOf(value) > largest && !slices.ContainsFunc(d.Own(), func(source evidence.Source) bool { return caseview.States(source.Text, value) }):
 			faults = append(faults, fmt.Sprintf("the output %s is %v, which is more than any amount in the case: %s", name, value, remedy))
+		default:
+			continue
 		}
+		firstField = cmp.Or(firstField, "outputs."+name)
 	}
-	return faults
+	return firstField, faults
 }
 
 func (s *state) largestAmount(d caseview.View) (largest float64) {
@@ -127,7 +130,7 @@ func amountOf(value any) float64 {
 func parseOutputs(book *playbook.Playbook, given map[string]any) (map[string]any, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, declared := book.Outputs[name]; !declared {
-			return nil, fmt.Errorf("playbook %s has no output %q", book.Name, name)
+			return nil, ledger.Invalid("outputs."+name, "playbook %s has no output %q", book.Name, name)
 		}
 	}
 	if len(book.Outputs) == 0 {
@@ -137,7 +140,7 @@ func parseOutputs(book *playbook.Playbook, given map[string]any) (map[string]any
 	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
 		var err error
 		if outputs[name], err = book.Outputs[name].Parse(given[name]); err != nil {
-			return nil, fmt.Errorf("the output %s: %w", name, err)
+			return nil, ledger.Invalid("outputs."+name, "the output %s: %w", name, err)
 		}
 	}
 	return outputs, nil

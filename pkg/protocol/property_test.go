@@ -237,6 +237,7 @@ func (h *history) store(next ledger.Record) {
 	h.must(l.Round <= h.book.Debate.Rounds, "round %d is past the cap", l.Round)
 	h.must(live || len(r.Events) == 0, "events outside the live namespace")
 	h.must(h.stops <= 1 && (h.stops == 1) == (live && l.Stop != nil), "%d stop events", h.stops)
+	h.must(len(l.ReasonCodes) == len(l.Reasons), "the reasons %q have the codes %q", l.Reasons, l.ReasonCodes)
 	h.must(h.verdicts <= 1 && (h.verdicts == 1) == (live && l.Status == ledger.Decided), "%d verdict events", h.verdicts)
 	h.must((r.Result(nil).Outcome != "") == (l.Status == ledger.Decided), "the outcome does not fit the status %s", l.Status)
 	if l.Status == ledger.Decided {

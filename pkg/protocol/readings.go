@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,10 +14,10 @@ import (
 func (s *state) afterSweep(sweep ledger.Sweep) {
 	switch {
 	case sweep.Skipped:
-		s.withhold(fmt.Sprintf("evidence was not read: what did not fit in the prompt would fill %d more, so raise context_tokens or divide the case", sweep.Parts))
+		s.withhold(because(ledger.ReasonUnreadEvidence, "evidence was not read: what did not fit in the prompt would fill %d more, so raise context_tokens or divide the case", sweep.Parts))
 	case len(sweep.Objections) > 0:
 		s.Pinned = appendNew(slices.Clone(s.Pinned), citedSources(sweep.Against)...)
-		s.rewriteOnce("evidence that was left out of the prompt speaks against the verdict: " + strings.Join(sweep.Objections, "; "))
+		s.rewriteOnce(because(ledger.ReasonContraryEvidence, "evidence that was left out of the prompt speaks against the verdict: %s", strings.Join(sweep.Objections, "; ")))
 	default:
 		s.confirm()
 	}
@@ -35,7 +34,7 @@ func (s *state) confirm() {
 // afterConfirm gives no second chance, since asking until two readings agree would prove nothing.
 func (s *state) afterConfirm(second ledger.Second) {
 	if what, other, first := caseview.Difference(ledger.Verdict{Outcome: second.Outcome, Outputs: second.Outputs}, *s.Verdict); what != "" {
-		s.withhold(fmt.Sprintf("the answer is order-dependent: %s is %s in one order and %s in the other", what, first, other))
+		s.withhold(because(ledger.ReasonOrderDependent, "the answer is order-dependent: %s is %s in one order and %s in the other", what, first, other))
 		return
 	}
 	s.audit()
@@ -52,23 +51,23 @@ func (s *state) audit() {
 
 // afterAudit releases a verdict whose quotes give its outcome, and whose text says what its outcome and outputs say.
 func (s *state) afterAudit(audit ledger.Audit) {
-	var faults []string
+	var faults []reason
 	v := s.Verdict
 	switch {
 	case audit.Unsettled:
-		faults = append(faults, "the quoted words do not support the verdict")
+		faults = append(faults, because(ledger.ReasonVerdictCheck, "the quoted words do not support the verdict"))
 	case audit.Quoted != v.Outcome:
-		faults = append(faults, fmt.Sprintf("the outcome is %s, but the quoted words support %s", v.Outcome, audit.Quoted))
+		faults = append(faults, because(ledger.ReasonVerdictCheck, "the outcome is %s, but the quoted words support %s", v.Outcome, audit.Quoted))
 	}
 	switch {
 	case !audit.Definite:
-		faults = append(faults, "the decision's text is not definite")
+		faults = append(faults, because(ledger.ReasonVerdictCheck, "the decision's text is not definite"))
 	case audit.Outcome != v.Outcome:
-		faults = append(faults, fmt.Sprintf("the outcome is %s, but the decision's text reads as %s", v.Outcome, audit.Outcome))
+		faults = append(faults, because(ledger.ReasonVerdictCheck, "the outcome is %s, but the decision's text reads as %s", v.Outcome, audit.Outcome))
 	}
 	for _, name := range slices.Sorted(maps.Keys(audit.Figures)) {
 		if !caseview.States(audit.Figures[name], v.Outputs[name]) {
-			faults = append(faults, fmt.Sprintf("outputs.%s is %s, but the decision's text gives %s", name, caseview.Written(v.Outputs[name]), audit.Figures[name]))
+			faults = append(faults, because(ledger.ReasonVerdictCheck, "outputs.%s is %s, but the decision's text gives %s", name, caseview.Written(v.Outputs[name]), audit.Figures[name]))
 		}
 	}
 	if len(faults) > 0 {
@@ -78,11 +77,11 @@ func (s *state) afterAudit(audit ledger.Audit) {
 	s.decide()
 }
 
-func (s *state) rewriteOnce(faults ...string) {
+func (s *state) rewriteOnce(faults ...reason) {
 	if s.Rewrite != "" || s.onShortcut() {
 		s.withhold(faults...)
 		return
 	}
-	s.Rewrite, s.Verdict = strings.Join(faults, "; "), nil
+	s.Rewrite, s.Verdict = inWords(faults), nil
 	flowNamed(s.Route).rewrite(s)
 }

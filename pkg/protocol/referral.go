@@ -49,7 +49,7 @@ func Succeed(book *playbook.Playbook, first ledger.Record, superseded ledger.Led
 }
 
 // refer holds a verdict that a person must see first, and tells the reviewer of any held case what went before.
-func (s *state) refer(status ledger.Status, reasons []string) (ledger.Status, []string) {
+func (s *state) refer(status ledger.Status, reasons []reason) (ledger.Status, []reason) {
 	if parts := s.Unasked(); len(parts) > 0 && s.Parent == nil {
 		s.Flags = appendNew(slices.Clip(s.Flags), ledger.UnaskedNote(parts))
 	}
@@ -65,11 +65,11 @@ func (s *state) refer(status ledger.Status, reasons []string) (ledger.Status, []
 		did := map[string]string{
 			ledger.Ask: "asked for", ledger.Uphold: "upheld the earlier verdict,", ledger.Override: "overrode the earlier verdict with", ledger.Find: "found earlier that",
 		}[r.Action]
-		reason := strings.TrimSuffix(r.By+" "+did+" "+r.What+": "+r.Reason, ": ")
+		text := strings.TrimSuffix(r.By+" "+did+" "+r.What+": "+r.Reason, ": ")
 		if _, child, inChild := strings.Cut(r.Child, "/"); inChild {
-			reason = "in " + child + ", " + reason
+			text = "in " + child + ", " + text
 		}
-		reasons = append(reasons, reason)
+		reasons = append(reasons, reason{ledger.ReasonEarlierReview, text})
 	}
 	return ledger.NeedsReview, reasons
 }

@@ -11,7 +11,7 @@ import (
 
 // release sends a verdict to its second readings when code found no fault. Otherwise a case on the
 // low-risk route moves up, and any other is held.
-func (s *state) release(verdict ledger.Verdict, faults []string) {
+func (s *state) release(verdict ledger.Verdict, faults []reason) {
 	if s.Verdict = &verdict; verdict.Decision == "" {
 		s.Verdict = nil // There is no leaning.
 	}
@@ -27,9 +27,9 @@ func (s *state) release(verdict ledger.Verdict, faults []string) {
 	}
 }
 
-func (s *state) withhold(faults ...string) {
+func (s *state) withhold(faults ...reason) {
 	if s.onShortcut() {
-		s.escalate(strings.Join(faults, "; "))
+		s.escalate(inWords(faults))
 		return
 	}
 	s.raiseFlags()
@@ -42,15 +42,15 @@ func (s *state) decide() {
 	s.raiseFlags()
 	// A child's verdict goes only to its parent, which is held in its turn, with a leaning.
 	if s.book.Draft && s.Parent == nil {
-		s.settle(ledger.NeedsReview, "the playbook is a draft: its author has yet to remove draft: true")
+		s.settle(ledger.NeedsReview, because(ledger.ReasonDraft, "the playbook is a draft: its author has yet to remove draft: true"))
 		return
 	}
 	if confidence, least := Confidence(*s.Verdict), s.book.Release.MinConfidence[s.Route]; confidence < least {
-		reason := fmt.Sprintf("%s %g, under %g", unconfident, confidence, least)
+		bar := fmt.Sprintf("under %g", least)
 		if least > 1 {
-			reason = fmt.Sprintf("%s %g, but the playbook holds every %s verdict", unconfident, confidence, s.Route)
+			bar = "but the playbook holds every " + s.Route + " verdict"
 		}
-		s.settle(ledger.NeedsReview, reason)
+		s.settle(ledger.NeedsReview, because(ledger.ReasonLowConfidence, "the verdict's confidence is %g, %s", confidence, bar))
 		return
 	}
 	if s.record.Shadowed = s.drawnForShadow(); s.record.Shadowed {
@@ -70,12 +70,12 @@ func (s *state) raiseFlags() {
 	}
 }
 
-func (s *state) citationFaults(citations []ledger.Citation) []string {
-	var faults []string
+func (s *state) citationFaults(citations []ledger.Citation) []reason {
+	var faults []reason
 	grounded, onClause := false, false
 	for _, citation := range citations {
 		if !citation.Verified {
-			faults = appendNew(faults, fmt.Sprintf("false citation of %s: %s", citation.Source, citation.Problem))
+			faults = appendNew(faults, because(ledger.ReasonFalseCitation, "false citation of %s: %s", citation.Source, citation.Problem))
 			continue
 		}
 		grounded = grounded || evidence.IsEvidence(citation.Source)
@@ -83,9 +83,9 @@ func (s *state) citationFaults(citations []ledger.Citation) []string {
 	}
 	switch {
 	case !grounded:
-		faults = append(faults, "no verified citation of the policy, the facts or the evidence")
+		faults = append(faults, because(ledger.ReasonUngrounded, "no verified citation of the policy, the facts or the evidence"))
 	case s.book.Release.RequireClause && !onClause:
-		faults = append(faults, "no verified citation of the policy")
+		faults = append(faults, because(ledger.ReasonUngrounded, "no verified citation of the policy"))
 	}
 	return faults
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 	switch r.Action {
 	case ledger.Ask:
 		s.Verdict, s.Missing = nil, r.Missing
-		s.settle(ledger.NeedsInfo, r.By+" asks for information: "+r.Reason)
+		s.settle(ledger.NeedsInfo, because(ledger.ReasonAsked, "%s asks for information: %s", r.By, r.Reason))
 		return *s.record, nil
 	case ledger.Find:
 		// The case has come back to a person, which is all that an ask calls for.
@@ -59,19 +58,19 @@ func checkResolution(r ledger.Resolution) error {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	switch {
 	case !slices.Contains([]string{ledger.Uphold, ledger.Override, ledger.Ask, ledger.Find}, r.Action):
-		return fmt.Errorf("a review's action is uphold, override, ask or find, not %.40q", r.Action)
+		return ledger.Invalid("action", "a review's action is uphold, override, ask or find, not %.40q", r.Action)
 	case blank(r.By) || blank(r.Reason) && r.Action != ledger.Find:
-		return errors.New("a review needs the reviewer's name and a reason")
+		return ledger.Invalid("reason", "a review needs the reviewer's name and a reason")
 	case len(fmt.Sprint(r)) > maxResolutionBytes:
 		return fmt.Errorf("the review is over the limit of %d bytes", maxResolutionBytes)
 	case r.Action != ledger.Override && (r.Outcome+r.Decision != "" || len(r.Outputs)+len(r.Citations) > 0):
-		return errors.New("only an override takes an outcome, outputs, a decision or citations")
+		return ledger.Invalid("action", "only an override takes an outcome, outputs, a decision or citations")
 	case (r.Action == ledger.Find) != (len(r.Findings) > 0):
-		return errors.New("a find, and only a find, gives findings: NAME=VALUE")
+		return ledger.Invalid("findings", "a find, and only a find, gives findings: NAME=VALUE")
 	case r.Action != ledger.Ask && len(r.Missing) > 0:
-		return errors.New("only an ask lists what is missing")
+		return ledger.Invalid("action", "only an ask lists what is missing")
 	case r.Action == ledger.Ask && (len(r.Missing) == 0 || slices.ContainsFunc(r.Missing, blank)):
-		return errors.New("say what information is missing")
+		return ledger.Invalid("missing", "say what information is missing")
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -62,7 +61,7 @@ func (s *state) followArbiter() {
 		verdict.Scores, verdict.Total = map[string]int{"arbiter": score}, float64(score)
 	}
 	if s.Arbitration.Answer != ledger.Accept {
-		faults = append([]string{fmt.Sprintf("the arbiter's answer in round %d, the last (%s), was %s: %s", s.Round, stop.Signal, s.Arbitration.Answer, s.Arbitration.Reason)}, faults...)
+		faults = append([]reason{because(ledger.ReasonNotAccepted, "the arbiter's answer in round %d, the last (%s), was %s: %s", s.Round, stop.Signal, s.Arbitration.Answer, s.Arbitration.Reason)}, faults...)
 	}
 	for _, issue := range s.Issues {
 		if issue.Standing() && issue.Severity == ledger.High {

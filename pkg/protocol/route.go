@@ -12,10 +12,10 @@ func (s *state) afterGate() {
 	s.askUnclear()
 	switch {
 	case len(s.Gate.Problems) > 0:
-		var reasons []string
+		var reasons []reason
 		for _, problem := range s.Gate.Problems {
 			s.Missing = appendNew(s.Missing, problem.Fields...)
-			reasons = append(reasons, problem.Message)
+			reasons = append(reasons, reason{ledger.ReasonIncomplete, problem.Message})
 		}
 		s.settle(ledger.NeedsInfo, reasons...)
 	// A case that calls for a jury takes no shortcut, and a shadow is there to see what the shortcut missed.

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,7 +59,7 @@ func (s *state) followRules(a ledger.Application) {
 		s.afterGate()
 	case a.Hold != nil:
 		s.Verdict = a.Verdict
-		s.withhold(a.Hold...)
+		s.withhold(each(holdCode(a), a.Hold)...)
 	case a.Then != "":
 		s.Hearing, s.Skipped = ledger.Hearing{Flags: s.Flags}, nil
 		s.take(a.Then)
@@ -73,8 +72,18 @@ func (s *state) followRules(a ledger.Application) {
 		if s.Risk.Level == ledger.High && !s.Searched && s.Resolution == nil {
 			s.Flags = appendNew(slices.Clip(s.Flags), "the case is high-risk, but there was no chat model that could debate it")
 		}
-		s.release(*a.Verdict, s.Gaps)
+		s.release(*a.Verdict, each(ledger.ReasonGap, s.Gaps))
 	}
+}
+
+func holdCode(a ledger.Application) ledger.ReasonCode {
+	switch {
+	case len(a.Questions) > 0:
+		return ledger.ReasonOpenFinding
+	case a.Verdict != nil:
+		return ledger.ReasonReleaseCheck
+	}
+	return ledger.ReasonRules
 }
 
 // nextInSearch has the judge rule on whatever red thinks that the rules missed. One ruling is enough to uphold it.
@@ -128,13 +137,15 @@ func (s *state) skip(step ledger.Step) {
 // find takes a reviewer's answers, and applies the rules at once.
 func (s *state) find(r ledger.Resolution, body ledger.Case) error {
 	if s.Route != playbook.ByRules {
-		return errors.New("the case is not held under rules, so it has no findings: uphold it, override it or ask")
+		return ledger.Invalid("action", "the case is not held under rules, so it has no findings: uphold it, override it or ask")
 	}
 	c := caseview.Of(s.book, body, *s.Ledger).Ruled()
 	for _, name := range slices.Sorted(maps.Keys(r.Findings)) {
 		found, err := c.Reviewed(name, r.Findings[name], r.By)
-		if err != nil {
-			return err
+		if _, declared := s.book.Findings[name]; err != nil && declared {
+			return ledger.Invalid("findings."+name, "%w", err)
+		} else if err != nil {
+			return ledger.Invalid("findings", "%w", err)
 		}
 		if earlier := s.Findings[name]; earlier.Rung == ledger.ByReview && earlier.Doubt == "" && earlier.Reviewer != r.By {
 			return statusError{fmt.Sprintf("%s has already found that %s is %s: override the case if that is wrong", earlier.Reviewer, name, earlier.Answer)}
@@ -142,7 +153,8 @@ func (s *state) find(r ledger.Resolution, body ledger.Case) error {
 		s.setFinding(name, found)
 	}
 	applied := caseview.Of(s.book, body, *s.Ledger).Apply()
-	s.Status, s.Reasons, s.Spent = ledger.Running, nil, ledger.Spend{}
+	s.stand(ledger.Running)
+	s.Spent = ledger.Spend{}
 	s.Risk, s.Findings = applied.Risk, applied.Findings
 	// Only an answer that ends the case closes it to further reviews.
 	if s.followRules(*applied.Application); s.Status != ledger.Decided {

@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 type opinion struct {
 	verdict ledger.Verdict
 	// faults hold the case, whatever its facts score.
-	faults []string
+	faults []reason
 	// lacking is set when no outcome can be chosen without more information.
 	lacking []string
 	// wavers means that the outcome or outputs changed with the order.
@@ -38,10 +37,10 @@ func (s *state) weighRulings() {
 			s.lookAgain()
 			return
 		}
-		o.faults = append(o.faults, fmt.Sprintf("the facts score is %d, under %d", score, s.book.Release.MinFacts))
+		o.faults = append(o.faults, because(ledger.ReasonWeakFacts, "the facts score is %d, under %d", score, s.book.Release.MinFacts))
 	}
 	if s.agreedUnchecked() {
-		o.faults = append(o.faults, "red found nothing and no claim could be checked: in a high-risk case, agreement is not proof")
+		o.faults = append(o.faults, because(ledger.ReasonWeakFacts, "red found nothing and no claim could be checked: in a high-risk case, agreement is not proof"))
 	}
 	s.release(o.verdict, o.faults)
 }
@@ -50,7 +49,7 @@ func (s *state) weighRulings() {
 func (s *state) lacks(o opinion) bool {
 	if len(o.lacking) > 0 {
 		s.Missing = o.lacking
-		s.settle(ledger.NeedsInfo, "the judge lacks information: "+strings.Join(s.Missing, "; "))
+		s.settle(ledger.NeedsInfo, because(ledger.ReasonJudgeLacks, "the judge lacks information: %s", strings.Join(s.Missing, "; ")))
 	}
 	return len(o.lacking) > 0
 }
@@ -73,10 +72,10 @@ func (s *state) opinionOf(first, second ledger.Ruling) opinion {
 		Scores: map[string]int{}, Citations: grounds(first.Citations), Turns: first.Turns,
 	}}
 	for _, ruling := range []ledger.Ruling{first, second} {
-		o.faults = appendNew(o.faults, slices.Concat(s.citationFaults(ruling.Citations), ruling.Faults, s.severeFaults(ruling))...)
+		o.faults = appendNew(o.faults, slices.Concat(s.citationFaults(ruling.Citations), each(ledger.ReasonReleaseCheck, ruling.Faults), s.severeFaults(ruling))...)
 	}
 	differ := func(what string, a, b any) {
-		o.faults = append(o.faults, fmt.Sprintf("the ruling is order-dependent: %s is %v in one order and %v in the other", what, a, b))
+		o.faults = append(o.faults, because(ledger.ReasonOrderDependent, "the ruling is order-dependent: %s is %v in one order and %v in the other", what, a, b))
 	}
 	switch o.wavers = true; {
 	case len(second.Lacking) > 0:
@@ -99,17 +98,17 @@ func (s *state) opinionOf(first, second ledger.Ruling) opinion {
 }
 
 // severeFaults lists the severe issues that a ruling upholds and leaves open, or passes over.
-func (s *state) severeFaults(ruling ledger.Ruling) []string {
-	var faults []string
+func (s *state) severeFaults(ruling ledger.Ruling) []reason {
+	var faults []reason
 	for _, issue := range s.Issues {
 		if issue.Severity != ledger.High || !issue.Standing() {
 			continue
 		}
 		switch i := slices.IndexFunc(ruling.Issues, func(r ledger.IssueRuling) bool { return r.Issue == issue.ID }); {
 		case i < 0:
-			faults = append(faults, "the judge did not rule on the severe "+issue.ID)
+			faults = append(faults, because(ledger.ReasonSevereIssue, "the judge did not rule on the severe %s", issue.ID))
 		case ruling.Issues[i].Upheld && !ruling.Issues[i].Addressed:
-			faults = append(faults, "the severe "+issue.ID+" is upheld, and the decision leaves it open")
+			faults = append(faults, because(ledger.ReasonSevereIssue, "the severe %s is upheld, and the decision leaves it open", issue.ID))
 		}
 	}
 	return faults

@@ -34,13 +34,13 @@ func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledge
 }
 
 // shadowFinding is the reason that a decided shadow carries.
-func (s *state) shadowFinding() []string {
+func (s *state) shadowFinding() []reason {
 	if s.Shadows == nil {
 		return nil
 	}
 	released := choiceOf(s.Shadows.Outcome, s.Shadows.Outputs)
 	if released == choiceOf(s.Verdict.Outcome, s.Verdict.Outputs) {
-		return []string{"agrees with the released verdict"}
+		return []reason{{ledger.ReasonShadowAgrees, "agrees with the released verdict"}}
 	}
-	return []string{"differs from the released verdict, " + released}
+	return []reason{{ledger.ReasonShadowDiffers, "differs from the released verdict, " + released}}
 }

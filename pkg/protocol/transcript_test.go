@@ -257,6 +257,9 @@ func (p *player) describe(r ledger.Record) {
 		result := r.Result(nil)
 		p.say("%s after %d calls: outcome %q, total %v, missing %q, reasons %q",
 			result.Status, result.Usage.Calls, result.Outcome, result.Total, result.Missing, result.Reasons)
+		if l.ReasonCodes != nil {
+			p.say("codes: %s", result.ReasonCodes)
+		}
 		if v := l.Verdict; v != nil && (v.Votes != nil || v.Assessment != nil || v.Turns != nil) {
 			more, _ := json.Marshal(ledger.Verdict{Votes: v.Votes, Assessment: v.Assessment, Turns: v.Turns})
 			p.say("%s", more)

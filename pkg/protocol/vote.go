@@ -63,23 +63,24 @@ func (s *state) countBallots() {
 			tied = true
 		}
 	}
+	noWinner := because(ledger.ReasonDivided, "the vote has no winner: %s", tally(votes))
 	if lead < 0 || tied {
-		s.release(ledger.Verdict{}, []string{"the vote has no winner: " + tally(votes)})
+		s.release(ledger.Verdict{}, []reason{noWinner})
 		return
 	}
 	verdict := verdictOf(s.Ballots[lead])
 	verdict.Votes = &ledger.Votes{For: counts[votes[lead]], Of: len(votes)}
 	faults := uncountable(verdict)
 	if counts[votesSpoiled] >= verdict.Votes.For {
-		faults = append(faults, "the vote has no winner: "+tally(votes))
+		faults = append(faults, noWinner)
 	}
 	s.release(verdict, faults)
 }
 
 // uncountable faults a count of answers that agree only because they have nothing to compare.
-func uncountable(verdict ledger.Verdict) []string {
+func uncountable(verdict ledger.Verdict) []reason {
 	if verdict.Outcome != "" || len(verdict.Outputs) > 0 {
 		return nil
 	}
-	return []string{"an open question has no outcomes to count"}
+	return []reason{{ledger.ReasonDivided, "an open question has no outcomes to count"}}
 }

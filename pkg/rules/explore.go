@@ -45,6 +45,8 @@ type ending struct {
 	outputs map[string]any
 	then    string
 	hold    string
+	// broken says that the hold is for a condition which cannot be evaluated.
+	broken bool
 	// unknown is set in place of the outputs that could not be computed yet.
 	unknown string
 }
@@ -128,7 +130,7 @@ func (x *exploration) from(i int, w way, variables map[string]any) {
 		switch {
 		case errors.Is(err, errForked):
 		case err != nil:
-			x.end(w, ending{rule: i + 1, hold: fmt.Sprintf("rule %d cannot be applied: %v", i+1, err)})
+			x.end(w, ending{rule: i + 1, broken: true, hold: fmt.Sprintf("rule %d cannot be applied: %v", i+1, err)})
 		case lacks != nil:
 			name := fmt.Sprint("rule ", i+1)
 			x.conclude(i, w.via(fork{name, "true", lacks}, 0.5), variables)
@@ -138,7 +140,7 @@ func (x *exploration) from(i int, w way, variables map[string]any) {
 		case value == types.True:
 			x.conclude(i, w, variables)
 		default:
-			x.end(w, ending{rule: i + 1, hold: fmt.Sprintf("rule %d cannot be applied: it gives neither true nor false", i+1)})
+			x.end(w, ending{rule: i + 1, broken: true, hold: fmt.Sprintf("rule %d cannot be applied: it gives neither true nor false", i+1)})
 		}
 		return
 	}

@@ -71,7 +71,7 @@ func (p *Program) lintReach() (warnings []Warning) {
 	complete := len(ways) < mostLintWays
 	for i, r := range p.rules {
 		reached := slices.ContainsFunc(ways, func(w way) bool { return w.rule == i+1 })
-		if !reached && complete && !slices.ContainsFunc(ways, func(w way) bool { return w.rule <= i && strings.Contains(w.hold, "cannot be applied") }) {
+		if !reached && complete && !slices.ContainsFunc(ways, func(w way) bool { return w.rule <= i && w.broken }) {
 			warnings = append(warnings, Warning{Text: r.title(i+1) + " can never hold: its condition is false, or an earlier rule holds, on every value tried", Rule: i + 1})
 		}
 	}

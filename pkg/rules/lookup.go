@@ -37,7 +37,7 @@ func (l lookup) Get(index ref.Val) ref.Val {
 		if cell, found := l.at.cells[keyOf(wanted)]; found {
 			return gate.Variable(cell)
 		}
-		return types.NewErr("table %s has no %v in the row for %s", l.name, wanted, strings.Join(l.given, ", "))
+		return gate.NotThere("table %s has no %v in the row for %s", l.name, wanted, strings.Join(l.given, ", "))
 	}
 	column := l.Keys[len(l.given)]
 	l.given = append(slices.Clip(l.given), fmt.Sprintf("%s %s", column, words.Clip(fmt.Sprint(wanted), 60)))
@@ -61,7 +61,7 @@ func (l lookup) Get(index ref.Val) ref.Val {
 		}
 	}
 	if l.at = l.at.next[keyOf(wanted)]; l.at == nil {
-		return types.NewErr("table %s has no row for %s", l.name, strings.Join(l.given, ", "))
+		return gate.NotThere("table %s has no row for %s", l.name, strings.Join(l.given, ", "))
 	}
 	return l
 }

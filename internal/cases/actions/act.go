@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/pkg/client"
@@ -14,41 +12,6 @@ import (
 
 // maxReasonBytes is the bound that a review has too.
 const maxReasonBytes = 16 << 10
-
-// rejections ties the wording of the protocol's refusals to the field that they are about.
-var rejections = []struct {
-	wording *regexp.Regexp
-	field   string
-}{
-	{regexp.MustCompile(`^a find, and only| is not a finding`), "findings"},
-	{regexp.MustCompile(`^the output ([^: ]+)[: ]`), "outputs.$1"},
-	{regexp.MustCompile(`has no output "([^"]+)"`), "outputs.$1"},
-	{regexp.MustCompile(`^the outcome must be`), "outcome"},
-	{regexp.MustCompile(`^this case has no declared outcomes`), "decision"},
-	{regexp.MustCompile(`^the citation of|is part of the debate`), "citations"},
-	{regexp.MustCompile(`no proposed verdict|cannot be upheld|^a review's action|^only an |not held under rules`), "action"},
-	{regexp.MustCompile(`^say what information is missing`), "missing"},
-	{regexp.MustCompile(`and a reason$`), "reason"},
-	{regexp.MustCompile(`evidence items?\b`), "evidence"},
-	{regexp.MustCompile(`^(id|supersedes) `), "$1"},
-	{regexp.MustCompile(`\b(question|outcomes)\b`), "$1"},
-}
-
-func fieldOf(rejection error) string {
-	for _, known := range rejections {
-		if match := known.wording.FindStringSubmatchIndex(rejection.Error()); match != nil {
-			return string(known.wording.ExpandString(nil, known.field, rejection.Error(), match))
-		}
-	}
-	return ""
-}
-
-func located(result ledger.Result, err error) (ledger.Result, error) {
-	if errors.Is(err, client.ErrRejected) {
-		err = Invalid(fieldOf(err), err.Error())
-	}
-	return result, err
-}
 
 func checkAct(act ledger.Act) error {
 	if len(act.Reason) > maxReasonBytes {
@@ -72,7 +35,7 @@ func (c *Service) Amend(ctx context.Context, ref ledger.Ref, amendment ledger.Am
 	if err := checkAct(act); err != nil {
 		return ledger.Result{}, err
 	}
-	return located(c.client.In(ref.Namespace).Amend(ctx, ref.Playbook, ref.ID, amendment, act))
+	return c.client.In(ref.Namespace).Amend(ctx, ref.Playbook, ref.ID, amendment, act)
 }
 
 // Cancel ends a case that has no verdict, unless someone else has claimed it.
@@ -101,13 +64,7 @@ func (c *Service) Review(ctx context.Context, ref ledger.Ref, resolution ledger.
 		return ledger.Result{}, err
 	}
 	return c.asReviewer(ctx, ref, resolution.By, func() (ledger.Result, error) {
-		result, err := c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution)
-		for name := range resolution.Findings {
-			if errors.Is(err, client.ErrRejected) && strings.HasPrefix(err.Error(), name+": ") {
-				return result, Invalid("findings."+name, err.Error())
-			}
-		}
-		return located(result, err)
+		return c.client.In(ref.Namespace).Review(ctx, ref.Playbook, ref.ID, resolution)
 	})
 }
 

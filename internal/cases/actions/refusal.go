@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // Refusal is an error as a caller is told it.
@@ -44,15 +44,19 @@ func (c *Service) Explain(err error) *Refusal {
 	if claimed, ok := errors.AsType[bus.Claimed](err); ok {
 		return refuse(http.StatusConflict, "", "%s", claimed)
 	}
+	field, message := "", err.Error()
+	if invalid, ok := errors.AsType[*ledger.FieldError](err); ok {
+		field, message = invalid.Field, invalid.Error()
+	}
 	switch {
 	case errors.Is(err, client.ErrNotFound):
 		return refuse(http.StatusNotFound, "", "there is no such case")
 	case errors.Is(err, client.ErrConflict):
-		return refuse(http.StatusConflict, "id", "%s", strings.TrimPrefix(err.Error(), "conflict: "))
+		return refuse(http.StatusConflict, field, "%s", message)
 	case errors.Is(err, client.ErrWrongStatus):
 		return refuse(http.StatusConflict, "", "%s", err)
 	case errors.Is(err, client.ErrRejected):
-		return Invalid("", err.Error())
+		return Invalid(field, err.Error())
 	case errors.Is(err, client.ErrFull):
 		return refuse(http.StatusServiceUnavailable, "", "the store is full: cases are admitted again once there is room")
 	case !errors.Is(err, context.Canceled):

@@ -3,13 +3,11 @@ package actions
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"unicode/utf8"
 
-	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -61,8 +59,5 @@ func (c *Service) Submit(ctx context.Context, submitted ledger.Case) (ledger.Ref
 	}
 	submitted.Playbook = book.Name
 	_, err = c.client.Submit(ctx, submitted)
-	if errors.Is(err, client.ErrRejected) && !errors.Is(err, client.ErrConflict) {
-		err = Invalid(fieldOf(err), err.Error())
-	}
 	return ledger.Ref{Namespace: ledger.Live, Playbook: book.Name, ID: submitted.ID}, err
 }

@@ -56,17 +56,19 @@ func stored(t *testing.T) []byte {
 	return data
 }
 
-func TestFormat1VerifiesWithoutAReplay(t *testing.T) {
-	data, err := os.ReadFile("testdata/format1.json")
-	if err != nil {
-		t.Fatal(err)
+func TestEarlierExportsVerifyWithoutAReplay(t *testing.T) {
+	for _, name := range []string{"testdata/format1.json", "testdata/revision1.json"} {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if report := verify.Verify(parse(t, data), verify.Trusted{}); !report.Verified || report.Replayed || report.Citations == 0 || report.Result.Outcome != "deny" {
+			t.Errorf("%s: got %+v", name, report)
+		}
+		file := parse(t, data)
+		file.Records[3] = bytes.Replace(file.Records[3], []byte("Simulated"), []byte("Stimulated"), 1)
+		wantFinding(t, "an edit", verify.Verify(file, verify.Trusted{}), 3, "it has been edited")
 	}
-	if report := verify.Verify(parse(t, data), verify.Trusted{}); !report.Verified || report.Replayed || report.Citations == 0 || report.Result.Outcome != "deny" {
-		t.Errorf("got %+v", report)
-	}
-	file := parse(t, data)
-	file.Records[3] = bytes.Replace(file.Records[3], []byte("Simulated"), []byte("Stimulated"), 1)
-	wantFinding(t, "an edit", verify.Verify(file, verify.Trusted{}), 3, "it has been edited")
 
 	file, steps := forge(t, func(r *ledger.Record) {
 		if r.Revision = 0; r.Turn.Ruling != nil {

@@ -28,7 +28,7 @@ var helpers = template.FuncMap{
 	"comma":   func(n int) string { return humanize.Comma(int64(n)) },
 	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 	"seconds": func(ms int64) string { return fmt.Sprintf("%.1f s", float64(ms)/1000) },
-	"title":   titleOf, "rulingTitle": rulingTitle, "finding": findingOf, "worded": worded, "reasons": reasons,
+	"title":   titleOf, "rulingTitle": rulingTitle, "finding": findingOf, "worded": gate.Worded, "reasons": reasons,
 	"condition": gate.Words, "answers": actions.Answers, "quotes": quotesOf, "who": whoFound, "sureness": sureness,
 	"inc": func(n int) int { return n + 1 },
 }
@@ -37,20 +37,10 @@ func statusName(status ledger.Status) string {
 	return cmp.Or(map[ledger.Status]string{ledger.NeedsReview: "Held", ledger.NeedsInfo: "Blocked"}[status], capital(string(status)))
 }
 
-// worded puts in plain words the conditions with which the gate ends a message about a missing field.
-func worded(reason string) string {
-	const lead = "; it is needed when "
-	parts := strings.Split(reason, lead)
-	for i := 1; i < len(parts); i++ {
-		parts[i] = gate.Words(parts[i])
-	}
-	return strings.Join(parts, lead)
-}
-
 func reasons(all []string) string {
 	texts := make([]string, len(all))
 	for i, reason := range all {
-		texts[i] = worded(reason)
+		texts[i] = gate.Worded(reason)
 	}
 	return strings.Join(texts, "; ")
 }

@@ -25,16 +25,17 @@ type Row struct {
 	Team            string        `json:"team,omitempty"`
 	Status          ledger.Status `json:"status"`
 	// Outcome is set only when the case is decided.
-	Outcome    string         `json:"outcome,omitempty"`
-	Supersedes string         `json:"supersedes,omitempty"`
-	Route      string         `json:"route,omitempty"`
-	Risk       ledger.Level   `json:"risk,omitempty"`
-	Submitted  time.Time      `json:"submitted"`
-	At         time.Time      `json:"at"`
-	Missing    []string       `json:"missing"`
-	Reasons    []string       `json:"reasons"`
-	Metadata   map[string]any `json:"metadata,omitempty"`
-	Usage      ledger.Usage   `json:"usage"`
+	Outcome     string              `json:"outcome,omitempty"`
+	Supersedes  string              `json:"supersedes,omitempty"`
+	Route       string              `json:"route,omitempty"`
+	Risk        ledger.Level        `json:"risk,omitempty"`
+	Submitted   time.Time           `json:"submitted"`
+	At          time.Time           `json:"at"`
+	Missing     []string            `json:"missing"`
+	Reasons     []string            `json:"reasons"`
+	ReasonCodes []ledger.ReasonCode `json:"reason_codes,omitempty"`
+	Metadata    map[string]any      `json:"metadata,omitempty"`
+	Usage       ledger.Usage        `json:"usage"`
 	// Retryable is true when the case has stopped at steps that a retry would queue again.
 	Retryable bool `json:"retryable"`
 	Archived  bool `json:"archived"`

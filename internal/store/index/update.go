@@ -32,7 +32,7 @@ func updateOf(change bus.Change) (update, error) {
 	u := update{stream: change.Stream, seq: change.Seq, key: change.Key, namespace: change.Namespace, retired: l.Retired, row: Row{
 		ID: result.ID, Playbook: result.Playbook, Namespace: result.Namespace, PlaybookVersion: result.PlaybookVersion,
 		Team: result.Team, Status: result.Status, Outcome: result.Outcome, Route: result.Route, Submitted: l.Submitted, At: result.At,
-		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, Usage: result.Usage,
+		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, ReasonCodes: result.ReasonCodes, Usage: result.Usage,
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
 	if l.Risk != nil {
