@@ -122,7 +122,7 @@ func TestAskedWaits(t *testing.T) {
 	} {
 		m := newMock(t, handler)
 		_, err := quickClient().Ask(t.Context(), question(m.config()))
-		if got := failure(t, err, Unavailable); (got.Wait-want).Abs() > 3*time.Second || got.Permanent || len(m.seen()) != 1 {
+		if got := failure(t, err, Unavailable); (got.Wait-want).Abs() > 3*time.Second || got.Permanent || got.Throttled != (want < time.Minute) || len(m.seen()) != 1 {
 			t.Errorf("got %+v after %d requests, want a wait of %s after one", got, len(m.seen()), want)
 		}
 	}

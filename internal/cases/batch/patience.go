@@ -2,7 +2,6 @@ package batch
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,15 +36,11 @@ func (p *Patience) Note(usage ledger.Usage, outage *model.Error, now time.Time) 
 	switch longest := ThrottleFactor * p.Limit; {
 	case outage.Permanent:
 		return outage
-	case !throttled(outage) && waited > p.Limit:
+	case !outage.Throttled && waited > p.Limit:
 		return fmt.Errorf("%w\nNo answer for %s, which is over --patience", outage, waited.Round(time.Second))
-	case throttled(outage) && waited+outage.Wait > longest:
+	case outage.Throttled && waited+outage.Wait > longest:
 		return fmt.Errorf("%w\nThe next try is in %s, and a throttle may last %s (%d times --patience). Lower --concurrency, or set --model-requests-per-minute",
 			outage, outage.Wait.Round(time.Second), longest, ThrottleFactor)
 	}
 	return nil
-}
-
-func throttled(outage *model.Error) bool {
-	return strings.HasPrefix(outage.Cause, "the provider is throttling")
 }

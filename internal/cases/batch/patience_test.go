@@ -9,7 +9,7 @@ import (
 )
 
 func TestPatience(t *testing.T) {
-	const second, throttling = time.Second, "the provider is throttling requests (HTTP 429)"
+	const second = time.Second
 	now := time.Now()
 	for name, tc := range map[string]struct {
 		outage model.Error
@@ -23,8 +23,8 @@ func TestPatience(t *testing.T) {
 		"a long one amid other answers":   {lasted: time.Hour, answered: 19 * second},
 		"a long one after the last":       {lasted: time.Hour, answered: 21 * second, ends: true},
 		"a refused key":                   {outage: model.Error{Permanent: true}, answered: second, ends: true},
-		"a throttle of a few minutes":     {outage: model.Error{Cause: throttling, Wait: time.Minute}, lasted: 3 * time.Minute},
-		"a throttle that will outlast it": {outage: model.Error{Cause: throttling, Wait: 3 * time.Minute}, lasted: 3 * time.Minute, ends: true},
+		"a throttle of a few minutes":     {outage: model.Error{Throttled: true, Wait: time.Minute}, lasted: 3 * time.Minute},
+		"a throttle that will outlast it": {outage: model.Error{Throttled: true, Wait: 3 * time.Minute}, lasted: 3 * time.Minute, ends: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := Patience{Limit: 20 * second}
