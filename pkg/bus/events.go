@@ -5,20 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/retry"
 )
 
 // noPlaybook stands in the subject of a rejection that names no usable playbook.
 const noPlaybook = "_"
-
-var playbookToken = regexp.MustCompile(`^[a-z0-9_-]{1,200}$`)
 
 // eventFilter matches an event and the marker of its erasure, so that either one makes it write-once.
 func eventFilter(tail string) string { return "gavel.*." + tail }
@@ -87,7 +85,7 @@ func (b *Bus) Published(ctx context.Context, entry Entry, event ledger.EventType
 
 // Reject publishes the event for a submission that was not accepted, once for each attempt.
 func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt string) error {
-	if !playbookToken.MatchString(rejection.Playbook) {
+	if !words.IsSubjectToken(rejection.Playbook) {
 		rejection.Playbook = noPlaybook
 	}
 	body, err := json.Marshal(rejection)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"strings"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 const (
@@ -69,7 +71,7 @@ func (b *Bus) ActiveRevision(ctx context.Context) (uint64, error) {
 
 // ActivePlaybook returns the active version of one playbook.
 func (b *Bus) ActivePlaybook(ctx context.Context, name string) (string, error) {
-	if !playbookToken.MatchString(name) {
+	if !words.IsSubjectToken(name) {
 		return "", ErrNotFound
 	}
 	version, _, err := b.readFromLeader(ctx, stateBucket, activePrefix+name)

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/retry"
 )
@@ -41,7 +42,7 @@ type Subscription struct {
 func (s Subscription) filters() ([]string, error) {
 	playbook, types := "*", s.Types
 	if s.Playbook != "" {
-		if playbook = s.Playbook; !playbookToken.MatchString(playbook) {
+		if playbook = s.Playbook; !words.IsSubjectToken(playbook) {
 			return nil, errors.New("a playbook's name has only a-z, 0-9, _ and -")
 		}
 	}

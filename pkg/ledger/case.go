@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/internal/text/words"
 )
 
@@ -159,11 +160,11 @@ func (c Case) Validate() error {
 	if nestedBeyond(c.Facts, MaxDepth) || nestedBeyond(c.Metadata, MaxDepth) || nestedBeyond(c.Expected, MaxDepth) {
 		return errTooDeep
 	}
-	if written, _ := marshal(c.Written); len(written) > maxWrittenBytes { // It holds only text.
+	if written, _ := exactjson.Marshal(c.Written); len(written) > maxWrittenBytes { // It holds only text.
 		return errors.New("the facts have too many keys to keep in order: give the largest objects as lists or as evidence")
 	}
 	c.Written = Written{}
-	encoded, err := marshal(c)
+	encoded, err := exactjson.Marshal(c)
 	if err != nil {
 		return fmt.Errorf("the case cannot be written as JSON: %w", err)
 	}
@@ -240,6 +241,6 @@ func SplitList(text string) (labels []string) {
 // and whether or not it names its playbook.
 func (c Case) Fingerprint() (string, error) {
 	c.Playbook, c.Written = "", Written{}
-	encoded, err := marshal(c)
+	encoded, err := exactjson.Marshal(c)
 	return Hash(encoded), err
 }

@@ -1,16 +1,16 @@
 package ledger
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
 )
 
 // Format is the version of the records of the cases that this release opens. A case keeps that of its record 0.
@@ -117,14 +117,12 @@ func (r Record) HasEffects() bool {
 }
 
 // Encode returns the bytes to store.
-func (r Record) Encode() ([]byte, error) { return marshal(r) }
+func (r Record) Encode() ([]byte, error) { return exactjson.Marshal(r) }
 
 // DecodeRecord reads stored bytes. It refuses a format from a later release.
 func DecodeRecord(data []byte) (Record, error) {
 	var r Record
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err := decoder.Decode(&r)
+	err := exactjson.Decode(data, &r)
 	return r.checked(data, err)
 }
 
@@ -155,13 +153,4 @@ func (r Record) checked(data []byte, err error) (Record, error) {
 func Hash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-// marshal leaves <, > and & alone: escaping them could make a case six times as large.
-func marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
 )
 
 // Result is a case as its submitter sees it.
@@ -96,7 +98,7 @@ func Rejection(c Case, cause error, at time.Time) Result {
 		result.ID = c.ID
 	}
 	// Metadata is how a producer finds its own row, but it may be what broke the size limit.
-	if encoded, err := marshal(c.Metadata); err == nil && len(encoded) <= MaxCaseBytes/8 {
+	if encoded, err := exactjson.Marshal(c.Metadata); err == nil && len(encoded) <= MaxCaseBytes/8 {
 		result.Metadata = c.Metadata
 	}
 	return result
@@ -136,9 +138,9 @@ type Stopped struct {
 // EventBody returns the JSON body of one of the record's events.
 func (r Record) EventBody(event EventType, metadata map[string]any) ([]byte, error) {
 	if event != EventStop {
-		return marshal(r.Result(metadata))
+		return exactjson.Marshal(r.Result(metadata))
 	}
-	return marshal(Stopped{
+	return exactjson.Marshal(Stopped{
 		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: r.Ledger.Team,
 		Stop: *r.Ledger.Stop, Metadata: metadata, At: r.At, Usage: r.Ledger.Usage,
 	})

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
 )
 
 func TestAKeyGivenTwiceRejectsTheCase(t *testing.T) {
@@ -27,7 +29,7 @@ func TestOrderSurvivesStorageAndIsNoContent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sent, _ := marshal(record.Case)
+	sent, _ := exactjson.Marshal(record.Case)
 	if c, err = ParseCase(sent); err != nil {
 		t.Fatal(err)
 	}

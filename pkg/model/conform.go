@@ -25,7 +25,7 @@ const (
 
 // conform checks valid JSON against a schema and rewrites it in one spelling: declared order,
 // declared enum values and no unknown properties. Errors never quote the reply, as they go back
-// to the model.
+// to the model. A schema validator quotes it, and cannot do the rewriting.
 func conform(data []byte, schema *jsonschema.Schema) (json.RawMessage, error) {
 	value, err := decodeValue(fastjson.NewTokenizer(data))
 	if err != nil {

@@ -23,7 +23,8 @@ var (
 
 // decode sets target from a node, by the json tags of its type. It notes each
 // key's line, and leaves alone what the YAML leaves out. No message repeats a
-// value, since a misplaced one may be a secret.
+// value, since a misplaced one may be a secret. The YAML library's own decoder will
+// not do: it reads the text 3.10 as 3.1 and the whole number 2.7 as 2, and stops at the first fault.
 func (s *source) decode(n *node, target reflect.Value, path keyPath) {
 	if n.kind == nullNode {
 		return

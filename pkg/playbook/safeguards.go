@@ -41,7 +41,7 @@ func (s *source) checkNames(key string, names []string, most int) {
 		s.fail(keyPath{key}, "there are %d; the limit is %d", len(names), most)
 	}
 	for _, name := range names {
-		if !validName.MatchString(name) {
+		if !words.IsName(name) {
 			s.fail(keyPath{key, name}, "use up to 64 of a-z, 0-9, _ and -")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -14,7 +15,7 @@ func (s *source) compileTeam(p *Playbook) {
 		return
 	}
 	var err error
-	if p.team, err = p.checker.CompileText(p.Team); err != nil && validName.MatchString(p.Team) {
+	if p.team, err = p.checker.CompileText(p.Team); err != nil && words.IsName(p.Team) {
 		s.fail(keyPath{"team"}, `%v; a team's own name goes in two pairs of quotes, as in team: '"%s"'`, err, p.Team)
 		return
 	}

@@ -3,7 +3,6 @@ package playbook
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +15,6 @@ import (
 var (
 	// modelRoles are the roles that call a model, and so take settings.
 	modelRoles = []ledger.Role{ledger.Prefilter, ledger.Blue, ledger.Red, ledger.Facts, ledger.Judge}
-	validName  = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
 )
 
 // validate checks what a playbook and its bundle must both satisfy, and compiles the gate.
@@ -26,7 +24,7 @@ func (s *source) validate(p *Playbook) {
 		s.fail(keyPath{"name"}, "a playbook needs a name, such as name: refunds")
 	case p.Name == "_":
 		s.fail(keyPath{"name"}, "_ is reserved for submissions that name no playbook")
-	case !validName.MatchString(p.Name):
+	case !words.IsName(p.Name):
 		s.fail(keyPath{"name"}, "use up to 64 of a-z, 0-9, _ and -")
 	}
 	s.checkChoices(p)

@@ -30,8 +30,8 @@ type Table struct {
 const (
 	upTo = "up_to"
 	from = "from"
-	// MaxRows bounds a table.
-	MaxRows = 20_000
+	// maxRows bounds a table.
+	maxRows = 20_000
 )
 
 // ReadRows reads a table's file. Its header is the first line that names all the keys, whatever parts its cells.
@@ -85,8 +85,8 @@ func readRows(reader *csv.Reader, header []string) (rows []map[string]string, _ 
 		if len(row) > 0 {
 			rows = append(rows, row)
 		}
-		if len(rows) > MaxRows {
-			return nil, fmt.Errorf("the table has over %d rows", MaxRows)
+		if len(rows) > maxRows {
+			return nil, fmt.Errorf("the table has over %d rows", maxRows)
 		}
 	}
 }

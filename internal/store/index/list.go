@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
 
+	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -144,9 +144,7 @@ func scanRow(rows *sql.Rows) (Row, error) {
 		return Row{}, err
 	}
 	var row Row
-	decoder := json.NewDecoder(strings.NewReader(metadata))
-	decoder.UseNumber()
-	if json.Unmarshal(summary, &row) != nil || decoder.Decode(&row.Metadata) != nil {
+	if json.Unmarshal(summary, &row) != nil || exactjson.Decode(metadata, &row.Metadata) != nil {
 		return Row{}, errUnreadable
 	}
 	return row, nil
