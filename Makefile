@@ -10,7 +10,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-tutorial lint generate chaos bench
+.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-tutorial check-kafka lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -51,6 +51,9 @@ check-console: build ## Lint the console's scripts, and test it in Chromium
 
 check-tutorial: build ## Run the commands of the tutorial, and check what it and the README show
 	scripts/check-tutorial.sh
+
+check-kafka: build ## Run the Kafka recipe against a real broker. It needs Java 17 and Maven
+	scripts/check-kafka.sh
 
 lint: $(filter bin/%,$(GOLANGCI_LINT)) ## Run go vet and golangci-lint, and ruff and mypy on the benchmarks' and the reader's scripts
 	$(STATIC) go vet ./...
