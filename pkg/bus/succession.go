@@ -79,29 +79,43 @@ func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, er
 
 // OpenSuccessor is Open for a case that supersedes another. It returns ErrSuperseded if that has a successor.
 func (b *Bus) OpenSuccessor(ctx context.Context, first ledger.Record) error {
-	if err := b.claimSuccession(ctx, supersededKey(first), first.Key()); err != nil {
+	if err := b.claimSuccession(ctx, supersededKey(first), Entry{Record: first, Key: first.Key()}); err != nil {
 		return err
 	}
 	// After a crash here the pointer names no case, and its lease runs out.
 	return b.Open(ctx, first.Key(), first)
 }
 
-func (b *Bus) claimSuccession(ctx context.Context, superseded, successor string) error {
+func (b *Bus) claimSuccession(ctx context.Context, superseded string, successor Entry) error {
 	s, revision, err := b.succession(ctx, superseded)
 	if err != nil {
 		return err
 	}
-	if s.Key != "" && s.Key != successor {
+	if s.Key != "" && s.Key != successor.Key {
 		switch rival, err := b.Head(ctx, s.Key); {
 		case errors.Is(err, ErrNotFound) && time.Since(s.At) < openingLease:
 			return errRivalOpening
-		case err != nil && !errors.Is(err, ErrNotFound):
+		case errors.Is(err, ErrNotFound):
+			// The rival may be stalled and not dead. Its write must fail when it comes, or the verdict would have two successors.
+			if _, err := b.Append(ctx, s.Key, 0, fence(successor.Record)); err != nil {
+				return err
+			}
+		case err != nil:
 			return err
 		case supersededKey(rival.Record) == superseded:
 			return ErrSuperseded
 		}
 	}
-	return b.point(ctx, superseded, successor, revision)
+	return b.point(ctx, superseded, successor.Key, revision)
+}
+
+// fence is a tombstone for a case of the same playbook as like, which was never stored.
+func fence(like ledger.Record) ledger.Record {
+	return ledger.Record{
+		Format: like.Format, Revision: like.Revision, Engine: like.Engine, At: time.Now().UTC(), PlaybookVersion: like.PlaybookVersion,
+		Ref:  ledger.Ref{Namespace: like.Namespace, Playbook: like.Playbook},
+		Turn: ledger.Turn{Task: ledger.Task{Step: ledger.StepErase}}, Ledger: ledger.Ledger{Status: ledger.Erased},
+	}
 }
 
 // findSuccessions reads the pointers from the log of a store that was restored, or written before there were any.
@@ -114,7 +128,7 @@ func (b *Bus) findSuccessions(ctx context.Context) error {
 		if superseded == "" {
 			return nil
 		}
-		if err := b.claimSuccession(ctx, superseded, change.Key); !errors.Is(err, ErrSuperseded) {
+		if err := b.claimSuccession(ctx, superseded, change.Entry); !errors.Is(err, ErrSuperseded) {
 			return err
 		}
 		return nil
