@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -41,6 +42,8 @@ func (s *Console) actOnCase(v *visit) error {
 	}
 	if err != nil {
 		v.Refusal = s.actions.Explain(err)
+	} else if !s.actions.May(v.Context(), auth.Viewer, ref) {
+		return v.goTo("/cases?moved=1")
 	} else if !carriesText {
 		return v.goTo(v.URL.RequestURI())
 	}
