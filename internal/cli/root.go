@@ -33,7 +33,7 @@ func rootCommand(a *app) *cobra.Command {
 		Short: "Decide cases by rules, findings and a checked debate between models",
 		Long: "Gavel decides cases: models answer narrow questions, code applies the policy, and what is in doubt is debated.\n\n" +
 			"Every flag has a variable: --model-url is GAVEL_MODEL_URL.\n" +
-			"Exit status: 0, or 1 if a case failed or was rejected, or 2 for usage or set-up.",
+			"Exit status: 0, or 1 if a case failed or was rejected, or 2 for usage or set-up, or 3 if --fail-on stopped a case.",
 		Example: "  gavel decide examples/refunds/demo.jsonl --playbook examples/refunds/playbook.yaml\n  gavel show r-1001",
 		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

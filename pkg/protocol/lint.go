@@ -11,6 +11,9 @@ import (
 
 // Lint lists what is valid in a playbook and yet cannot be what its author meant.
 func Lint(book *playbook.Playbook) (warnings []string) {
+	if book.Draft {
+		warnings = append(warnings, "it is a draft, and holds every verdict until draft: true is removed")
+	}
 	paths := PathsOf(book)
 	takes := func(wanted func(ledger.Task) bool) bool { return slices.ContainsFunc(paths.Most, wanted) }
 	idle := func(key string, set, used bool) {

@@ -14,7 +14,7 @@ import (
 // A comparison starts from random inputs. From each that reaches a new pair of rules it changes one value
 // at a time, which finds the boundaries that chance would miss.
 const (
-	randomInputs = 400
+	randomInputs = 200
 	mostInputs   = 8000
 	firstDate    = "2026-01-01"
 	// hasTag and hasExhibit begin the names of the inputs that say whether a case has one.

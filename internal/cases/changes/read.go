@@ -45,7 +45,11 @@ var (
 	hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
 	headerNote = regexp.MustCompile(`^(?:(?:old|new|new file|deleted file) mode \d+|(rename|copy) (from|to) (.+))$`)
 	binaryNote = regexp.MustCompile(`^Binary files (.+) and (.+) differ$`)
-	mailStart  = regexp.MustCompile(`^From [0-9a-f]{40,64} `)
+	// emptyBlob matches the index line of a new or deleted empty file, under either of git's hashes.
+	emptyBlob = regexp.MustCompile(`^index (?:0+|e69de\w+|473a0\w+)\.\.(?:0+|e69de\w+|473a0\w+)`)
+	// longHash is cut to git's shortest, since its length varies with the command and the clone.
+	longHash  = regexp.MustCompile(`([0-9a-f]{7})[0-9a-f]+`)
+	mailStart = regexp.MustCompile(`^From [0-9a-f]{40,64} `)
 	// unshown matches the ways in which diff and git name a change without showing it.
 	unshown = regexp.MustCompile(`^(?:diff --cc |diff --combined |Only in .+: |Submodule \S+ (?:[0-9a-f]+\.\.|contains)|\* Unmerged path |Files .+ differ$)`)
 )
@@ -172,7 +176,7 @@ func (p *parser) gitHeader(f *file) error {
 			f.notes = append(f.notes, line)
 			f.added, f.deleted = f.added || strings.HasPrefix(line, "new file"), f.deleted || strings.HasPrefix(line, "deleted file")
 		case strings.HasPrefix(line, "index "):
-			f.index, changed = line, !emptyBlob.MatchString(line)
+			f.index, changed = longHash.ReplaceAllString(line, "$1"), !emptyBlob.MatchString(line)
 		case strings.HasPrefix(line, "similarity index "), strings.HasPrefix(line, "dissimilarity index "):
 		case binaryNote.MatchString(line), line == "GIT binary patch":
 			f.binary = true
@@ -188,9 +192,6 @@ func (p *parser) gitHeader(f *file) error {
 		}
 	}
 }
-
-// emptyBlob matches the index line of a new or deleted empty file, under either of git's hashes.
-var emptyBlob = regexp.MustCompile(`^index (?:0+|e69de\w+|473a0\w+)\.\.(?:0+|e69de\w+|473a0\w+)`)
 
 func (p *parser) hunks(f *file) error {
 	if f.binary || !p.atNames() {

@@ -163,11 +163,11 @@ func union(a, b []string) []string {
 	return a
 }
 
-// addFact keeps the type of a fact that is known already, except that a number may turn out to be money.
+// addFact keeps the type of a fact that is known already, except where its values could not show that it is money or a date.
 func (b *built) addFact(f fact) error {
 	field, known := b.facts[f.Name]
 	switch {
-	case known && field.Type == "number" && f.Type == "money":
+	case field.Type == "number" && f.Type == "money", field.Type == "string" && (f.Type == "money" || f.Type == "date"):
 		field.Type = f.Type
 	case known:
 	case !isPath(f.Name):

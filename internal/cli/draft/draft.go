@@ -57,6 +57,8 @@ type drafter struct {
 	groups [][]*clause
 	// room is the tokens that each of a prompt's long parts may take.
 	room int
+	// listed keeps the last list of terms by their answers, since building one compiles them all.
+	listed struct{ answers, text string }
 }
 
 // Write drafts a playbook. A cap ends the questions, and what there is by then is written. After an error the report says only what was spent.

@@ -199,7 +199,7 @@ func TestAModelSeesOnlyTheFormOfTheCases(t *testing.T) {
 	if strings.Contains(strings.ToLower(sent), "secret") {
 		t.Error(sent)
 	}
-	b.has(b.file(playbookFile), "hard:\n    claimed: {type: date}", "price: {type: money", "soft:\n    loyal:")
+	b.has(b.file(playbookFile), "hard:\n    claimed: {type: date}  # clause 1.1", "price: {type: money", "soft:\n    loyal:")
 }
 
 func TestAModelsTextStaysTextInTheYAML(t *testing.T) {
@@ -223,5 +223,24 @@ func TestAnExceptionGoesBeforeTheRuleThatItNames(t *testing.T) {
 	placedOnce := order()
 	if v.place(0, v.written(0).Rules); placedOnce != "axybz" || order() != placedOnce {
 		t.Errorf("%s, and written again %s", placedOnce, order())
+	}
+}
+
+func TestAJournalOfFormat1IsRead(t *testing.T) {
+	b := newBench(t)
+	journal, _ := os.ReadFile("testdata/format1.jsonl")
+	b.save(filepath.Join(b.Dir, journalFile), string(journal))
+	b.save(filepath.Join(b.Dir, notesFile), "notes\n")
+	f, err := openFolder(b.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.close()
+	_, err = f.mayWrite(notesFile, nil)
+	if e := f.replies["tests-1"]; err != nil || string(e.Reply) != `{"tests":[]}` || e.Usage.Calls != 1 || f.replies["rules-1"].Unusable == "" {
+		t.Error(err, f.replies)
+	}
+	if _, err := openFolder(b.Dir); err == nil {
+		t.Error("two drafts share a directory")
 	}
 }

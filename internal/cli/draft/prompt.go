@@ -77,8 +77,10 @@ func (d *drafter) question(v *version, p part, asked []*clause, faults []string)
 	case stepRules:
 		earlier, written = v.written(p.group), d.listRules("The rules that are written already:", v.rulesBut(p.group))
 	}
-	known := d.declare(others)
-	q.blocks = []string{d.decision() + quoted("The policy, for reference:", d.context()), d.listTerms(known) + written, quoted("You are asked about:", asked)}
+	if answers := compact(others.terms); answers != d.listed.answers {
+		d.listed.answers, d.listed.text = answers, d.listTerms(d.declare(others))
+	}
+	q.blocks = []string{d.decision() + quoted("The policy, for reference:", d.context()), d.listed.text + written, quoted("You are asked about:", asked)}
 	if len(faults) > 0 && v.unanswered[p] == "" {
 		q.blocks = append(q.blocks, "Your earlier reply: "+compact(earlier)+"\n"+
 			section("Code found these faults in it. Give the whole reply again, with them mended and the rest as it was:", faults[:min(len(faults), mostFaultsShown)]))

@@ -62,10 +62,10 @@ func (d *drafter) finish(first, second *built) (Report, error) {
 	if len(first.rules) == 0 {
 		r.Faults = append(r.Faults, "the draft has no rule, so it decides nothing")
 	}
-	if first.program != nil && second.program != nil && len(second.rules) > 0 {
+	if first.program != nil && second.program != nil && len(second.rules) > 0 && !d.capped {
 		var differences []rules.Difference
 		differences, r.Compared = first.program.Compare(second.program)
-		r.Questions = append(r.Questions, each(differences, questionOn)...)
+		r.Questions = append(r.Questions, each(differences, first.questionOn)...)
 	}
 	r.Questions = append(r.Questions, first.assumptions(used)...)
 	if book, err := playbook.Load(r.Playbook); err != nil {
@@ -84,7 +84,7 @@ func (d *drafter) finish(first, second *built) (Report, error) {
 	return r, d.folder.write(notesFile, []byte(r.Text()))
 }
 
-func (b *built) account(c *clause, used map[string]bool) Account {
+func (b *built) account(c *clause, used usage) Account {
 	var lost []string
 	for _, f := range b.faults {
 		if f.lost && b.names(f.clauses, c) {
@@ -99,7 +99,7 @@ func (b *built) account(c *clause, used map[string]bool) Account {
 	ruled := func(byPerson bool) bool {
 		return slices.ContainsFunc(b.rules, func(r placed) bool { return b.names(r.Clauses, c) && (r.Outcome == discretion) == byPerson })
 	}
-	inTerm := b.inTerms(c) || slices.ContainsFunc(slices.Collect(maps.Keys(b.from)), func(name string) bool { return used[name] && b.names(b.from[name], c) })
+	inTerm := b.inTerms(c) || slices.ContainsFunc(slices.Collect(maps.Keys(b.from)), func(name string) bool { return used[name] != nil && b.names(b.from[name], c) })
 	a := Account{Clause: c.id}
 	switch {
 	case c.heading:
@@ -123,7 +123,15 @@ func (b *built) account(c *clause, used map[string]bool) Account {
 	return a
 }
 
-func questionOn(d rules.Difference) string {
+func (b *built) questionOn(d rules.Difference) string {
+	// A count of days says more than the two dates behind it.
+	for name := range d.Derived {
+		for _, source := range b.gate.Language().NamesIn(b.derived[name]) {
+			if b.facts[source].Type == "date" {
+				delete(d.Example.Facts, source)
+			}
+		}
+	}
 	var given []string
 	for _, values := range []map[string]any{d.Example.Facts, d.Derived, d.Example.Findings} {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -143,12 +151,12 @@ func questionOn(d rules.Difference) string {
 }
 
 // assumptions lists what the draft takes for granted where a case is silent. Both drafts share these, so no comparison shows them.
-func (b *built) assumptions(used map[string]bool) (questions []string) {
+func (b *built) assumptions(used usage) (questions []string) {
 	for _, name := range slices.Sorted(maps.Keys(used)) {
-		if value := b.facts[name].Default; value != nil && used[name] {
+		if value := b.facts[name].Default; value != nil {
 			questions = append(questions, oneLine(fmt.Sprintf("When a case leaves out %s, is it %v?", name, value)))
 		}
-		if value := b.spec.Findings[name].Unproven; value != nil && used[name] {
+		if value := b.spec.Findings[name].Unproven; value != nil {
 			questions = append(questions, oneLine(fmt.Sprintf("When the evidence is silent on %s, is it %v?", name, value)))
 		}
 	}

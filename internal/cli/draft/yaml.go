@@ -85,31 +85,36 @@ func beside(line string, clauses []string) string {
 	return line + "  # clause " + oneLine(strings.Join(clauses, ", "))
 }
 
-// used lists the terms that the rules read, through computed values too. The others are not written.
-func (b *built) used() map[string]bool {
-	used := map[string]bool{}
-	var read func(expression string)
-	read = func(expression string) {
-		for _, name := range b.gate.Language().NamesIn(expression) {
-			if !used[name] {
-				used[name] = true
-				read(b.derived[name] + b.spec.Let[name])
+// usage has the terms that the rules read, through computed values too, each with the clauses of those rules. No other term is written.
+type usage map[string][]string
+
+func (b *built) used() usage {
+	used := usage{}
+	var read func(expression string, clauses []string)
+	read = func(expression string, clauses []string) {
+		names := b.gate.Language().NamesIn(expression)
+		for name := range b.facts {
+			if parent, _, nested := strings.Cut(name, "."); nested && slices.Contains(names, parent) || slices.Contains(names, "facts") && strings.Contains(expression, name) {
+				names = append(names, name)
 			}
 		}
-		for name := range b.facts {
-			parent, _, _ := strings.Cut(name, ".")
-			used[name] = used[name] || used[parent] || used["facts"] && strings.Contains(expression, name)
+		for _, name := range names {
+			if len(union(used[name], clauses)) == len(used[name]) {
+				continue
+			}
+			used[name] = union(used[name], clauses)
+			read(b.derived[name]+b.spec.Let[name], clauses)
+			for fact := range b.facts {
+				if strings.Contains(b.spec.Findings[name].Ask, "{"+fact+"}") {
+					used[fact] = union(used[fact], clauses)
+				}
+			}
 		}
 	}
 	for _, r := range b.spec.Rules {
-		read(r.When)
-		for _, expression := range r.Outputs {
-			read(expression)
-		}
-	}
-	for name, f := range b.spec.Findings {
-		for fact := range b.facts {
-			used[fact] = used[fact] || used[name] && strings.Contains(f.Ask, "{"+fact+"}")
+		read(r.When, r.Clause)
+		for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+			read(r.Outputs[name], r.Clause)
 		}
 	}
 	return used
@@ -140,11 +145,15 @@ func (b *built) yaml() []byte {
 	return []byte(text.String()[1:])
 }
 
-func (b *built) gateLines(used map[string]bool) []string {
+func (b *built) gateLines(used usage) []string {
 	fields := map[bool][]string{}
 	for _, name := range slices.Sorted(maps.Keys(b.facts)) {
-		if f, hard := b.facts[name], b.sample.always[name]; used[name] {
-			fields[hard] = append(fields[hard], beside(flow(name)+": "+flow(fieldPairs(f)), b.from[name]))
+		if f, hard := b.facts[name], b.sample.always[name]; used[name] != nil {
+			clauses := b.from[name]
+			if clauses == nil {
+				clauses = used[name] // It comes from the cases.
+			}
+			fields[hard] = append(fields[hard], beside(flow(name)+": "+flow(fieldPairs(f)), clauses))
 		}
 	}
 	exhibits := each(b.exhibits, func(e exhibit) string { return beside("- {id: "+flow(e.Name)+"}", e.Clauses) })
@@ -160,19 +169,19 @@ func fieldPairs(f gate.Field) []pair {
 	return pairs
 }
 
-func (b *built) computedLines(values map[string]string, used map[string]bool) (lines []string) {
+func (b *built) computedLines(values map[string]string, used usage) (lines []string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if used[name] {
+		if used[name] != nil {
 			lines = append(lines, beside(name+": "+flow(values[name]), b.from[name]))
 		}
 	}
 	return lines
 }
 
-func (b *built) findingLines(used map[string]bool) []string {
+func (b *built) findingLines(used usage) []string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(b.spec.Findings)) {
-		if f := b.spec.Findings[name]; used[name] {
+		if f := b.spec.Findings[name]; used[name] != nil {
 			lines = append(lines, block(flow(name), slices.Concat(
 				entries([]pair{{"ask", f.Ask}, {"type", f.Type}}),
 				block("values", entries(each(f.Values, func(value string) pair { return pair{value, f.Meanings[value]} }))),
@@ -202,10 +211,10 @@ func (b *built) ruleLines() []string {
 	return block("rules", lines)
 }
 
-func (b *built) testLines(used map[string]bool) []string {
+func (b *built) testLines(used usage) []string {
 	only := func(values map[string]any) map[string]any {
 		kept := maps.Clone(values)
-		maps.DeleteFunc(kept, func(name string, _ any) bool { return !used[name] })
+		maps.DeleteFunc(kept, func(name string, _ any) bool { return used[name] == nil })
 		return kept
 	}
 	return block("tests", each(b.spec.Tests, func(t rules.Test) string {

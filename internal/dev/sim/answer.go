@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,7 +19,9 @@ var (
 	// These find a source's id and text.
 	listedSource  = regexp.MustCompile(`(?m)^\[((?:policy|fact|evidence):[^\]\n]+)\] (.*(?:\n  .*)*)`)
 	listedExhibit = regexp.MustCompile(`(?m)^\[((?:fact|evidence):[^\]\n]+)\] (.*(?:\n  .*)*)`)
-	choiceLine    = regexp.MustCompile(`(?m)^([A-Z])\. (.*)$`)
+	// diffLine finds the file and number in front of a line of a diff.
+	diffLine   = regexp.MustCompile(`(?m)^(?:\[evidence:[^\]\n]+\] |  )([^\s\[][^\n:]*):(\d+) [ +(-]`)
+	choiceLine = regexp.MustCompile(`(?m)^([A-Z])\. (.*)$`)
 )
 
 // leastChoice answers a finding alike in either order of its choices.
@@ -110,6 +113,11 @@ func fill(call *Call, name string, schema *jsonschema.Schema) any {
 				path = "criterion"
 			}
 			fields[field] = fill(call, path, inner)
+		}
+		if fields["file"] != nil && fields["line"] != nil {
+			if at := diffLine.FindStringSubmatch(call.Prompt); at != nil {
+				fields["file"], fields["line"] = at[1], json.Number(at[2])
+			}
 		}
 		return fields
 	case schema.Type == "array":
