@@ -10,7 +10,11 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
+<<<<<<< Updated upstream
 .PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-tutorial check-kafka lint generate chaos bench
+=======
+.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-sign-in check-tutorial lint generate chaos bench
+>>>>>>> Stashed changes
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -48,6 +52,9 @@ check-subscribers: build ## Lint the Go, Python and TypeScript examples, run the
 
 check-console: build ## Lint the console's scripts, and test it in Chromium
 	scripts/check-console.sh
+
+check-sign-in: build ## Sign in to the console in Chromium, through a real OpenID provider from Debian
+	scripts/check-console.sh sign-in.check.js
 
 check-tutorial: build ## Run the commands of the tutorial, and check what it and the README show
 	scripts/check-tutorial.sh

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Lints and type-checks the console's scripts, and drives bin/gavel in Chromium. It needs Node.js 20,
 # and installs Chromium with apt-get if there is none. With --install it only fetches what it needs.
-# SCREENSHOTS=DIR keeps a picture of each page.
+# Other arguments name the files to run in place of *.test.js. SCREENSHOTS=DIR keeps a picture of each page.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -33,4 +33,5 @@ fi
 [[ -x $CHECKOUT/bin/gavel ]] || { echo "check-console: run make build first" >&2; exit 2; }
 node_modules/.bin/eslint .
 node_modules/.bin/tsc
-node --test --test-reporter=spec ./*.test.js
+[[ $# -gt 0 ]] || set -- ./*.test.js
+node --test --test-reporter=spec "$@"
