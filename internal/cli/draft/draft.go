@@ -217,6 +217,12 @@ func (d *drafter) sortClauses(ctx context.Context) error {
 			c.sorted = cmp.Or(reply[c.id], sorted{Kind: kindRule})
 		}
 	}
+	// Some clause must decide, so a sorting in which none does is no guide.
+	if !slices.ContainsFunc(d.clauses, (*clause).decides) {
+		for _, c := range d.worded() {
+			c.sorted = sorted{Kind: kindRule}
+		}
+	}
 	d.groups = inGroups(where(d.worded(), func(c *clause) bool { return c.Kind != background }), draftedAtOnce, groupTokens)
 	return nil
 }

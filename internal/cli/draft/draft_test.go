@@ -115,6 +115,14 @@ func TestAModelThatSaysNothingUsableLosesNoClause(t *testing.T) {
 	}
 }
 
+func TestASortingInWhichNothingDecidesIsSetAside(t *testing.T) {
+	b := newBench(t, slip{stepSort, nil, rightSort, strings.NewReplacer(`"rule"`, `"term"`, `"discretion"`, `"background"`).Replace(rightSort)})
+	b.MaxCalls = 5
+	if r := b.draft(); r.Rules != 4 {
+		t.Error(r.Text())
+	}
+}
+
 func TestWhereTheDraftsDifferTheAuthorIsAsked(t *testing.T) {
 	b := newBench(t, slip{stepRules, []int{2}, `age <= 30`, `age < 30`})
 	r := b.draft()

@@ -85,7 +85,7 @@ func beside(line string, clauses []string) string {
 	return line + "  # clause " + oneLine(strings.Join(clauses, ", "))
 }
 
-// usage has the terms that the rules read, through computed values too, each with the clauses of those rules. No other term is written.
+// usage has the terms that the rules read, through computed values too, each with the clauses of what reads it. No other term is written.
 type usage map[string][]string
 
 func (b *built) used() usage {
@@ -103,7 +103,7 @@ func (b *built) used() usage {
 				continue
 			}
 			used[name] = union(used[name], clauses)
-			read(b.derived[name]+b.spec.Let[name], clauses)
+			read(b.derived[name]+b.spec.Let[name], b.from[name])
 			for fact := range b.facts {
 				if strings.Contains(b.spec.Findings[name].Ask, "{"+fact+"}") {
 					used[fact] = union(used[fact], clauses)
