@@ -61,9 +61,9 @@ func supersededKey(record ledger.Record) string {
 	return record.Superseded().Key()
 }
 
-// SuccessorOf returns the head of the case that supersedes another and was not cancelled, or ErrNotFound.
-func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, error) {
-	s, _, err := b.succession(ctx, superseded.Key())
+// SuccessorOf returns the head of the case that supersedes the one at a key and was not cancelled, or ErrNotFound.
+func (b *Bus) SuccessorOf(ctx context.Context, superseded string) (Entry, error) {
+	s, _, err := b.succession(ctx, superseded)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -71,7 +71,7 @@ func (b *Bus) SuccessorOf(ctx context.Context, superseded ledger.Ref) (Entry, er
 		return Entry{}, ErrNotFound
 	}
 	head, err := b.Head(ctx, s.Key)
-	if err == nil && supersededKey(head.Record) != superseded.Key() {
+	if err == nil && supersededKey(head.Record) != superseded {
 		return Entry{}, ErrNotFound
 	}
 	return head, err

@@ -65,10 +65,7 @@ func (c *Client) revise(ctx context.Context, head bus.Entry, revision protocol.R
 	if err == nil && revision.Resubmitted != "" {
 		err = book.Admit(revision.After)
 	}
-	if err != nil && !errors.Is(err, ErrWrongStatus) {
-		err = rejection{err}
-	}
-	return record, err
+	return record, unlessWrongStatus(err)
 }
 
 // reviewsBelow returns what reviewers have asked or decided in a case's children, and in theirs.

@@ -30,6 +30,7 @@ type Client struct {
 	playbooks *playbooks.Store
 	namespace string
 	guard     Guard
+	submitter string
 }
 
 // Connect opens the store on a NATS server. For credentials other than a user
@@ -51,6 +52,13 @@ func New(b *bus.Bus) *Client {
 func (c *Client) In(namespace string) *Client {
 	other := *c
 	other.namespace = namespace
+	return &other
+}
+
+// As returns a client whose submissions go on record as a person's. Under limits of authority, that person cannot review them.
+func (c *Client) As(submitter string) *Client {
+	other := *c
+	other.submitter = submitter
 	return &other
 }
 

@@ -34,11 +34,11 @@ func (c *Client) result(ctx context.Context, head bus.Entry, id string) (ledger.
 	return result, err
 }
 
-// current is result with the successor's id, which a verdict that was given a moment ago does not need.
+// current is result with the case's place in its chain, which a verdict that was given a moment ago does not need.
 func (c *Client) current(ctx context.Context, head bus.Entry, id string) (ledger.Result, error) {
 	result, err := c.result(ctx, head, id)
 	if err == nil {
-		err = c.nameSuccessor(ctx, head.Record, &result)
+		err = c.place(ctx, head, &result)
 	}
 	return result, err
 }

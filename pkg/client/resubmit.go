@@ -21,7 +21,7 @@ func (c *Client) resubmit(ctx context.Context, head bus.Entry, submitted ledger.
 	}
 	body := *history[head.Ledger.Body].Case
 	record, err := c.revise(ctx, head, protocol.Revision{
-		Before: body, After: corrected(body, submitted, suppliedByHand(history)), Resubmitted: fingerprint, Act: ledger.Act{Reason: "submitted again, corrected"},
+		Before: body, After: corrected(body, submitted, suppliedByHand(history)), Resubmitted: fingerprint, Act: ledger.Act{By: c.submitter, Reason: "submitted again, corrected"},
 	})
 	if err != nil {
 		return err

@@ -32,6 +32,9 @@ type Receipt struct {
 // Submit stores a case and queues it at the gate. Submitting the same case again changes nothing.
 // Other content under the id of a blocked case amends it, and under any other is a conflict.
 func (c *Client) Submit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
+	if err := ledger.CheckPerson(c.submitter); err != nil && c.submitter != "" {
+		return Receipt{}, rejection{err}
+	}
 	if err := c.checkGuard(ctx, submitted.Playbook, submitted.ID, ledger.Record{}); err != nil {
 		return Receipt{}, err
 	}
@@ -162,7 +165,7 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 
 func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted ledger.Case) error {
 	first, err := protocol.Open(book, c.namespace, submitted, time.Now())
-	switch {
+	switch first = protocol.SubmittedBy(first, c.submitter); {
 	case err != nil:
 		return rejection{err}
 	case submitted.Supersedes != "":

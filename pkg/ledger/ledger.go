@@ -50,7 +50,10 @@ type Ledger struct {
 	// Referrals are what reviewers said at earlier hearings. While there is one, only a person can release a verdict.
 	Referrals []Referral `json:"referrals,omitempty"`
 
-	Supersedes string `json:"supersedes,omitempty"`
+	Parties []Party `json:"parties,omitempty"`
+
+	Supersedes string      `json:"supersedes,omitempty"`
+	Succession *Succession `json:"succession,omitempty"`
 	// Retired is set in the tombstone of a successor. It is the key of the case that stays superseded.
 	Retired string `json:"retired,omitempty"`
 	// Kin holds the keys of the cases that this one has opened. Erasing it erases them.
@@ -86,6 +89,12 @@ type Ledger struct {
 	// ReasonCodes has the code of each of Reasons. Records before revision 2 have none.
 	ReasonCodes []ReasonCode `json:"reason_codes,omitempty"`
 
+	Approval *Approval `json:"approval,omitempty"`
+	// Difference and Reversal are what a verdict leaves a payer to settle.
+	Difference Amounts   `json:"difference,omitempty"`
+	Reversal   *Reversal `json:"reversal,omitempty"`
+	Letter     string    `json:"letter,omitempty"`
+
 	// Models is keyed by Task.Speaker.
 	Models map[string]string `json:"models,omitempty"`
 	Usage  Usage             `json:"usage,omitzero"`
@@ -111,7 +120,7 @@ func (l Ledger) Wants(task Task) bool { return slices.Contains(l.Pending, task) 
 
 // Retryable reports whether the case has stopped at steps that a retry would queue again.
 func (l Ledger) Retryable() bool {
-	if l.Status == Running || l.Status.Final() || l.Resolution != nil {
+	if l.Status == Running || l.Status.Final() || l.Answered() {
 		return false
 	}
 	return len(l.Stalled) > 0 || l.Status == NeedsReview && len(l.Skipped) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })

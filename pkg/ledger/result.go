@@ -26,7 +26,14 @@ type Result struct {
 	Skipped      []Rung           `json:"skipped,omitempty" jsonschema:"The rungs that a held case could not take, for want of a reader or a model."`
 	Review       *Resolution      `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
 	Supersedes   string           `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
-	SupersededBy string           `json:"superseded_by,omitempty" jsonschema:"The id of the case whose verdict has replaced this one. Events do not have it."`
+	SupersededBy string           `json:"superseded_by,omitempty" jsonschema:"The id of the case that follows this one, whether or not that is decided yet. Events do not have it."`
+	FirstID      string           `json:"first_id,omitempty" jsonschema:"The id of the case that began the chain of which this is a successor."`
+	InForce      *InForce         `json:"in_force,omitempty" jsonschema:"The latest verdict in the case's chain. Events do not have it."`
+	Appeal       *Act             `json:"appeal,omitempty" jsonschema:"Who appealed, and why."`
+	Approval     *Approval        `json:"approval,omitempty" jsonschema:"Set when the verdict or leaning needs people's approval."`
+	Change       Amounts          `json:"change,omitempty" jsonschema:"Each amount of money, less that of the verdict which this one supersedes. For a first verdict it is the whole amount."`
+	Reversal     *Reversal        `json:"reversal,omitempty" jsonschema:"Takes back the superseded verdict's amounts, if they were in another currency."`
+	Letter       string           `json:"letter,omitempty" jsonschema:"The text for the customer, for a verdict or a blocked case."`
 	Route        string           `json:"route,omitempty"`
 	StopReason   string           `json:"stop_reason,omitempty"`
 	Children     []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
@@ -65,6 +72,7 @@ func (r Record) Result(metadata map[string]any) Result {
 	if r.Namespace != Live {
 		result.Namespace = r.Namespace
 	}
+	result.addCasework(l)
 	if l.Stop != nil {
 		result.StopReason = l.Stop.Reason
 	}

@@ -106,6 +106,9 @@ const (
 	StepReview Step = "review"
 	StepCancel Step = "cancel"
 	StepErase  Step = "erase"
+	// StepAppeal and StepCorrect open a successor, in place of StepSubmit.
+	StepAppeal  Step = "appeal"
+	StepCorrect Step = "correct"
 	// StepReport is word from a child case.
 	StepReport Step = "report"
 )

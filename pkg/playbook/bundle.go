@@ -21,6 +21,7 @@ type stored struct {
 	Playbook *Playbook              `json:"playbook"`
 	Clauses  []evidence.Source      `json:"clauses,omitempty"`
 	Prompts  map[ledger.Role]string `json:"prompts,omitempty"`
+	Letter   string                 `json:"letter,omitempty"`
 }
 
 // encode sorts every key, so that reordering a Go struct changes no version.
@@ -74,6 +75,7 @@ func Open(bundle []byte) (*Playbook, error) {
 	p.corpus, p.prompts = evidence.NewCorpus(contents.Clauses), contents.Prompts
 	s.validate(p)
 	s.compileRules(p)
+	s.compileLetter(p, contents.Letter)
 	if err := s.err(); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/letter"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/rules"
 	"github.com/gavel/gavel/pkg/tools"
@@ -65,6 +66,8 @@ type Playbook struct {
 	Tools   map[string]tools.Spec `json:"tools,omitempty"`
 	Jury    Jury                  `json:"jury,omitzero"`
 	Release Release               `json:"release,omitzero"`
+	// Letter names the file of the template for the customer's letter.
+	Letter string `json:"letter,omitempty"`
 	// ContextTokens bounds the sources in one prompt. Beyond it they are ranked.
 	ContextTokens int `json:"context_tokens,omitempty"`
 	// Mask lists facts (by dotted path) and "evidence.ID" items that no model may see.
@@ -84,6 +87,7 @@ type Playbook struct {
 	team    *gate.Expression
 	program *rules.Program
 	prompts map[ledger.Role]string
+	letter  *letter.Template
 	bundle  []byte
 
 	stageOrder []string

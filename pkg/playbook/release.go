@@ -30,9 +30,11 @@ type Release struct {
 	Weights map[string]float64 `json:"weights,omitempty"`
 	// Checks bind every verdict, whether a model, a rule or a person gives it.
 	Checks []Check `json:"checks,omitempty"`
+	// HoldWhen are the limits of authority.
+	HoldWhen []Limit `json:"hold_when,omitempty"`
 
-	language *gate.Language
-	compiled []*gate.Expression
+	language         *gate.Language
+	compiled, limits []*gate.Expression
 }
 
 // Check is a condition on outcome, outputs and the case's facts.
@@ -49,7 +51,7 @@ func (s *source) fillInRelease(p *Playbook) {
 }
 
 func (s *source) compileChecks(p *Playbook) {
-	if len(p.Release.Checks) == 0 || p.checker == nil {
+	if len(p.Release.Checks)+len(p.Release.HoldWhen) == 0 || p.checker == nil {
 		return
 	}
 	outcome := gate.Field{Type: "string"}
@@ -58,21 +60,33 @@ func (s *source) compileChecks(p *Playbook) {
 	}
 	language := p.checker.Language()
 	if errors.Join(language.DeclareField("outcome", outcome), language.DeclareField("outputs", gate.Field{Type: "object"})) != nil {
-		s.fail(keyPath{"release", "checks"}, "outcome and outputs mean the verdict's here: rename the fact that has such a name")
+		s.fail(keyPath{"release"}, "outcome and outputs mean the verdict's here: rename the fact that has such a name")
 		return
 	}
 	p.Release.language, p.Release.compiled = language, nil
 	for i, check := range p.Release.Checks {
-		key := keyPath{"release", "checks", strconv.Itoa(i), "check"}
-		compiled, err := language.CompileCondition(check.Check)
-		if s.failAll(key, err); err != nil {
-			continue
+		if compiled := s.compileOnVerdict(p, keyPath{"release", "checks", strconv.Itoa(i), "check"}, check.Check); compiled != nil {
+			p.Release.compiled = append(p.Release.compiled, compiled)
 		}
-		for _, name := range outputsIn(compiled) {
-			s.checkKnown(key, name, "an output", slices.Sorted(maps.Keys(p.Outputs)))
-		}
-		p.Release.compiled = append(p.Release.compiled, compiled)
 	}
+	s.compileLimits(p)
+}
+
+func (s *source) compileOnVerdict(p *Playbook, key keyPath, condition string) *gate.Expression {
+	compiled, err := p.Release.language.CompileCondition(condition)
+	if s.failAll(key, err); err != nil {
+		return nil
+	}
+	for _, name := range outputsIn(compiled) {
+		s.checkKnown(key, name, "an output", slices.Sorted(maps.Keys(p.Outputs)))
+	}
+	return compiled
+}
+
+func (r Release) variables(v ledger.Verdict, c ledger.Case, asOf time.Time) map[string]any {
+	variables := maps.Clone(r.language.Facts(c, asOf).Variables)
+	variables["outcome"], variables["outputs"] = gate.Variable(v.Outcome), gate.Variable(overlaid(v.Outputs, nil))
+	return variables
 }
 
 func outputsIn(check *gate.Expression) (names []string) {
@@ -94,8 +108,7 @@ func (r Release) Breaches(v ledger.Verdict, c ledger.Case, asOf time.Time) (brea
 	if len(r.compiled) == 0 {
 		return nil
 	}
-	variables := maps.Clone(r.language.Facts(c, asOf).Variables)
-	variables["outcome"], variables["outputs"] = gate.Variable(v.Outcome), gate.Variable(overlaid(v.Outputs, nil))
+	variables := r.variables(v, c, asOf)
 	for i, check := range r.compiled {
 		switch result, err := check.Evaluate(variables); {
 		case err != nil:

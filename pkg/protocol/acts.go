@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,6 +100,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Resubmitted: s.Resubmitted, Replaced: s.Replaced, Referrals: appendNew(slices.Clone(s.Referrals), ReferralsOf(head)...),
+		Parties: ledger.WithParty(s.Parties, act.By, ledger.StepAmend), Succession: s.Succession,
 		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
 		// The rules drop each finding whose exhibits the amendment has touched.
 		Inquiry: ledger.Inquiry{Findings: s.Findings},
@@ -149,6 +151,9 @@ func Cancel(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, er
 	if head.Ledger.Status.Final() {
 		return ledger.Record{}, refuse(head, "an unfinished case can be cancelled")
 	}
+	if err := admitCancel(head.Ledger, act); err != nil {
+		return ledger.Record{}, err
+	}
 	s := follow(nil, head, byHand(ledger.StepCancel, act), at)
 	s.Pending, s.Stalled, s.Missing, s.Verdict = nil, nil, nil, nil
 	if act.Reason == "" {
@@ -164,7 +169,7 @@ func Erase(head ledger.Record, at time.Time) ledger.Record {
 	s := follow(nil, head, byHand(ledger.StepErase, ledger.Act{}), at)
 	s.record.ID = ""
 	*s.Ledger = ledger.Ledger{Status: ledger.Erased, Kin: s.Kin, Team: s.Team}
-	if head.Ledger.Supersedes != "" && head.Ledger.Status != ledger.Cancelled {
+	if head.Ledger.Supersedes != "" && head.Ledger.Status == ledger.Decided {
 		s.Retired = head.Superseded().Key()
 	}
 	return *s.record
@@ -183,16 +188,19 @@ func Reopen(book *playbook.Playbook, stored ledger.Record) (ledger.Record, error
 		original.Verdict = original.Shadows
 		return OpenShadow(book, *stored.Case, original, stored.At)
 	}
-	record, err := Open(book, stored.Namespace, *stored.Case, stored.At)
-	// A recall and a backtest hear a case as of its first hearing.
-	if stored.Case.Supersedes != "" || stored.Namespace != ledger.Live {
-		record.Ledger.Dated = stored.Ledger.Dated
+	switch stored.Turn.Task.Step {
+	case ledger.StepAppeal:
+		return openAppeal(book, stored.Namespace, *stored.Case, stored.Ledger, stored.At)
+	case ledger.StepCorrect:
+		return openCorrection(book, stored.Namespace, *stored.Case, stored.Ledger, *stored.Turn.Resolution, stored.At)
 	}
+	record, err := Open(book, stored.Namespace, *stored.Case, stored.At)
 	if stored.Namespace != ledger.Live {
-		record.Ledger.Inquiry = stored.Ledger.Inquiry // A backtest starts from stored findings.
+		// A backtest hears a case as of its first hearing, and starts from stored findings.
+		record.Ledger.Dated, record.Ledger.Inquiry = stored.Ledger.Dated, stored.Ledger.Inquiry
 	}
 	if stored.Case.Supersedes != "" {
-		record.Ledger.Findings, record.Ledger.Replaced, record.Ledger.Referrals = stored.Ledger.Findings, stored.Ledger.Replaced, stored.Ledger.Referrals
+		inherit(&record, stored.Ledger)
 	}
-	return record, err
+	return SubmittedBy(record, cmp.Or(stored.Turn.Act, &ledger.Act{}).By), err
 }

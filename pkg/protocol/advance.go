@@ -18,6 +18,8 @@ type state struct {
 	*ledger.Ledger
 	book   *playbook.Playbook
 	record *ledger.Record
+	// body is the case as last amended. It is set wherever a record can give a verdict or a block.
+	body ledger.Case
 }
 
 // follow starts the record after head. It copies what a turn may change in
@@ -42,11 +44,12 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 }
 
 // Advance returns the record that stores a role's turn. The head must want the turn's task.
-func Advance(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at time.Time) ledger.Record {
+func Advance(book *playbook.Playbook, head ledger.Record, body ledger.Case, turn ledger.Turn, at time.Time) ledger.Record {
 	if !head.Ledger.Wants(turn.Task) {
 		panic("protocol: a turn for a task that the case does not want")
 	}
 	s := follow(book, head, turn, at)
+	s.body = body
 	s.Pending = slices.DeleteFunc(s.Pending, func(task ledger.Task) bool { return task == turn.Task })
 	s.charge(turn)
 
@@ -168,10 +171,12 @@ func (s *state) requeue(task ledger.Task) {
 
 // settle ends the case, or parks it until someone acts.
 func (s *state) settle(status ledger.Status, reasons ...reason) {
-	status, reasons = s.refer(status, reasons)
+	status, reasons = s.authorize(s.refer(status, reasons))
 	if s.stand(status, reasons...); status.Final() {
 		s.dismissChildren()
 	}
+	s.account()
+	s.writeLetter()
 	s.emit(map[ledger.Status]ledger.EventType{
 		ledger.Decided:     ledger.EventVerdict,
 		ledger.NeedsInfo:   ledger.EventBlocked,
@@ -179,6 +184,12 @@ func (s *state) settle(status ledger.Status, reasons ...reason) {
 		ledger.Failed:      ledger.EventFailed,
 		ledger.Cancelled:   ledger.EventCancelled,
 	}[status])
+}
+
+func (s *state) writeLetter() {
+	if s.Letter = ""; s.book != nil && s.book.LetterTemplate() != nil {
+		s.Letter = s.view().Letter(s.record.At)
+	}
 }
 
 func (s *state) emit(event ledger.EventType) {

@@ -75,7 +75,7 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 	record := ledger.Record{
 		Format: ledger.Format, Revision: ledger.Revision, Engine: version.String(), At: at.UTC(), Ref: parent.In(namespace), PlaybookVersion: parent.PlaybookVersion,
 		Case: &c, Turn: byHand(ledger.StepSubmit, ledger.Act{}),
-		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced},
+		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced, Parties: l.Parties},
 	}
 	hasWorked(&record, parent.Worked())
 	(&state{Ledger: &record.Ledger, record: &record}).ask(ledger.Gate, ledger.StepGate)
@@ -116,7 +116,7 @@ func HasOpened(parent ledger.Record, namespace string) bool {
 // Report returns the record that stores a child's report, or false if that is old news or comes too late.
 func Report(book *playbook.Playbook, head ledger.Record, report ledger.Child, at time.Time) (ledger.Record, bool) {
 	known := head.Ledger.Child(report.Name)
-	if known == nil || known.Namespace != report.Namespace || known.N >= report.N || head.Ledger.Status.Final() || head.Ledger.Resolution != nil {
+	if known == nil || known.Namespace != report.Namespace || known.N >= report.N || head.Ledger.Status.Final() || head.Ledger.Answered() {
 		return ledger.Record{}, false
 	}
 	s := follow(book, head, ledger.Turn{Task: ledger.Task{Step: ledger.StepReport}, Report: &report}, at)

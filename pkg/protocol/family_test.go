@@ -131,7 +131,7 @@ func (f *family) step(head ledger.Record) {
 		f.must(f.taken[task.Role] <= most, "%s took %d steps, and the ceiling is %d", task.Role, f.taken[task.Role], most)
 	}
 	before := f.encode(head)
-	f.keep(protocol.Advance(f.book, head, turn, epoch))
+	f.keep(protocol.Advance(f.book, head, ledger.Case{}, turn, epoch))
 	f.must(bytes.Equal(before, f.encode(head)), "Advance changed its input")
 }
 

@@ -192,9 +192,9 @@ func (h *history) anyTurn(task ledger.Task) ledger.Turn {
 func (h *history) advance(turn ledger.Turn) {
 	inputs := func() []byte { return append(h.encode(h.head), h.encode(ledger.Record{Turn: turn})...) }
 	before := inputs()
-	next := protocol.Advance(h.book, h.head, turn, epoch)
+	next := protocol.Advance(h.book, h.head, ledger.Case{}, turn, epoch)
 	h.must(bytes.Equal(before, inputs()), "Advance changed its input")
-	h.must(bytes.Equal(h.encode(next), h.encode(protocol.Advance(h.book, h.head, turn, epoch))), "Advance is not repeatable")
+	h.must(bytes.Equal(h.encode(next), h.encode(protocol.Advance(h.book, h.head, ledger.Case{}, turn, epoch))), "Advance is not repeatable")
 	h.must(!next.Ledger.Wants(turn.Task), "a finished attempt is still wanted")
 	if turn.Attack != nil {
 		admitted := len(next.Ledger.Issues) - len(h.head.Ledger.Issues)

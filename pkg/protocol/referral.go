@@ -1,12 +1,10 @@
 package protocol
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // A person's decision is changed only by a person. What a reviewer asked or decided goes
@@ -20,9 +18,7 @@ func ReferralsOf(head ledger.Record) []ledger.Referral {
 	}
 	referral := ledger.Referral{By: r.By, Action: r.Action, Reason: r.Reason, What: strings.Join(r.Missing, ", ")}
 	if v := head.Ledger.Verdict; v != nil {
-		if referral.What = choiceOf(v.Outcome, v.Outputs); v.Outcome == "" && len(v.Outputs) == 0 {
-			referral.What = v.Decision
-		}
+		referral.What = ruled(*v)
 	}
 	if head.Ledger.Parent != nil {
 		referral.Child = head.Namespace
@@ -30,36 +26,15 @@ func ReferralsOf(head ledger.Record) []ledger.Referral {
 	return []ledger.Referral{referral}
 }
 
-// Succeed gives record 0 of a case what it inherits from the one that it supersedes, whose
-// reviews and whose children's are given. It keeps the date, so that a recall runs out no deadline.
-func Succeed(book *playbook.Playbook, first ledger.Record, superseded ledger.Ledger, reviews []ledger.Referral) ledger.Record {
-	s := state{Ledger: &first.Ledger}
-	s.Dated, s.Replaced, s.Referrals = superseded.AsOf(), superseded.Replaced, reviews
-	for _, name := range slices.Sorted(maps.Keys(superseded.Findings)) {
-		found := superseded.Findings[name]
-		switch _, declared := book.Findings[name]; {
-		case found.Rung != ledger.ByReview:
-		case declared:
-			s.setFinding(name, found)
-		default:
-			s.Referrals = append(s.Referrals, ledger.Referral{By: found.Reviewer, Action: ledger.Find, What: name + " is " + found.Answer})
-		}
-	}
-	return first
-}
-
 // refer holds a verdict that a person must see first, and tells the reviewer of any held case what went before.
 func (s *state) refer(status ledger.Status, reasons []reason) (ledger.Status, []reason) {
 	if parts := s.Unasked(); len(parts) > 0 && s.Parent == nil {
 		s.Flags = appendNew(slices.Clip(s.Flags), ledger.UnaskedNote(parts))
 	}
-	byPerson := s.Resolution != nil && s.Resolution.Action != ledger.Find
-	if len(s.Referrals) == 0 || byPerson || status != ledger.Decided && status != ledger.NeedsReview {
+	if len(s.Referrals) == 0 || s.byPerson() || status != ledger.Decided && status != ledger.NeedsReview {
 		return status, reasons
 	}
-	if s.record.Shadowed {
-		s.record.Shadowed, s.Kin = false, s.Kin[:len(s.Kin)-1] // Only a released verdict gets a second opinion.
-	}
+	s.dropShadow()
 	reasons = slices.Clone(reasons)
 	for _, r := range s.Referrals {
 		did := map[string]string{

@@ -27,8 +27,11 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 	if err := checkResolution(r); err != nil {
 		return ledger.Record{}, err
 	}
+	if err := admitReview(book, head.Ledger, r); err != nil {
+		return ledger.Record{}, err
+	}
 	s := follow(book, head, ledger.Turn{Task: ledger.Task{Step: ledger.StepReview}, Resolution: &r}, at)
-	s.Resolution, s.Stalled = &r, nil
+	s.body, s.Resolution, s.Stalled = body, &r, nil
 	var err error
 	switch r.Action {
 	case ledger.Ask:
@@ -47,6 +50,9 @@ func Review(book *playbook.Playbook, head ledger.Record, body ledger.Case, r led
 	default:
 		err = s.override(&r, caseview.Of(s.book, body, head.Ledger))
 	}
+	if err == nil {
+		err = s.approve(head.Ledger.Verdict)
+	}
 	if err != nil {
 		return ledger.Record{}, err
 	}
@@ -59,7 +65,7 @@ func checkResolution(r ledger.Resolution) error {
 	switch {
 	case !slices.Contains([]string{ledger.Uphold, ledger.Override, ledger.Ask, ledger.Find}, r.Action):
 		return ledger.Invalid("action", "a review's action is uphold, override, ask or find, not %.40q", r.Action)
-	case blank(r.By) || blank(r.Reason) && r.Action != ledger.Find:
+	case ledger.Person(r.By) == "" || blank(r.Reason) && r.Action != ledger.Find:
 		return ledger.Invalid("reason", "a review needs the reviewer's name and a reason")
 	case len(fmt.Sprint(r)) > maxResolutionBytes:
 		return fmt.Errorf("the review is over the limit of %d bytes", maxResolutionBytes)

@@ -147,7 +147,7 @@ func (s *state) find(r ledger.Resolution, body ledger.Case) error {
 		} else if err != nil {
 			return ledger.Invalid("findings", "%w", err)
 		}
-		if earlier := s.Findings[name]; earlier.Rung == ledger.ByReview && earlier.Doubt == "" && earlier.Reviewer != r.By {
+		if earlier := s.Findings[name]; earlier.Rung == ledger.ByReview && earlier.Doubt == "" && !ledger.SamePerson(earlier.Reviewer, r.By) {
 			return statusError{fmt.Sprintf("%s has already found that %s is %s: override the case if that is wrong", earlier.Reviewer, name, earlier.Answer)}
 		}
 		s.setFinding(name, found)

@@ -18,6 +18,13 @@ func (s *state) drawnForShadow() bool {
 	return float64(lot) < s.book.Prefilter.Shadow*(math.MaxUint32+1)
 }
 
+// dropShadow undoes the draw for a verdict that is held after all. Only a released one gets a second opinion.
+func (s *state) dropShadow() {
+	if s.record.Shadowed {
+		s.record.Shadowed, s.Kin = false, s.Kin[:len(s.Kin)-1]
+	}
+}
+
 // OpenShadow returns record 0 of the second opinion on a low-risk verdict.
 // It keeps the original's date and extracted facts, so that the gate sees the same case.
 func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledger, at time.Time) (ledger.Record, error) {

@@ -92,7 +92,7 @@ func (p *player) play(line string) {
 	case "erase":
 		next = protocol.Erase(p.head, epoch)
 	default:
-		next = protocol.Advance(p.book, p.head, p.turn(command, argument), epoch)
+		next = protocol.Advance(p.book, p.head, ledger.Case{}, p.turn(command, argument), epoch)
 	}
 	if err != nil {
 		p.say("refused: %v", err)

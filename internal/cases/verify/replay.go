@@ -80,7 +80,7 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 		return protocol.Abandon(head, turn, at), nil
 	}
 	v.checkTurn(n, caseview.Of(v.book, body, v.records[turn.Task.Queued].Ledger))
-	return protocol.Advance(v.book, head, turn, at), nil
+	return protocol.Advance(v.book, head, body, turn, at), nil
 }
 
 // checkTurn does again the parts of a turn that were code's and not a model's.

@@ -66,7 +66,7 @@ func (j *job) advance(turn ledger.Turn) (record ledger.Record) {
 			record = protocol.Abandon(j.head.Record, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: failure}, time.Now())
 		}
 	}()
-	return protocol.Advance(j.book, j.head.Record, turn, time.Now())
+	return protocol.Advance(j.book, j.head.Record, j.heard, turn, time.Now())
 }
 
 // logCommit names the case by its key only, since even an id is the user's text.

@@ -73,6 +73,7 @@ type job struct {
 	bus.Delivery
 	book   *playbook.Playbook
 	budget playbook.Budget
+	heard  ledger.Case
 	// head is the latest of the case's records that this job has seen.
 	head  bus.Entry
 	watch stopwatch
@@ -94,7 +95,7 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 	if err != nil {
 		return err
 	}
-	j := &job{worker: w, Delivery: delivery, book: book, budget: budget, head: delivery.From}
+	j := &job{worker: w, Delivery: delivery, book: book, budget: budget, heard: body, head: delivery.From}
 	report := Report{
 		Key: j.From.Key, Playbook: book.Name, Task: j.Task,
 		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),

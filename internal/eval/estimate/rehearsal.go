@@ -83,7 +83,7 @@ func (r *rehearsal) hear(ctx context.Context, book *playbook.Playbook, head ledg
 				return head, err
 			}
 			*steps = append(*steps, measured...)
-			head = protocol.Advance(book, head, turn, time.Now())
+			head = protocol.Advance(book, head, c, turn, time.Now())
 		}
 		opener := head
 		for _, errand := range opener.Errands {
