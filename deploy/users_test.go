@@ -47,6 +47,8 @@ func TestWhatEachUserCanDo(t *testing.T) {
 		for node := range c.nodes {
 			c.expectVerdict(t, node, testbed.Kettle(fmt.Sprint("case-", node)))
 		}
+		t.Run("with the Go client", c.testGoClient)
+		t.Run("with the commands", c.testCommands)
 	})
 	t.Run("a subscriber replays from any point", func(t *testing.T) {
 		conn := c.connect(t, "subscriber", 1)

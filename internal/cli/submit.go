@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/batch"
 	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -15,7 +17,7 @@ func submitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "submit FILE...",
 		Short: "Queue cases without waiting",
-		Long:  "Queue cases without waiting. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\nSubmitting a case again changes nothing.",
+		Long:  "Queue cases without waiting. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\nSubmitting a case again changes nothing. A NATS user that may only publish to gavel.submit can do it too.",
 		Args:  takes(1, -1),
 		RunE:  func(cmd *cobra.Command, files []string) error { return submit(cmd.Context(), a, in, files) },
 	}
@@ -29,6 +31,9 @@ func submit(ctx context.Context, a *app, in *input, files []string) error {
 		return err
 	}
 	s, err := in.open(ctx, a, access{})
+	if errors.Is(err, client.ErrLimited) {
+		return produce(ctx, a, in, files)
+	}
 	if err != nil {
 		return err
 	}

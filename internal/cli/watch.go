@@ -24,7 +24,7 @@ func watchCommand(a *app) *cobra.Command {
 		Use:     "watch",
 		Short:   "Follow events",
 		Long:    "Follow events from now on. With --json, each line is the event's body with `event` and `seq` added.",
-		Example: "  gavel watch --type verdict --json\n  gavel watch --from 1",
+		Example: "  gavel watch --type verdict --json\n  gavel watch --from 1\n  gavel watch --nats nats://subscriber:PASSWORD@HOST:4222 --durable subscriber",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if sub.Playbook, err = choice.name(); err != nil {
@@ -33,24 +33,22 @@ func watchCommand(a *app) *cobra.Command {
 			if sub.Types, err = pick("event type", types, ledger.EventTypes()); err != nil {
 				return err
 			}
-			return a.with(cmd.Context(), func(s *store) error {
-				ctx, enough := context.WithCancel(cmd.Context())
-				defer enough()
-				seen := 0
-				err := s.client.Subscribe(ctx, sub, func(event client.Event) error {
-					if err := ctx.Err(); err != nil {
-						return err
-					}
-					if seen++; seen == count {
-						defer enough()
-					}
-					return a.printEvent(event)
-				})
-				if errors.Is(err, context.Canceled) {
-					return nil
+			ctx, enough := context.WithCancel(cmd.Context())
+			defer enough()
+			seen := 0
+			err = a.subscribe(ctx, sub, func(event client.Event) error {
+				if err := ctx.Err(); err != nil {
+					return err
 				}
-				return err
+				if seen++; seen == count {
+					defer enough()
+				}
+				return a.printEvent(event)
 			})
+			if errors.Is(err, context.Canceled) {
+				return nil
+			}
+			return err
 		},
 	}
 	choice.register(cmd)

@@ -101,7 +101,11 @@ func Dial(servers string, opts Options, extra ...nats.Option) (*nats.Conn, error
 			}
 		}),
 		nats.ReconnectHandler(func(*nats.Conn) { opts.Log.Info().Msg("reconnected to NATS") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { opts.Log.Warn().Err(err).Msg("NATS error") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if !forbids(err, storeProbe) {
+				opts.Log.Warn().Err(err).Msg("NATS error")
+			}
+		}),
 	}
 	auth, err := opts.Auth.options()
 	if err != nil {
@@ -151,9 +155,11 @@ func (a Auth) options() ([]nats.Option, error) {
 }
 
 // Close ends the connection, after sending the acknowledgements that are still buffered.
-func (b *Bus) Close() {
-	_ = b.conn.FlushTimeout(time.Second) // An acknowledgement that is lost only causes a redelivery.
-	b.conn.Close()
+func (b *Bus) Close() { hangUp(b.conn) }
+
+func hangUp(conn *nats.Conn) {
+	_ = conn.FlushTimeout(time.Second) // An acknowledgement that is lost only causes a redelivery.
+	conn.Close()
 }
 
 // StoreID tells this store from every other, and from one restored from its backup.

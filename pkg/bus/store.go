@@ -125,6 +125,9 @@ func tooOld(version string) bool {
 func New(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
 	ctx = undated{ctx}
 	b, opts, err := newBus(conn, opts)
+	if err == nil && forbidden(conn, storeProbe) {
+		err = ErrLimited
+	}
 	if err == nil {
 		err = persevere(ctx, func() error { return b.setUp(ctx, opts) })
 	}
