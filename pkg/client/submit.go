@@ -6,9 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/gavel/gavel/internal/engine/inorder"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -38,37 +38,8 @@ func (c *Client) Submit(ctx context.Context, submitted ledger.Case) (Receipt, er
 	if err := c.checkGuard(ctx, submitted.Playbook, submitted.ID, ledger.Record{}); err != nil {
 		return Receipt{}, err
 	}
-	return persist(ctx, func() (Receipt, error) { return c.submit(ctx, submitted, nil, rand.Text()) })
-}
-
-// ServeIntake admits what producers publish to gavel.submit, until ctx ends.
-// A case that names no playbook gets fallback or, if that is empty, the only one stored.
-func (c *Client) ServeIntake(ctx context.Context, shift bus.Shift, fallback string) {
-	var line inorder.Line
-	c.bus.ServeIntake(ctx, shift, func(submission bus.Submission) func(context.Context) error {
-		submitted, invalid := ledger.ParseCase(submission.Data)
-		var err error
-		// Of two contents under one id, the first must win.
-		admit := line.Join(submitted.ID, func() { err = c.takeIn(shift.Work, submitted, invalid, fallback, submission.Attempt) })
-		return func(context.Context) error {
-			if admit(); errors.Is(err, ErrRejected) {
-				return nil
-			}
-			return err
-		}
-	})
-}
-
-func (c *Client) takeIn(ctx context.Context, submitted ledger.Case, invalid error, fallback, attempt string) (err error) {
-	defer func() {
-		if recover() != nil {
-			_, err = c.submit(ctx, submitted, errors.New("internal error: the case could not be opened"), attempt)
-		}
-	}()
-	if submitted.Playbook, err = c.PlaybookFor(ctx, submitted, fallback); err == nil {
-		_, err = c.submit(ctx, submitted, invalid, attempt)
-	}
-	return err
+	attempt := rand.Text()
+	return persist(ctx, func() (Receipt, error) { return c.Offer(ctx, submitted, nil, attempt) })
 }
 
 // PlaybookFor returns the playbook that a case names. For one that names none it is fallback,
@@ -79,8 +50,11 @@ func (c *Client) PlaybookFor(ctx context.Context, submitted ledger.Case, fallbac
 	}
 	names, err := c.playbooks.Names(ctx)
 	fingerprint, invalid := submitted.Fingerprint()
-	if err != nil || invalid != nil || len(names) < 2 {
+	if err != nil || invalid != nil || len(names) < 2 && c.namespace != ledger.Live {
 		return fallback, err
+	}
+	if len(names) == 1 {
+		fallback = cmp.Or(fallback, names[0])
 	}
 	for _, name := range names {
 		head, err := c.head(ctx, name, submitted.ID)
@@ -92,16 +66,23 @@ func (c *Client) PlaybookFor(ctx context.Context, submitted ledger.Case, fallbac
 		}
 	}
 	// The meter settles a race between two copies. It may then expire, since the log has the answer.
-	chosen := fallback
-	err = c.bus.UpdateMeter(ctx, "v1 playbook "+fingerprint, func(earlier []byte) ([]byte, error) {
-		chosen = cmp.Or(string(earlier), fallback)
+	// A store with one playbook needs it too: it can gain another before this copy is stored.
+	chosen, meter := fallback, "v1 playbook "+fingerprint
+	if c.namespace != ledger.Live {
+		meter += " in " + c.namespace
+	}
+	err = c.bus.UpdateMeter(ctx, meter, func(earlier []byte) ([]byte, error) {
+		if chosen = cmp.Or(string(earlier), fallback); !slices.Contains(names, chosen) {
+			return earlier, nil
+		}
 		return []byte(chosen), nil
 	})
 	return chosen, err
 }
 
-// submit returns a rejection only once its event is published.
-func (c *Client) submit(ctx context.Context, submitted ledger.Case, invalid error, attempt string) (Receipt, error) {
+// Offer is one attempt at Submit, for a queue that does its own retrying. Given invalid, it rejects the case for
+// that reason. A rejection is returned only once its event is published, and offers that share an attempt share one event.
+func (c *Client) Offer(ctx context.Context, submitted ledger.Case, invalid error, attempt string) (Receipt, error) {
 	receipt, err := Receipt{ID: submitted.ID, Playbook: submitted.Playbook}, error(rejection{invalid})
 	if invalid == nil {
 		receipt, err = c.admit(ctx, submitted)
