@@ -189,6 +189,7 @@ func TestASignInThatDoesNotAddUpStartsNoSession(t *testing.T) {
 		{claims{"groups": "shops"}, 200, "can only submit"},
 		{claims{"sub": ""}, 403, "no sub claim"},
 		{claims{"sub": "Ana"}, 403, "name of a token or of someone else"},
+		{claims{"sub": "４２"}, 403, "name of a token or of someone else"},
 		{claims{"sub": "shop"}, 403, "name of a token or of someone else"},
 	} {
 		browser.expect("GET "+p.vouch(browser.leave(), with(c.changes)), "", 403, c.says)

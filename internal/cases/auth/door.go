@@ -186,8 +186,8 @@ func (r rules) member(shown proof) (Caller, error) {
 		if caller.Name = shown.identity; CheckName(caller.Name) != nil {
 			caller.Name = "oidc-" + ledger.Hash([]byte(shown.identity))[:32]
 		}
-		// At some providers people pick their identity, and so could pick another's name here.
-		if r.groups.named(caller.Name) || slices.ContainsFunc(r.tokens.all, func(t token) bool { return strings.EqualFold(t.name, caller.Name) }) {
+		// At some providers people pick their identity, and so could pick another's name here, or a second spelling of their own.
+		if r.groups.resembles(caller.Name) || slices.ContainsFunc(r.tokens.all, func(t token) bool { return ledger.SamePerson(t.name, caller.Name) }) {
 			return Caller{}, deny(`%s is the name of a token or of someone else here: ask for a "person" line in the groups file`, caller.Name)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // groups says what the people of an OpenID provider may do, and what they are called. The zero value lets nobody in.
@@ -77,10 +79,10 @@ func fold(identity string) string {
 	return identity
 }
 
-// named reports whether a person line gives this name.
-func (g groups) named(name string) bool {
-	for _, given := range g.names {
-		if strings.EqualFold(given, name) {
+// resembles reports whether a name could be taken for the identity or the name in a person line.
+func (g groups) resembles(name string) bool {
+	for identity, given := range g.names {
+		if ledger.SamePerson(identity, name) || ledger.SamePerson(given, name) {
 			return true
 		}
 	}
@@ -90,6 +92,6 @@ func (g groups) named(name string) bool {
 // isWithdrawn takes an identity or a name, and shuts out a person by either.
 func (g groups) isWithdrawn(name string) bool {
 	return slices.ContainsFunc(g.withdrawn, func(listed string) bool {
-		return strings.EqualFold(listed, name) || strings.EqualFold(g.names[fold(listed)], name)
+		return ledger.SamePerson(listed, name) || ledger.SamePerson(g.names[fold(listed)], name)
 	})
 }

@@ -3,17 +3,12 @@ package auth
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
-
-const maxNameBytes = 100
 
 // Right is a kind of thing that a caller may do.
 type Right int
@@ -131,9 +126,4 @@ func (g *Grant) limit(text string) error {
 }
 
 // CheckName refuses what cannot go on record as a person's name.
-func CheckName(name string) error {
-	if strings.TrimSpace(name) == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("a name is needed: printable text of up to %d bytes", maxNameBytes)
-	}
-	return nil
-}
+func CheckName(name string) error { return ledger.CheckPerson(name) }

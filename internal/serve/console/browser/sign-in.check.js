@@ -50,7 +50,7 @@ await until(async () => (await fetch(`${base}/sign-in/provider`, { redirect: "ma
 /** @param {string} token @param {string} path @param {unknown} [body] */
 const api = (token, path, body) => fetch(base + path, { headers: { Authorization: `Bearer ${token}` }, ...(body ? { method: "POST", body: JSON.stringify(body) } : {}) });
 
-for (const [id, facts] of Object.entries({ small: { order_id: "A-7", amount: 20 }, large: { order_id: "B-8", amount: 900 }, unclear: { amount: 3 } })) {
+for (const [id, facts] of Object.entries({ small: { order_id: "A-7", amount: 20 }, tiny: { order_id: "A-9", amount: 12 }, large: { order_id: "B-8", amount: 900 }, unclear: { amount: 3 } })) {
   assert.equal((await api(shop, "/v1/cases?wait=60", { id, playbook: "claims", facts, evidence: [{ id: "note", text: "The parcel came crushed." }] })).status, 200);
 }
 
@@ -76,7 +76,7 @@ test("a reviewer signs in, sees one team, and has the same name with the provide
   await look(page, "provider-sign-in");
   await signIn(page, "rtyler");
   await shows(page, ".who", "rose");
-  assert.deepEqual(await page.locator("#rows th a").allTextContents(), ["small"]);
+  assert.deepEqual(await page.locator("#rows th a").allTextContents(), ["small", "tiny"]);
   await look(page, "provider-queue");
   await leaveBy(page, "n");
   await shows(page, "#claim", "Yours until");
