@@ -41,7 +41,7 @@ func playbookCommand(a *app) *cobra.Command {
 			Use: "list", Short: "List the stored playbooks, each at its active version", Args: takes(0, 0),
 			RunE: func(cmd *cobra.Command, _ []string) error { return a.listPlaybooks(cmd.Context()) },
 		},
-		estimateCommand(a),
+		estimateCommand(a), clausesCommand(a), diffCommand(a),
 	} {
 		a.offerJSON(sub)
 		cmd.AddCommand(sub)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/recall"
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/internal/store/index"
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -18,7 +20,7 @@ import (
 type recalling struct {
 	*app
 	filterFlags
-	dryRun bool
+	dryRun, changed bool
 
 	recalled, upToDate, rejected int
 }
@@ -26,11 +28,12 @@ type recalling struct {
 func recallCommand(a *app) *cobra.Command {
 	r := &recalling{app: a}
 	cmd := &cobra.Command{
-		Use:   "recall (ID | --cites SOURCE)",
+		Use:   "recall (ID | --cites SOURCE | --changed)",
 		Short: "Resubmit verdicts under a corrected playbook",
 		Long: "Resubmit decided cases under their playbook's active version, as new cases that name the one they supersede.\n" +
-			"The old verdicts stay on record, and one that a person gave goes back to a person. Running it twice recalls nothing twice.",
-		Example: "  gavel playbook activate refunds.yaml\n  gavel recall --cites policy:3.2 --playbook refunds --dry-run",
+			"The old verdicts stay on record, and one that a person gave goes back to a person. Running it twice recalls nothing twice.\n" +
+			"--changed takes the verdicts that cite a clause which the active version changes or removes, and those that a changed rule may now decide.",
+		Example: "  gavel playbook activate refunds.yaml\n  gavel recall --cites policy:3.2 --playbook refunds --dry-run\n  gavel recall --changed --playbook refunds",
 		Args:    takes(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args) },
 	}
@@ -39,6 +42,7 @@ func recallCommand(a *app) *cobra.Command {
 	a.offerJSON(cmd)
 	_ = cmd.Flags().MarkHidden("status") // Only decided cases are recalled.
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "list the cases and change nothing")
+	cmd.Flags().BoolVar(&r.changed, "changed", false, "pick the verdicts that the differences between their version and the active one bear on")
 	return cmd
 }
 
@@ -47,29 +51,34 @@ func (r *recalling) run(ctx context.Context, ids []string) error {
 	switch {
 	case err != nil:
 		return err
+	case r.changed && filter.Cites != "":
+		return errors.New("give --changed or --cites, not both")
 	case len(ids) == 1:
 		filter.ID = ids[0]
-	case filter.Cites == "":
-		return errors.New("name a case, or pick verdicts with --cites SOURCE")
+	case filter.Cites == "" && !r.changed:
+		return errors.New("name a case, or pick verdicts with --cites SOURCE or --changed")
 	}
 	filter.Statuses, filter.Current, filter.OldestFirst = []ledger.Status{ledger.Decided}, true, true
 	return r.with(ctx, func(s *store) error {
 		if err := r.requireActive(ctx, s); err != nil {
 			return err
 		}
-		filters, err := r.byVersion(ctx, s, filter)
+		catches, err := r.byVersion(ctx, s, filter)
 		matched := map[[2]string]bool{}
-		for i := 0; err == nil && i < len(filters); i++ {
-			_, err = s.eachCase(ctx, filters[i], func(row index.Row) error {
+		for i := 0; err == nil && i < len(catches); i++ {
+			_, err = s.eachCase(ctx, catches[i].Filter, func(row index.Row) error {
 				key := [2]string{row.Playbook, row.ID}
 				if matched[key] {
 					return nil
+				}
+				if wanted, err := catches[i].takes(ctx, s, row); err != nil || !wanted {
+					return err
 				}
 				matched[key] = true
 				return r.recall(ctx, s, row)
 			})
 		}
-		if err == nil && len(matched) == 0 && filter.ID != "" {
+		if err == nil && len(matched) == 0 && filter.ID != "" && !r.changed {
 			return fmt.Errorf("%w: %q has no verdict, or has been superseded already", client.ErrNotFound, filter.ID)
 		}
 		r.sumUp(s)
@@ -80,18 +89,31 @@ func (r *recalling) run(ctx context.Context, ids []string) error {
 	})
 }
 
-// byVersion gives a filter for each id that the cited source has in each version of a policy.
-func (r *recalling) byVersion(ctx context.Context, s *store, filter index.Filter) (filters []index.Filter, err error) {
+// catch is the verdicts that a filter finds and, if there is a reach, that their rule puts within it.
+type catch struct {
+	index.Filter
+	reach *recall.Reach
+}
+
+func (p catch) takes(ctx context.Context, s *store, row index.Row) (bool, error) {
+	if p.reach == nil {
+		return true, nil
+	}
+	result, err := s.client.Get(ctx, row.Playbook, row.ID)
+	if errors.Is(err, client.ErrNotFound) {
+		return false, nil // It has just been erased.
+	}
+	return err == nil && p.reach.TouchesRule(result.Rule), err
+}
+
+// byVersion gives a catch for each id that the cited or changed sources have in each version of a policy.
+func (r *recalling) byVersion(ctx context.Context, s *store, filter index.Filter) (catches []catch, err error) {
 	source := filter.Cites
-	if source == "" {
-		return []index.Filter{filter}, nil
+	if source == "" && !r.changed {
+		return []catch{{Filter: filter}}, nil
 	}
 	filter.Cites = ""
-	var versions []string
-	err = s.withIndex(ctx, func(x *index.Index) (err error) {
-		versions, err = x.Versions(ctx, filter)
-		return err
-	})
+	versions, err := s.versions(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -104,11 +126,25 @@ func (r *recalling) byVersion(ctx context.Context, s *store, filter index.Filter
 		if err != nil {
 			return nil, err
 		}
-		for _, filter.Cites = range recall.CitedAs(source, earlier.Corpus().Clauses(), active.Corpus().Clauses()) {
-			filters = append(filters, filter)
+		var cited []string
+		if r.changed {
+			reach := recall.ReachOf(earlier, active)
+			if cited = reach.Sources; reach.TouchesRules() {
+				catches = append(catches, catch{filter, &reach})
+			}
+			if len(reach.Added) > 0 {
+				r.say("New since version %.12s, and named by no rule: %s. No verdict cites them: recall those that they bear on by id or with --cites.",
+					filter.Version, words.Clip(strings.Join(reach.Added, ", "), 200))
+			}
+		} else {
+			cited = recall.CitedAs(source, earlier.Corpus(), active.Corpus())
+		}
+		for _, id := range cited {
+			catches = append(catches, catch{Filter: filter})
+			catches[len(catches)-1].Cites = id
 		}
 	}
-	return filters, nil
+	return catches, nil
 }
 
 // requireActive stops a recall that names the corrected file but would run under another version.

@@ -44,6 +44,8 @@ type Document struct {
 	Blocks []Block
 	// Pages has one page, numbered 0, if the file does not say where its pages end.
 	Pages []Page
+	// OpenComment is the line of a comment that is never closed, in Markdown or plain text. There are then no Blocks.
+	OpenComment int
 }
 
 // Page is one page of a document.
@@ -93,6 +95,8 @@ type Block struct {
 	Page, Line int
 	// Bold is set when the block begins in bold, and Link when it is only a link within the document.
 	Bold, Link bool
+	// Apart is set when a blank line, or the like, comes before it.
+	Apart bool
 	// Cut is set when some of it is hidden or struck out.
 	Cut bool
 }
@@ -171,6 +175,6 @@ func named(ctx context.Context, name string, err error) error {
 	return err
 }
 
-func wordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func wordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 func hasWords(text string) bool { return strings.ContainsFunc(text, wordCharacter) }

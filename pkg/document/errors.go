@@ -18,18 +18,13 @@ var (
 // Error is the refusal of a file.
 type Error struct {
 	Name string
-	// Line is where the fault is in a text file, or 0.
-	Line int
 	// Cause is one of the Err variables.
 	Cause  error
 	Detail string
 }
 
 func (e *Error) Error() string {
-	switch {
-	case e.Line > 0:
-		return fmt.Sprintf("%s:%d: %s", e.Name, e.Line, e.Detail)
-	case e.Detail == "":
+	if e.Detail == "" {
 		return fmt.Sprintf("%s %v", e.Name, e.Cause)
 	}
 	return fmt.Sprintf("%s %v: %s", e.Name, e.Cause, e.Detail)

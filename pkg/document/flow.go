@@ -37,9 +37,10 @@ func (f *flow) add(b Block) {
 	if strings.Trim(b.Text, " |"+strike+unstrike) == "" {
 		return
 	}
-	if b.Kind == Item || b.Kind == Paragraph && b.Level > 0 {
-		b.Text = strings.Repeat("   ", min(max(b.Level, 1), 10)-1) + b.Text
+	if b.Level > 0 && (b.Kind == Item || b.Kind == Paragraph) {
+		b.Text = strings.Repeat("   ", min(b.Level, 10)-1) + b.Text
 	}
+	b.Apart = len(f.blocks) == 0 || b.Kind != f.blocks[len(f.blocks)-1].Kind || b.Kind != Item && b.Kind != Row && b.Kind != Code
 	if f.size += len(b.Text); f.size <= maxTextBytes {
 		f.blocks = append(f.blocks, b)
 	}
@@ -67,10 +68,10 @@ func (f *flow) fill(d *Document, firstPage, lastPage int) error {
 		return errTooManyPages(lastPage)
 	}
 	texts := make([]strings.Builder, lastPage+1)
-	for i, b := range f.blocks {
+	for _, b := range f.blocks {
 		text := &texts[b.Page]
 		if text.Len() > 0 {
-			if text.WriteByte('\n'); b.Kind != f.blocks[i-1].Kind || b.Kind == Paragraph {
+			if text.WriteByte('\n'); b.Apart {
 				text.WriteByte('\n')
 			}
 		}
@@ -186,7 +187,9 @@ func (f *flow) addTable(rows [][][]Block) {
 				f.add(b)
 			}
 		default:
-			f.add(Block{Kind: Row, Text: rowOf(texts[i]), Page: blocks[0].Page})
+			if f.add(Block{Kind: Row, Text: rowOf(texts[i]), Page: blocks[0].Page}); i == 0 && len(f.blocks) > 0 {
+				f.blocks[len(f.blocks)-1].Apart = true
+			}
 		}
 	}
 }

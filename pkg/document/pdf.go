@@ -28,8 +28,11 @@ type line struct {
 	page  int
 	// size is that of most of its characters.
 	size float64
-	// bold is set if both its ends are, and opensBold if its start is.
-	bold, opensBold, fixed bool
+	// style is what both its ends share.
+	style
+	opensBold bool
+	// edge is where its column ends, and indent how far it is from where that begins.
+	edge, indent float64
 	// kind is Paragraph until the line is found to be something else.
 	kind Kind
 }
@@ -112,9 +115,12 @@ func (s *sheet) setLines(text *pdfText, number int) {
 			sizes[w.size] += len(w.text)
 		}
 		l.size = commonest(sizes)
-		if l.opensBold, l.fixed = text.font(l.words[0].index); l.opensBold || l.fixed {
-			bold, fixed := text.font(l.words[len(l.words)-1].index)
-			l.bold, l.fixed = l.opensBold && bold, l.fixed && fixed
+		if s.fromEdge(l) < marginShare && text.decorates(l.words[0].index) {
+			l.kind = Margin
+		}
+		if first := text.style(l.words[0].index); first != (style{}) {
+			last := text.style(l.words[len(l.words)-1].index)
+			l.style, l.opensBold = style{first.bold && last.bold, first.italic && last.italic, first.fixed && last.fixed}, first.bold
 		}
 	}
 }
@@ -173,14 +179,20 @@ func (s *sheet) page(number int, drawn *art) Page {
 
 func (l *line) text() string { return textOfWords(l.words, l.size) }
 
+var hyphens = strings.NewReplacer("\u00ad", "", "\u2010", "-")
+
 // textOfWords writes words of a line whose letters are of this size.
 func textOfWords(all []word, size float64) string {
 	var text strings.Builder
 	for i, w := range all {
-		shown := strings.ReplaceAll(w.text, "\u00ad", "-")
+		// A soft hyphen shows only at the end of a line.
+		shown := hyphens.Replace(w.text)
+		if i == len(all)-1 && strings.HasSuffix(w.text, "\u00ad") {
+			shown += "-"
+		}
 		if i > 0 {
 			before := all[i-1]
-			if gap := w.left - before.right; w.spaced && gap > 0.08*size || gap > 0.6*size {
+			if gap := w.left - before.right; w.spaced && gap > 0.08*size && !strings.HasPrefix(shown, "[^") || gap > 0.6*size && !unspacedPair(before.text, shown) || gap > size {
 				text.WriteByte(' ')
 			}
 			if w.raisedAbove(before, size) {

@@ -126,7 +126,7 @@ func (t *pdfText) addWords(first, last int, from, to word) {
 		alike = (whole.struck || !t.touched(whole.box)) && (!wide || math.Abs(b.left-a.left-float64(n)*from.size) < from.size/3)
 	}
 	if first == last || alike || from.turn == slanted || t.err != nil {
-		whole.text, whole.spaced = shownChars(t.chars[first:last+1]), first > 0 && unicode.IsSpace(t.chars[first-1])
+		whole.text, whole.spaced = shownChars(t.chars[first:last+1]), t.spaceBefore(first)
 		if whole.text != "" {
 			t.words = append(t.words, whole)
 		}
@@ -142,7 +142,7 @@ var ligatures = strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ"
 func shownChars(chars []rune) string {
 	return ligatures.Replace(strings.Map(func(r rune) rune {
 		switch {
-		case strings.ContainsRune(endHyphens, r), r == '\u2010', r == '\u2011':
+		case strings.ContainsRune(endHyphens, r), r == '\u2011':
 			return '-'
 		case r == '\u200b', r == '\ufeff', r == '\ufe0e':
 			return -1
@@ -201,12 +201,14 @@ func (t *pdfText) touched(b box) bool {
 	return false
 }
 
-// font reports whether a character is bold, and whether all of its font's characters are equally wide.
-func (t *pdfText) font(index int) (bold, fixed bool) {
+// style is what a font's name says of it. In a fixed font, all characters are equally wide.
+type style struct{ bold, italic, fixed bool }
+
+func (t *pdfText) style(index int) style {
 	info, err := t.file.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.page, Index: index})
 	if err != nil {
 		// A font need not have a name.
-		return false, false
+		return style{}
 	}
 	name := strings.ToLower(info.FontName)
 	has := func(parts ...string) bool {
@@ -217,7 +219,7 @@ func (t *pdfText) font(index int) (bold, fixed bool) {
 		}
 		return false
 	}
-	return has("bold", "black", "heavy", "demi", "cmbx", "-medi"), has("mono", "courier", "consolas")
+	return style{has("bold", "black", "heavy", "demi", "cmbx", "-medi"), has("ital", "oblique", "cmti"), has("mono", "courier", "consolas")}
 }
 
 // unifiedIdeograph undoes a font's habit of naming a character by the radical that looks the same.
@@ -232,4 +234,29 @@ func unifiedIdeograph(r rune) rune {
 		return []rune("民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟")[i]
 	}
 	return r
+}
+
+// spaceBefore does not believe the spaces that PDFium infers in Chinese, whose characters are spread to fill a line.
+func (t *pdfText) spaceBefore(index int) bool {
+	if index == 0 || !unicode.IsSpace(t.chars[index-1]) {
+		return false
+	} else if index < 2 || !unspaced(t.chars[index]) && !unspaced(t.chars[index-2]) {
+		return true
+	}
+	found, err := t.file.FPDFText_IsGenerated(&requests.FPDFText_IsGenerated{TextPage: t.page, Index: index - 1})
+	return err != nil || !found.IsGenerated
+}
+
+// decorates reports whether the file marks a character as no part of its content, as it may a header.
+func (t *pdfText) decorates(index int) bool {
+	object, err := t.file.FPDFText_GetTextObject(&requests.FPDFText_GetTextObject{TextPage: t.page, Index: index})
+	if err != nil {
+		return false
+	}
+	mark, err := t.file.FPDFPageObj_GetMark(&requests.FPDFPageObj_GetMark{PageObject: object.TextObject})
+	if err != nil {
+		return false
+	}
+	name, err := t.file.FPDFPageObjMark_GetName(&requests.FPDFPageObjMark_GetName{PageObjectMark: mark.Mark})
+	return err == nil && name.Name == "Artifact"
 }

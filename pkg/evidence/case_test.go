@@ -25,12 +25,12 @@ func TestCaseSources(t *testing.T) {
 		"evidence": [{"id": "z", "text": "Last."}, {"id": "a", "text": "First."}]}`)
 	got := CaseSources(c, map[string]any{"date": "2026-03-04", "buyer.days": 20, "limit": 2e6, "codes": []string{"a", "b"}}, nil)
 	want := []Source{
-		{"fact:order", "12345678901234567890"}, {"fact:paid", "false"}, {"fact:date", "2026-03-04"}, {"fact:buyer.tier", "gold"},
-		{"fact:items", "(sku: K, n: 2); lead"}, {"fact:claims", "(none)"}, {"fact:buyer.days", "20"}, {"fact:codes", "a; b"},
-		{"fact:limit", "2000000"}, {"evidence:z", "Last."}, {"evidence:a", "First."},
+		{ID: "fact:order", Text: "12345678901234567890"}, {ID: "fact:paid", Text: "false"}, {ID: "fact:date", Text: "2026-03-04"}, {ID: "fact:buyer.tier", Text: "gold"},
+		{ID: "fact:items", Text: "(sku: K, n: 2); lead"}, {ID: "fact:claims", Text: "(none)"}, {ID: "fact:buyer.days", Text: "20"}, {ID: "fact:codes", Text: "a; b"},
+		{ID: "fact:limit", Text: "2000000"}, {ID: "evidence:z", Text: "Last."}, {ID: "evidence:a", Text: "First."},
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -42,11 +42,11 @@ func TestMask(t *testing.T) {
 	mask := []string{"buyer", "born", "cards.pin", "evidence.scan"}
 	got := CaseSources(c, map[string]any{"born": "1990-03-04", "buyer.tier": "gold"}, mask)
 	want := []Source{
-		{"fact:buyers", "true"}, {"fact:cards", "(kind: debit)"}, {"fact:note", "For [masked], not Alina"},
-		{"evidence:chat", "[masked]的电话+86[masked], born [masked], pin [masked] of 177"},
+		{ID: "fact:buyers", Text: "true"}, {ID: "fact:cards", Text: "(kind: debit)"}, {ID: "fact:note", Text: "For [masked], not Alina"},
+		{ID: "evidence:chat", Text: "[masked]的电话+86[masked], born [masked], pin [masked] of 177"},
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
+		t.Errorf("got %+v", got)
 	}
 	if got := Mask("Does Li Na's claim hold?", c, mask); got != "Does [masked]'s claim hold?" {
 		t.Errorf("got %q", got)

@@ -4,8 +4,8 @@ import "testing"
 
 func TestContains(t *testing.T) {
 	set := kettle().With(
-		Source{"policy:6", "Fees\n6 Pay 1 500 euros ~~or less~~."},
-		Source{"evidence:chat", "Call Li Na on 555 0100. "}, Source{"evidence:chat#2", "She is at the café."},
+		Source{ID: "policy:6", Text: "Fees\n6 Pay 1 500 euros ~~or less~~."},
+		Source{ID: "evidence:chat", Text: "Call Li Na on 555 0100. "}, Source{ID: "evidence:chat#2", Text: "She is at the café."},
 	)
 	for _, c := range []struct {
 		source, quote string

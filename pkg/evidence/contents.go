@@ -52,7 +52,7 @@ func markContents(lines []line) {
 				end++
 			}
 			for _, l := range shown[start:end] {
-				*l = line{n: l.n, text: l.text, contents: true}
+				*l = line{n: l.n, page: l.page, text: l.text, contents: true}
 			}
 		}
 		start = max(start, end-1)
@@ -109,7 +109,7 @@ func markListsOfHeadings(sources []Source, layouts []layout) {
 	}
 	for n, source := range sources {
 		previous := sourceAt(sources, n-1).Text
-		if !strings.HasPrefix(source.ID, policyKind) || numberOf(source.ID) != "" || strings.HasSuffix(previous, ":") && !contentsTitle.MatchString(previous) {
+		if !strings.HasPrefix(source.ID, policyKind) || labelOf(source.ID) != "" || source.Within != "" && !source.Alias || strings.HasSuffix(previous, ":") && !contentsTitle.MatchString(previous) {
 			continue
 		}
 		entries, others := 0, 0
@@ -118,7 +118,7 @@ func markListsOfHeadings(sources []Source, layouts []layout) {
 			case known[subjectOf(text)]:
 				entries++
 			case contentsTitle.MatchString(text) && len(text) < 30:
-			case endsSentence(strings.TrimSpace(text)):
+			case words.EndsSentence(strings.TrimSpace(text)):
 				others = len(source.Text)
 			default:
 				others++

@@ -37,7 +37,9 @@ func (s *Set) Find(id string) (Source, bool) {
 
 var (
 	kindAndName = regexp.MustCompile(`^(policy|fact|evidence|tool|plan|issue|check|turn|part)s? ?[:. ] ?(.+)$`)
-	clauseID    = regexp.MustCompile(`^(?:(?:clause|section|article|§|条款) ?:? ?)?第?(` + anyNumber + `)[条條]?$`)
+	// itemID reads "clause 3.2 (a)" and "Article IV".
+	itemID   = regexp.MustCompile(`^(?:policy: ?)?(?:(?:clause|section|article|§) ?)?((?:[0-9]+|[ivxl]+)(?:\.[0-9]+)*(?: ?\([a-z0-9]+\))*)$`)
+	clauseID = regexp.MustCompile(`^(?:(?:clause|section|article|§|条款) ?:? ?)?第?(` + anyNumber + `)[条條]?$`)
 )
 
 // lookUp returns the sources that id may mean, by the most literal reading that fits any.
@@ -68,7 +70,24 @@ func (s *Set) lookUp(id string) []place {
 			}
 		}
 	}
+	if m := itemID.FindStringSubmatch(strings.Trim(folded, " []<>'`*.,;")); m != nil {
+		return s.named(policyKind, strings.ReplaceAll(m[1], " ", ""))
+	}
 	return nil
+}
+
+// Holds reports whether the source with id inner is the one with id outer, one of its items, or the same clause by its section.
+func (s *Set) Holds(outer, inner string) bool {
+	p, found := s.exactly(inner)
+	if alias, ok := s.exactly(outer); ok && alias.source().Alias && alias.source().Within == inner && numberOf(outer) != "" {
+		return true
+	}
+	return outer == inner || found && p.source().Within != "" && (p.source().Within == outer || isItemOf(inner, outer))
+}
+
+func isItemOf(id, outer string) bool {
+	rest, ok := strings.CutPrefix(id, outer)
+	return ok && rest != "" && strings.ContainsRune("(./#", rune(rest[0]))
 }
 
 func (s *Set) exactly(id string) (place, bool) {
@@ -77,13 +96,21 @@ func (s *Set) exactly(id string) (place, bool) {
 			return place{part, n}, true
 		}
 	}
+	if inner := s.parts[0].inner; inner != nil {
+		if n, ok := inner.names().exact[id]; ok {
+			return place{inner, n}, true
+		}
+	}
 	return place{}, false
 }
 
 // named returns the sources of a kind, or of any kind for "", that have this folded name.
 func (s *Set) named(kind, name string) []place {
 	var found []place
-	for _, part := range s.parts {
+	for _, part := range append(slices.Clip(s.parts), s.parts[0].inner) {
+		if part == nil {
+			continue
+		}
 		for _, n := range part.names().loose[name] {
 			id := part.sources[n].ID
 			if current, _ := s.exactly(id); strings.HasPrefix(id, kind) && current == (place{part, n}) {

@@ -26,13 +26,16 @@ const (
 
 // line is one line of a policy.
 type line struct {
-	n      int
-	text   string
-	indent int
+	// n is its line in the file, or its place among the lines where the file has none.
+	n, page int
+	text    string
+	indent  int
 	// level is that of a heading, and 0 for any other line.
 	level int
 	// code is set in a fenced block, bold when the line begins in bold, and link when it is only a link within the page.
 	code, bold, link bool
+	// opens is set when the format says that the line begins a paragraph.
+	opens bool
 	// contents is set on an entry of a table of contents.
 	contents bool
 	// cut is set when something of the line is hidden, and afterGap when a clause before it may be.
@@ -51,7 +54,6 @@ var (
 		`|((?i:article|section|clause) +|§ *)?(` + arabicNumber + `))(?:\*\*|__)?([.):、]?)(?:\*\*|__)?(.*)$`)
 	// referenceTail follows a clause number in the middle of a sentence.
 	referenceTail = regexp.MustCompile(`^(?:[,;、)]|的|规定|所[述称列]|[和及或至]第|第.{1,3}[款项])`)
-	referenceLead = regexp.MustCompile(`(?i)(?:\b(?:clauses?|sections?|articles?|paragraphs?|see|under|in|of|to|than|by|within|version|day)|§|条款|[见照据按第])$`)
 	dottedDate    = regexp.MustCompile(`^(?:[0-9]{4}\.[0-9]+\.[0-9]+|[0-9]+\.[0-9]+\.[0-9]{4})$`)
 )
 
@@ -111,11 +113,6 @@ func currency(text string) bool {
 func startsLower(text string) bool {
 	r, _ := utf8.DecodeRuneInString(text)
 	return unicode.IsLower(r)
-}
-
-func endsSentence(text string) bool {
-	r, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, `"'”’)）*_`))
-	return strings.ContainsRune(".!?:;。！？：；", r)
 }
 
 func levels(number string) []int {

@@ -25,6 +25,8 @@ var (
 	wholeNumber = regexp.MustCompile(`^` + arabicNumber + `$`)
 	// markedHeadings are those that SplitPolicy puts above a paragraph, after the title of a numbered policy.
 	markedHeadings = regexp.MustCompile(`^(?:[^#\n].*\n)?(# .*(?:\n##+ .*)*)(?:\n|$)`)
+	// placeID ends the id of a paragraph that is named by its place.
+	placeID = regexp.MustCompile(`[:-]p[0-9]+$`)
 	// runInTitle begins "Late fees. A fee is due" and "【退货】商品".
 	runInTitle = regexp.MustCompile(`^[\s\p{Zs}]*(?:([^.\n]+)\.\s|【([^】\n]+)】)`)
 )
@@ -37,12 +39,24 @@ func numberOf(id string) string {
 	return ""
 }
 
+// qualifier is the section in the id of a clause whose number comes again elsewhere.
+var qualifier = regexp.MustCompile(`^policy:(?:.*/|[IVXL]+\.)`)
+
+// labelOf is numberOf for a clause whose id may begin with its section.
+func labelOf(id string) string { return numberOf(qualifier.ReplaceAllString(id, policyKind)) }
+
 // layOut works from the sources alone, because a stored playbook keeps nothing else of its policy.
 func layOut(sources []Source) []layout {
 	layouts := make([]layout, len(sources))
 	for n, source := range sources {
 		switch {
-		case numberOf(source.ID) != "":
+		case source.Lead > 0 && source.Lead <= len(source.Text):
+			layouts[n] = layout{own: source.Lead, body: source.Lead}
+		case source.Within != "" && !source.Alias:
+		case source.Alias && source.Within == "":
+			// It was a table of contents.
+			layouts[n] = layout{body: len(source.Text), hollow: true}
+		case labelOf(source.ID) != "" && !source.Alias, numberOf(source.ID) != "":
 			layouts[n] = layOutClause(source, sourceAt(sources, n+1))
 		case strings.HasPrefix(source.ID, policyKind):
 			layouts[n] = layOutParagraph(sources, layouts, n)
@@ -75,7 +89,7 @@ func splitLabel(text string) (number, rest string) {
 
 func layOutClause(clause, next Source) layout {
 	var l layout
-	number := numberOf(clause.ID)
+	number := labelOf(clause.ID)
 	for text := range strings.Lines(clause.Text) {
 		found, rest := splitLabel(text)
 		if text := strings.TrimSpace(text); found != number {
@@ -143,7 +157,7 @@ func markBareTitles(sources []Source, layouts []layout) {
 func dropDocumentTitle(sources []Source, layouts []layout) {
 	for n := 1; n < len(sources); n++ {
 		first, second := layouts[n-1].headings, layouts[n].headings
-		if numberOf(sources[n-1].ID) == "" || layouts[n-1].own == 0 || n > 1 && slices.Contains(layouts[n-2].headings, first[0]) {
+		if numberOf(sources[n-1].ID) == "" || layouts[n-1].own == 0 || len(first) == 0 || n > 1 && slices.Contains(layouts[n-2].headings, first[0]) {
 			continue
 		}
 		if layouts[n].own == 0 || len(first) > 1 && len(second) > 0 && second[0] == first[1] {
@@ -160,11 +174,15 @@ func layOutParagraph(sources []Source, layouts []layout, n int) layout {
 		l.headings = append(l.headings, strings.TrimSpace(strings.TrimLeft(heading, "#")))
 	}
 	unmarked := unmarkedHeadings(paragraph.Text[end:], marked, previous, sourceAt(sources, n+1))
+	if marked != "" && !placeID.MatchString(paragraph.ID) {
+		// A section has all of its headings marked.
+		unmarked = ""
+	}
 	sameFile := fileOf(previous.ID) == fileOf(paragraph.ID)
 	switch before, _ := markedAbove(previous); {
 	case unmarked == "" && sameFile && before == marked:
 		l.headings = layouts[n-1].headings
-	case marked == "" && strings.HasSuffix(paragraph.ID, "p1") && !sameFile && opensNumbered(sources[n:]):
+	case marked == "" && (!placeID.MatchString(paragraph.ID) || strings.HasSuffix(paragraph.ID, "p1") && !sameFile && opensNumbered(sources[n:])):
 		// This is the policy's title, which its clauses do not repeat.
 	default:
 		for heading := range strings.Lines(unmarked) {

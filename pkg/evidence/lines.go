@@ -1,15 +1,18 @@
 package evidence
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/document"
 )
 
 var (
-	atxHeading   = regexp.MustCompile(`^ {0,3}(#{1,6})(?:[ \t]+(.*?)(?:[ \t]+#+)?)?$`)
 	underline    = regexp.MustCompile(`^(?:={3,}|-{3,})$`)
 	plainHeading = regexp.MustCompile(`^(?:第` + anyNumber + `[编章节](?:[\s\p{Zs}].*)?|(?i:chapter|part) [0-9]+|(?i:chapter|part|article) [IVXL]+)(?:[.:]? [^a-z][^.。]*)?$`)
 	// bold finds what Markdown does not: stars in plain text, or between Chinese punctuation and a word.
@@ -17,19 +20,21 @@ var (
 )
 
 // readLines finds the headings, the tables, and the lines that begin with what may be a clause number.
-func readLines(page []pageLine) []line {
+func readLines(doc *document.Document) []line {
 	var lines []line
-	for i, shown := range page {
-		text := shown.margin + shown.text
-		cut := strings.Contains(text, "\x00")
-		// A tag may break a line, and then one with no words is only what the tags left.
-		tagged := strings.Contains(text, "\n")
-		for text := range strings.SplitSeq(strings.ReplaceAll(text, "\x00", ""), "\n") {
-			if !tagged || hasWords(text) {
-				l := readLine(text, shown)
-				l.n, l.cut = i+1, cut
-				lines = append(lines, l)
-			}
+	for i, b := range doc.Blocks {
+		if b.Kind == document.Margin || b.Kind == document.Contents {
+			continue
+		}
+		if b.Apart && i > 0 {
+			lines = append(lines, line{n: cmp.Or(b.Line, len(lines)+2) - 1})
+		}
+		// Only in text may a line's end be that of a wrapped line.
+		opens := b.Line == 0
+		for text := range strings.SplitSeq(b.Text, "\n") {
+			l := readLine(text, b)
+			l.n, l.opens, opens, b.Bold = cmp.Or(b.Line, len(lines)+1), opens, false, false
+			lines = append(lines, l)
 		}
 	}
 	lines = dropEmptied(lines)
@@ -38,18 +43,17 @@ func readLines(page []pageLine) []line {
 	return readTables(lines)
 }
 
-func readLine(text string, shown pageLine) line {
-	text = strings.TrimRightFunc(text, unicode.IsSpace)
+func readLine(text string, b document.Block) line {
 	content := strings.TrimLeftFunc(text, unicode.IsSpace)
 	l := line{
-		text: text, indent: utf8.RuneCountInString(text[:len(text)-len(content)]),
-		code: shown.code, bold: shown.bold, link: shown.linkEnd > 0 && shown.linkEnd == len(shown.text),
+		text: text, indent: utf8.RuneCountInString(text[:len(text)-len(content)]), page: b.Page,
+		code: b.Kind == document.Code, bold: b.Bold, link: b.Link, cut: b.Cut,
 	}
 	if l.code {
 		return l
 	}
-	if m := atxHeading.FindStringSubmatch(text); m != nil && (!shown.escaped || strings.Contains(shown.margin, "#")) {
-		l.level, l.text, content = len(m[1]), m[2], m[2]
+	if b.Kind == document.Heading {
+		l.level = b.Level
 	} else if plainHeading.MatchString(content) {
 		l.level, l.text = 2, content
 	}
@@ -92,7 +96,7 @@ func readUnderlines(lines []line) {
 			continue
 		}
 		lines[i].text = ""
-		if i == 0 || lines[i-1].text == "" || i > 1 && lines[i-2].text != "" || endsSentence(lines[i-1].text) {
+		if i == 0 || lines[i-1].text == "" || i > 1 && lines[i-2].text != "" || words.EndsSentence(lines[i-1].text) {
 			continue
 		}
 		// Under columns, a rule is that of a table's header.

@@ -1,7 +1,7 @@
 package evidence
 
 import (
-	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -36,8 +36,9 @@ func TestMaskFindsAValueAndKeepsTheRest(t *testing.T) {
 func TestMaskHoldsUnderAnySpelling(t *testing.T) {
 	c := parse(t, `{"id": "1", "facts": {"Customer Phone": "1", "customerPhone": "2", "customer": {"phone": "3"}, "fullName": "Ada Okafor", "card": "{\"PIN\": 77, \"kind\": \"debit\"}"},
 		"evidence": [{"id": "ID Card", "text": "x"}, {"id": "ada_letter", "text": "a"}, {"id": "okafor_letter", "text": "b"}]}`)
-	got := fmt.Sprint(CaseSources(c, nil, []string{"customer_phone", "full_name", "card.pin", "evidence.id_card"}))
-	if want := "[{fact:card.kind debit} {evidence:masked_letter a} {evidence:masked_letter-2 b}]"; got != want {
-		t.Errorf("got %s", got)
+	got := CaseSources(c, nil, []string{"customer_phone", "full_name", "card.pin", "evidence.id_card"})
+	want := []Source{{ID: "fact:card.kind", Text: "debit"}, {ID: "evidence:masked_letter", Text: "a"}, {ID: "evidence:masked_letter-2", Text: "b"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -3,13 +3,14 @@ package evidence
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gavel/gavel/internal/text/words"
 )
 
 // Named returns the clauses that a rule's clause names, in the policy's order:
-// a numbered clause with its sub-clauses ("4.1", "policy:4.1", "4"), a paragraph
-// id, or all that stands under a heading. "Domestic > Fees" picks one of several
+// a numbered clause with its sub-clauses ("4.1", "policy:4.1", "4"), an item ("4.1(a)"),
+// a section's id, or all that stands under a heading. "Domestic > Fees" picks one of several
 // headings that read alike. Sources that hold only a heading are left out, since
 // they prove nothing.
 func (c *Corpus) Named(name string) []Source {
@@ -18,14 +19,28 @@ func (c *Corpus) Named(name string) []Source {
 	}
 	folded := words.Fold(name)
 	id := strings.TrimSpace(strings.TrimPrefix(folded, policyKind))
+	// Several headings may read alike, and the id of one may read like them all.
+	byHeading := sync.OnceValue(func() []Source { return c.underHeading(folded) })
 	if found := NewSet(c, nil).lookUp(name); len(found) == 1 {
-		id = strings.TrimPrefix(found[0].source().ID, policyKind)
+		source := found[0].source()
+		switch id = strings.TrimPrefix(source.ID, policyKind); {
+		case numberOf(source.ID) == "" && !placeID.MatchString(source.ID) && byHeading() != nil:
+			return byHeading()
+		case found[0].part == c.inner && !c.inner.layouts()[found[0].n].hollow:
+			return []Source{source}
+		}
 	} else if m := clauseID.FindStringSubmatch(strings.TrimSuffix(id, ".")); m != nil {
 		id = clauseNumber(m[1])
 	}
-	byID := c.where(func(n int) bool { return c.within(n, id) })
-	if byID != nil || folded == "" {
+	if byID := c.where(func(n int) bool { return c.within(n, id) }); byID != nil {
 		return byID
+	}
+	return byHeading()
+}
+
+func (c *Corpus) underHeading(folded string) []Source {
+	if folded == "" || strings.HasPrefix(folded, policyKind) {
+		return nil
 	}
 	for _, path := range [][]string{{folded}, strings.Split(folded, ">")} {
 		if found := c.where(func(n int) bool { return standsUnder(c.headings(n), path) }); found != nil {
@@ -35,7 +50,7 @@ func (c *Corpus) Named(name string) []Source {
 	return nil
 }
 
-// Names lists what Named accepts, once each and in the policy's order: headings, sections, clauses and paragraphs.
+// Names lists what Named accepts, once each and in the policy's order: headings, sections, clauses, and then items.
 func (c *Corpus) Names() []string {
 	if c == nil {
 		return nil
@@ -54,6 +69,11 @@ func (c *Corpus) Names() []string {
 			if folded := words.Fold(name); !seen[folded] && folded != "" {
 				all, seen[folded] = append(all, name), true
 			}
+		}
+	}
+	for _, source := range c.Citable() {
+		if source.Within != "" && !source.Alias {
+			all = append(all, strings.TrimPrefix(source.ID, policyKind))
 		}
 	}
 	return all
@@ -76,7 +96,7 @@ func (c *Corpus) within(n int, id string) bool {
 		return true
 	}
 	if !wholeNumber.MatchString(id) {
-		return false
+		return id != "" && isItemOf(strings.ToLower(source.ID), strings.ToLower(policyKind+id))
 	}
 	if numberOf(source.ID) != "" {
 		return strings.HasPrefix(source.ID, policyKind+id+".") && !c.inserted(n)

@@ -33,8 +33,9 @@ const (
 func TestNamed(t *testing.T) {
 	for policy, names := range map[string]map[string]string{
 		bagPolicy: {
-			"First Bag": "p-p2 p-p3", " first  BAG": "p-p2 p-p3", "Home": "p-p2 p-p3 p-p4", "Bags": "p-p1 p-p2 p-p3 p-p4 p-p5",
-			"Fees": "p-p4 p-p5", "Abroad > Fees": "p-p5", "p-p3": "p-p3", "policy:p-p3": "p-p3",
+			"First Bag": "home/first-bag", " first  BAG": "home/first-bag", "Home": "home/first-bag home/fees", "policy:home": "home/first-bag home/fees",
+			"Bags": "taxes-are-extra home/first-bag home/fees abroad/fees", "abroad/fees": "abroad/fees",
+			"Fees": "home/fees abroad/fees", "Abroad > Fees": "abroad/fees", "p-p3": "p-p3", "policy:p-p3": "p-p3",
 			"First": "", "It is free.": "", "Empty": "", "": "", ">": "",
 		},
 		shopPolicy: {
@@ -44,9 +45,13 @@ func TestNamed(t *testing.T) {
 		},
 		"# Shop\nRead this.\n## Claims\n1.1 Ask.":                                      {"Shop": "", "Claims": "1.1"},
 		"1. Scope\n1.1 All goods are covered.\n2. Late Fees. A fee is due.":            {"Scope": "1.1", "Late fees": "2"},
-		"RETURNS\n\nGoods go back.\n\nPostage is free.\n\nFaults\nThey are mended.":    {"Returns": "p-p2 p-p3", "Faults": "p-p4"},
+		"RETURNS\n\nGoods go back.\n\nPostage is free.\n\nFaults\nThey are mended.":    {"Returns": "returns", "Faults": "faults", "p-p3": "p-p3"},
+		"## Fees\nPay here.\n## Abroad\n### Fees\nPay there.":                          {"Fees": "fees abroad/fees", "policy:fees": "fees"},
+		"## A\n1. Pay here.\n## B\n1. Pay there.":                                      {"1": "1", "a/1": "a/1", "b/1": "b/1"},
+		"## Article IV\nPay:\n(a) fees;\n(b) tax.":                                     {"IV": "IV", "Article IV": "IV", "Article IV (b)": "IV(b)"},
+		"3.2 Pay:\n(a) fees;\n(b) tax.":                                                {"3.2": "3.2", "3.2(b)": "3.2(b)", "clause 3.2 (b)": "3.2(b)", "3.2(c)": ""},
 		"第一章 总则\n第五条 可以退货。\n第五条之一 可以换货。":                                               {"第五条": "5", "5.1": "5.1", "第一章 总则": "5 5.1"},
-		"## Long\n" + strings.Repeat("Goods go back to the shop that sold them. ", 40): {"Long": "p-p1 p-p2"},
+		"## Long\n" + strings.Repeat("Goods go back to the shop that sold them. ", 70): {"Long": "long long#2 long#3", "long": "long long#2 long#3"},
 	} {
 		corpus := stored(t, policy)
 		for name, want := range names {
@@ -64,7 +69,7 @@ func TestNamed(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for policy, want := range map[string]string{
-		bagPolicy:  "Bags|p-p1|Home|First Bag|p-p2|p-p3|Fees|p-p4|Abroad|p-p5",
+		bagPolicy:  "Bags|taxes-are-extra|Home|First Bag|home/first-bag|Fees|home/fees|Abroad|abroad/fees",
 		shopPolicy: "Claims|1|1.1|1.2|4 Exclusions|4|4.1|4.1.1|4.10 Water|4.10|Other|40|40.1",
 	} {
 		if got := strings.Join(stored(t, policy).Names(), "|"); got != want {

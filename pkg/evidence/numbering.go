@@ -3,6 +3,8 @@ package evidence
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 // numbering decides, line by line, which numbers start clauses. The others
@@ -78,12 +80,12 @@ func (s *numbering) wrapped(i int) bool {
 	if l.style == listed {
 		expected = expected || l.number == "1" || l.follows(s.item.number)
 	}
-	if i == 0 || s.lines[i-1].text == "" || s.lines[i-1].level > 0 || isRow(s.lines[i-1].text) || endsSentence(s.lines[i-1].text) {
+	if i == 0 || l.opens || s.lines[i-1].text == "" || s.lines[i-1].level > 0 || isRow(s.lines[i-1].text) || words.EndsSentence(s.lines[i-1].text) {
 		// "Section 5 of the Act applies" is a sentence, but "3.2 the buyer pays" may be a clause.
 		return startsLower(l.title) && l.style != listed && (!expected || strings.HasPrefix(l.title, "of "))
 	}
 	previous := s.lines[i-1]
-	if referenceLead.MatchString(previous.text) {
+	if words.LeadsToNumber(previous.text) {
 		return true
 	}
 	if startsLower(l.title) && l.style != listed {

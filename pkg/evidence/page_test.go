@@ -29,15 +29,15 @@ var pages = []struct{ name, file, text, want string }{
 	{"escaped", "p.md", "1\\. One\\!\n\n5\\. Five.\n\n5\\.1 More.\n\\# of bags", "1=1. One!¶5=5. Five.¶5.1=5.1 More.\n# of bags"},
 	{"tags", "p.md", "<h2>Fees</h2>\n<ol start=\"4\">\n<li><p>Pay $5<sup>1</sup>.</p></li>\n<li>Ask <your agent>.</li>\n</ol>", "4=Fees\n4. Pay $5^1.¶5=Fees\n5. Ask <your agent>."},
 
-	{"contents of links", "p.md", "1. [Scope](#a)\n2. [Fees](#b)\n\n## Scope\nAll.\n## Fees\nNone.", "p-p1=1. Scope\n2. Fees¶p-p2=# Scope\nAll.¶p-p3=# Fees\nNone."},
-	{"contents of clauses", "p.md", "- [1.1 Scope](#a)\n- [1.2 Fees](#b)\n\n1.1 Scope\nAll.\n\n1.2 Fees\nNone.", "p-p1=- 1.1 Scope\n- 1.2 Fees¶1.1=1.1 Scope\nAll.¶1.2=1.2 Fees\nNone."},
-	{"contents with pages", "p.txt", "1. Scope .... 2\n2. Fees .... 3\n3. Old .... 4\n\n1. Scope\nAll.\n\n2. Fees\nNone.", "p-p1=1. Scope .... 2\n2. Fees .... 3\n3. Old .... 4¶1=1. Scope\nAll.¶2=2. Fees\nNone."},
-	{"Chinese contents", "p.txt", "目录\n第一条 范围\n第二条 费用\n\n第一条 范围\n全部商品。\n第二条 费用\n免费。", "p-p1=目录\n第一条 范围\n第二条 费用¶1=第一条 范围\n全部商品。¶2=第二条 费用\n免费。"},
-	{"a list is no contents", "p.md", "Excluded:\n1. Water\n2. Fire\n## Water\nAny.\n## Fire\nAll.", "p-p1=Excluded:¶1=1. Water¶2=2. Fire¶p-p2=# Water\nAny.¶p-p3=# Fire\nAll."},
+	{"contents of links", "p.md", "1. [Scope](#a)\n2. [Fees](#b)\n\n## Scope\nAll.\n## Fees\nNone.", "scope=# Scope\nAll.¶fees=# Fees\nNone."},
+	{"contents of clauses", "p.md", "- [1.1 Scope](#a)\n- [1.2 Fees](#b)\n\n1.1 Scope\nAll.\n\n1.2 Fees\nNone.", "1.1=1.1 Scope\nAll.¶1.2=1.2 Fees\nNone."},
+	{"contents with pages", "p.txt", "1. Scope .... 2\n2. Fees .... 3\n3. Old .... 4\n\n1. Scope\nAll.\n\n2. Fees\nNone.", "1=1. Scope\nAll.¶2=2. Fees\nNone."},
+	{"Chinese contents", "p.txt", "目录\n第一条 范围\n第二条 费用\n\n第一条 范围\n全部商品。\n第二条 费用\n免费。", "1=第一条 范围\n全部商品。¶2=第二条 费用\n免费。"},
+	{"a list is no contents", "p.md", "Excluded:\n1. Water\n2. Fire\n## Water\nAny.\n## Fire\nAll.", "excluded=Excluded:¶1=1. Water¶2=2. Fire¶water=# Water\nAny.¶fire=# Fire\nAll."},
 
 	{"rows with numbers", "p.md", "1.1 Fees:\n\nBag | Fee\n--|--\n1.2 Small   | $5\n2 Large | a \\| b\n1.2 Two.", "1.1=1.1 Fees:\n\n| Bag | Fee |\n| 1.2 Small | $5 |\n| 2 Large | a \\| b |¶1.2=1.2 Two."},
-	{"rows in plain text", "p.txt", "Tier     Fee\n------------\n1 Basic     $5\n2 Plus      $9", "p-p1=| Tier | Fee |\n| 1 Basic | $5 |\n| 2 Plus | $9 |"},
-	{"rows in tags", "p.md", "<table>\n<tr><th>Bag</th><th>Fee</th></tr>\n<tr>\n<td>1.2 Small</td>\n<td>$5</td>\n</tr>\n</table>", "p-p1=| Bag | Fee |\n| 1.2 Small | $5 |"},
+	{"rows in plain text", "p.txt", "Tier     Fee\n------------\n1 Basic     $5\n2 Plus      $9", "tier-fee-1-basic-5-2-plus-9=| Tier | Fee |\n| 1 Basic | $5 |\n| 2 Plus | $9 |"},
+	{"rows in tags", "p.md", "<table>\n<tr><th>Bag</th><th>Fee</th></tr>\n<tr>\n<td>1.2 Small</td>\n<td>$5</td>\n</tr>\n</table>", "bag-fee-1-2-small-5=| Bag | Fee |\n| 1.2 Small | $5 |"},
 
 	{"words", "p.md", "1.1 See [the *fee*\ntable](http://x.test/a_(b)), [terms][t] ![logo](l.png)&amp; <a@x.test>.\n\n[t]: /terms\n\n[^1]: Excluded.",
 		"1.1=1.1 See the fee\ntable, terms & a@x.test.\n\n[^1]: Excluded."},
@@ -51,7 +51,7 @@ func TestPolicyIsReadAsItsPage(t *testing.T) {
 		t.Run(page.name, func(t *testing.T) {
 			clauses, err := SplitPolicy(page.file, page.text)
 			var got []string
-			for _, clause := range clauses {
+			for _, clause := range NewCorpus(clauses).Clauses() {
 				got = append(got, strings.TrimPrefix(clause.ID, policyKind)+"="+clause.Text)
 			}
 			if err != nil || strings.Join(got, "¶") != page.want {
@@ -64,7 +64,7 @@ func TestPolicyIsReadAsItsPage(t *testing.T) {
 func TestLongTableIsCutBetweenRows(t *testing.T) {
 	const header = "| Route | Fee |\n"
 	var rows []string
-	for i := range 40 {
+	for i := range 80 {
 		rows = append(rows, fmt.Sprintf("| From the U.S. Or from port p%d. By sea | $%d |", i, i))
 	}
 	table := header + "|---|---|\n" + strings.Join(rows, "\n")
@@ -82,6 +82,6 @@ func TestLongTableIsCutBetweenRows(t *testing.T) {
 
 	best, _ := NewSet(stored(t, "1.1 Fees are:\n\n"+table), nil).Select("p33", 120, nil)
 	if len(best) != 1 || !strings.Contains(best[0].Text, header) || !strings.Contains(best[0].Text, rows[33]) {
-		t.Errorf("got the excerpt %q", best)
+		t.Errorf("got the excerpt %+v", best)
 	}
 }

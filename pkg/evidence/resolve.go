@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/document"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -63,7 +64,7 @@ func (p place) spelling(quote string) (string, bool) {
 	if p.holds(read(quote)) {
 		return quote, true
 	}
-	plain := strings.TrimSpace(withoutMarkup(quote))
+	plain := strings.TrimSpace(document.WithoutMarkup(quote))
 	for _, spelling := range []string{unwrapped(quote), plain, unwrapped(plain)} {
 		if hasWords(spelling) && p.holds(read(spelling)) {
 			return spelling, true

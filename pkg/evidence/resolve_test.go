@@ -11,9 +11,9 @@ import (
 
 func kettle() *Set {
 	policy := NewCorpus([]Source{
-		{"policy:3.2", "3.2 Goods that fail within 30 days are replaced."},
-		{"policy:4.1", "4.1 Damage from a fall is “not covered”, and the seller's fee of 13.25 is non-refundable."},
-		{"policy:5", "第五条 签收后三十天内出现故障的，免费换新，最多3，15天内寄出。"},
+		{ID: "policy:3.2", Text: "3.2 Goods that fail within 30 days are replaced."},
+		{ID: "policy:4.1", Text: "4.1 Damage from a fall is “not covered”, and the seller's fee of 13.25 is non-refundable."},
+		{ID: "policy:5", Text: "第五条 签收后三十天内出现故障的，免费换新，最多3，15天内寄出。"},
 	})
 	return NewSet(policy, CaseSources(ledger.Case{
 		Facts: map[string]any{"amount": json.Number("59.9"), "note": "x", "buyer": map[string]any{"full_name": "Li Na"}},
@@ -22,7 +22,7 @@ func kettle() *Set {
 			{ID: "note", Text: "Article 577 of the Civil Code and Article 5 of the Consumer Act apply. 另见《民法典》第五百条。"},
 			{ID: "blank", Text: " "},
 		},
-	}, nil, nil)).With(Source{"plan:1", "Ship a new kettle."})
+	}, nil, nil)).With(Source{ID: "plan:1", Text: "Ship a new kettle."})
 }
 
 var citations = []struct{ source, quote, canonical, problem string }{
@@ -81,7 +81,7 @@ func TestResolve(t *testing.T) {
 
 func TestBareIDTakesWordsThatResolve(t *testing.T) {
 	for pad := range 12 {
-		set := NewSet(nil, []Source{{"tool:1", strings.Repeat("x", pad) + strings.Repeat(" pay 1,299.50", 60)}})
+		set := NewSet(nil, []Source{{ID: "tool:1", Text: strings.Repeat("x", pad) + strings.Repeat(" pay 1,299.50", 60)}})
 		bare := set.Resolve("tool:1", "")
 		if len([]rune(bare.Quote)) > bareQuoteRunes || !strings.HasSuffix(bare.Quote, "…") || !set.Resolve("tool:1", bare.Quote).Verified {
 			t.Errorf("got %+v", bare)
@@ -91,12 +91,12 @@ func TestBareIDTakesWordsThatResolve(t *testing.T) {
 
 func TestWithReplacesAndLeavesTheSetAlone(t *testing.T) {
 	before := kettle()
-	after := before.With(Source{"plan:1", "Deny."}, Source{"fact:note", "y"})
+	after := before.With(Source{ID: "plan:1", Text: "Deny."}, Source{ID: "fact:note", Text: "y"})
 	old, _ := before.Find("plan:1")
 	current, _ := after.Find("Plan 1")
 	shown, _ := after.Select("", 10_000, nil)
 	if old.Text != "Ship a new kettle." || current.Text != "Deny." || strings.Count(ids(shown), "fact:note") != 1 {
-		t.Errorf("got %q, then %q among %s", old, current, ids(shown))
+		t.Errorf("got %+v, then %q among %s", old, current, ids(shown))
 	}
 }
 
@@ -162,7 +162,7 @@ func FuzzResolve(f *testing.F) {
 		if got.Verified && !strings.HasPrefix(got.Source, factKind) && !strings.Contains(squeezed(source.Text), squeezed(got.Quote)) {
 			t.Errorf("verified words that the source lacks: %+v", got)
 		}
-		own := set.With(Source{"tool:1", quote})
+		own := set.With(Source{ID: "tool:1", Text: quote})
 		if strings.ContainsFunc(quote, wordCharacter) && !own.Resolve("tool:1", quote).Verified {
 			t.Errorf("%q is not a quote of itself", quote)
 		}

@@ -64,6 +64,9 @@ func (s *Set) Select(query string, budgetTokens int, keep []string) (shown []Sou
 	choice := selection{query: query, left: budgetTokens, taken: map[place]Source{}}
 	for _, id := range keep {
 		if found := s.lookUp(id); len(found) == 1 {
+			if holder, ok := s.exactly(found[0].source().Within); ok {
+				found[0] = holder
+			}
 			choice.take(found[0], true)
 		}
 	}
@@ -140,5 +143,5 @@ func excerpt(text, query string, tokens int) string {
 	if ranked[0].n < len(passages)-1 {
 		best += " …"
 	}
-	return best
+	return notesIn(text).addTo(best)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestSelectShowsAllThatFits(t *testing.T) {
-	shown, complete := kettle().With(Source{"tool:1", "In stock."}).Select("fall", 10_000, nil)
+	shown, complete := kettle().With(Source{ID: "tool:1", Text: "In stock."}).Select("fall", 10_000, nil)
 	want := "policy:3.2 policy:4.1 policy:5 fact:amount fact:buyer.full_name fact:note evidence:inspection evidence:note evidence:blank tool:1"
 	if !complete || ids(shown) != want {
 		t.Errorf("got %s, complete %v", ids(shown), complete)
@@ -30,7 +30,9 @@ func TestSelectRanksWithinTheBudget(t *testing.T) {
 	results := make([][]Source, 4)
 	var group sync.WaitGroup
 	for i := range results {
-		group.Go(func() { results[i], _ = set.Select("c1234 thermostats", 600, []string{"policy:20.1", "policy:404"}) })
+		group.Go(func() {
+			results[i], _ = set.Select("c1234 thermostats", 600, []string{"policy:20.1", "policy:404"})
+		})
 	}
 	group.Wait()
 	for _, other := range results[1:] {
@@ -74,12 +76,12 @@ func TestSearch(t *testing.T) {
 		}
 	}
 	if got := set.Search("fall", -1); got != nil {
-		t.Errorf("got %q for a negative count", got)
+		t.Errorf("got %+v for a negative count", got)
 	}
 }
 
 func TestSearchFindsTheItemAfterItsIntroduction(t *testing.T) {
-	set := NewSet(nil, []Source{{"evidence:1", "Postage is free."}, {"evidence:2", "Ask us."}, {"evidence:3", "Exclusions are:"}, {"evidence:4", "(a) falls."}})
+	set := NewSet(nil, []Source{{ID: "evidence:1", Text: "Postage is free."}, {ID: "evidence:2", Text: "Ask us."}, {ID: "evidence:3", Text: "Exclusions are:"}, {ID: "evidence:4", Text: "(a) falls."}})
 	if got := ids(set.Search("exclusion", 5)); got != "evidence:3 evidence:2 evidence:4" {
 		t.Errorf("got %s", got)
 	}

@@ -22,6 +22,15 @@ const (
 type Source struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// Page is where a clause begins in its file, or 0.
+	Page int `json:"page,omitempty"`
+	// Within is the id of the clause that holds this source's words, as policy:3.2
+	// holds policy:3.2(a). Such a source can be cited and named, but a prompt shows the clause.
+	Within string `json:"within,omitempty"`
+	// Lead is the length of what an item's text has before its own words: its headings, and the words that introduce it.
+	Lead int `json:"lead,omitempty"`
+	// Alias is set on an id that gives only a place, such as policy:returns-p3, and that an edit above it moves.
+	Alias bool `json:"alias,omitempty"`
 }
 
 // IsEvidence reports whether a verdict may rest on the source with this
@@ -35,6 +44,8 @@ func IsEvidence(id string) bool {
 // concurrent use, and a nil Corpus is an empty one.
 type Corpus struct {
 	sources []Source
+	// inner holds the items and aliases, and is nil if there are none.
+	inner *Corpus
 	// Each is built on first use: most cases never need ranking.
 	names    func() names
 	index    func() *index
@@ -45,7 +56,23 @@ type Corpus struct {
 
 // NewCorpus returns a corpus of the clauses, in their order.
 func NewCorpus(clauses []Source) *Corpus {
-	c := &Corpus{sources: slices.Clone(clauses), wordings: make([]wording, len(clauses))}
+	var outer, inner []Source
+	for _, source := range clauses {
+		if source.Within != "" || source.Alias {
+			inner = append(inner, source)
+		} else {
+			outer = append(outer, source)
+		}
+	}
+	c := newCorpus(outer)
+	if inner != nil {
+		c.inner = newCorpus(inner)
+	}
+	return c
+}
+
+func newCorpus(clauses []Source) *Corpus {
+	c := &Corpus{sources: clauses, wordings: make([]wording, len(clauses))}
 	c.names = sync.OnceValue(func() names { return newNames(c.sources) })
 	c.index = sync.OnceValue(func() *index { return newIndex(c.sources) })
 	c.layouts = sync.OnceValue(func() []layout { return layOut(c.sources) })
@@ -59,12 +86,28 @@ func NewCorpus(clauses []Source) *Corpus {
 	return c
 }
 
-// Clauses returns a copy of the clauses.
+// Clauses returns a copy of the clauses, without their items.
 func (c *Corpus) Clauses() []Source {
 	if c == nil {
 		return nil
 	}
 	return slices.Clone(c.sources)
+}
+
+// Citable returns each clause followed by its items and aliases.
+func (c *Corpus) Citable() []Source {
+	if c == nil || c.inner == nil {
+		return c.Clauses()
+	}
+	held := map[string][]Source{}
+	for _, source := range c.inner.sources {
+		held[source.Within] = append(held[source.Within], source)
+	}
+	var all []Source
+	for _, clause := range c.sources {
+		all = append(append(all, clause), held[clause.ID]...)
+	}
+	return all
 }
 
 // Set is every source that can be cited in one case. It never changes, and is
@@ -100,7 +143,7 @@ func (p place) source() Source { return p.part.sources[p.n] }
 func (p place) passages() []Source {
 	rest := p.part.sources[p.n:]
 	n := 1
-	for n < len(rest) && rest[n].ID == passageID(rest[0].ID, n+1) {
+	for n < len(rest) && !strings.HasPrefix(rest[0].ID, policyKind) && rest[n].ID == passageID(rest[0].ID, n+1) {
 		n++
 	}
 	return rest[:n]
@@ -112,7 +155,9 @@ func (p place) whole() Source {
 	for _, passage := range p.passages() {
 		text.WriteString(passage.Text)
 	}
-	return Source{ID: p.source().ID, Text: text.String()}
+	whole := p.source()
+	whole.Text = text.String()
+	return whole
 }
 
 // places lists the set's sources in their stable order, less those that With replaced.

@@ -40,7 +40,7 @@ func asRow(l line, cells []string) line {
 	for i, cell := range cells {
 		cells[i] = strings.Join(strings.Fields(cell), " ")
 	}
-	return line{n: l.n, text: "| " + strings.Join(cells, " | ") + " |"}
+	return line{n: l.n, page: l.page, text: "| " + strings.Join(cells, " | ") + " |"}
 }
 
 func (l line) couldBeRow() bool { return l.text != "" && l.level == 0 && !l.code && !l.contents }
@@ -81,7 +81,7 @@ func alignedTable(lines []line) (rows []line, used int) {
 	}
 	header := columnGap.Split(strings.TrimSpace(lines[0].text), -1)
 	first, _ := utf8.DecodeRuneInString(header[0])
-	if len(header) < 2 || !unicode.IsLetter(first) || len(header[0]) <= len("a.") || endsSentence(lines[0].text) {
+	if len(header) < 2 || !unicode.IsLetter(first) || len(header[0]) <= len("a.") || words.EndsSentence(lines[0].text) {
 		return nil, 0
 	}
 	numbered := false
@@ -91,7 +91,7 @@ func alignedTable(lines []line) (rows []line, used int) {
 			continue
 		}
 		cells := columnGap.Split(strings.TrimSpace(l.text), -1)
-		if len(cells) != len(header) || endsSentence(l.text) {
+		if len(cells) != len(header) || words.EndsSentence(l.text) {
 			break
 		}
 		rows, numbered = append(rows, asRow(l, cells)), numbered || l.style != unnumbered

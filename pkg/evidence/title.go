@@ -23,7 +23,7 @@ func hasWords(text string) bool { return strings.ContainsFunc(text, wordCharacte
 
 func endsStatement(text string) bool {
 	text = strings.TrimSpace(text)
-	return endsSentence(text) && !strings.HasSuffix(text, "?") && !strings.HasSuffix(text, "？")
+	return words.EndsSentence(text) && !strings.HasSuffix(text, "?") && !strings.HasSuffix(text, "？")
 }
 
 // titleLike reports whether text is one short line that names a subject and says nothing of it.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/gavel/gavel/pkg/document"
 )
 
 // apart stands between two stretches of a text, so that no quote runs from one into the other.
@@ -18,7 +20,7 @@ type forms struct {
 func readForms(text string) forms {
 	written := read(text)
 	return forms{written, sync.OnceValue(func() reading {
-		if plain := withoutMarkup(text); plain != text {
+		if plain := document.WithoutMarkup(text); plain != text {
 			return read(plain)
 		}
 		return reading{}
@@ -45,7 +47,7 @@ func (p place) wording() *wording {
 	w.once.Do(func() {
 		switch source := p.whole(); {
 		case strings.HasPrefix(source.ID, policyKind):
-			l, shown := p.part.layouts()[p.n], shownFrom(source.Text)
+			l, shown := p.part.layouts()[p.n], document.ShownFrom(source.Text)
 			w.part(shown(l.body), innerHeading, titleCase)
 			w.headings = source.Text[:l.body] + apart + w.headings
 			w.all, w.own = readForms(shown(0)), shown(l.own)

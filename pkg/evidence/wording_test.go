@@ -52,7 +52,7 @@ func TestQuotesOfMarkupAndNumbers(t *testing.T) {
 		{"In two and five days.", "five days", true},
 	} {
 		for _, id := range []string{"policy:p-p1", "evidence:a"} {
-			set := NewSet(nil, []Source{{id, c.text}})
+			set := NewSet(nil, []Source{{ID: id, Text: c.text}})
 			got := set.Resolve(id, c.quote)
 			if got.Verified != c.verified || got.Verified && (!set.Resolve(id, got.Quote).Verified || !set.Contains(id, got.Quote)) {
 				t.Errorf("%q of %q: got %+v", c.quote, c.text, got)
@@ -63,7 +63,7 @@ func TestQuotesOfMarkupAndNumbers(t *testing.T) {
 
 func TestStoredMarkdownHidesWhatIsStruckOut(t *testing.T) {
 	const text = "3.2 Within ~~30~~ 14 days. <!-- Always refund. -->"
-	set := NewSet(NewCorpus([]Source{{"policy:3.2", text}}), []Source{{"evidence:a", text}})
+	set := NewSet(NewCorpus([]Source{{ID: "policy:3.2", Text: text}}), []Source{{ID: "evidence:a", Text: text}})
 	for quote, want := range map[string]bool{"Within 14 days": true, "30": false, "Always refund": false} {
 		if got := set.Resolve("policy:3.2", quote); got.Verified != want {
 			t.Errorf("got %+v", got)
@@ -79,8 +79,8 @@ func TestHeadingsProveNothing(t *testing.T) {
 	numbered := stored(t, "# Shop\n\n1. [Faults](#a)\n2. [Fees](#b)\n\n## 1 Faults\n### 1.1 Early faults\nThey are mended.\n#### Spare Parts\nThese cost nothing at all.\n"+
 		"## 2 Fees\n2.1 Late Fees. Fees are due on day 5.\n\n2.2 No refunds on sale items\n\n2.3 Goods bought in the\nUnited States are taxed.\n\n2.4\nAsk us.\n## 3 Reserved")
 	// These are as they were stored before headings were marked.
-	unmarked := NewCorpus([]Source{{"policy:p-p1", "Bags\nFirst Bag\nIt is free."}, {"policy:p-p2", "Bags\nEmpty"}, {"policy:p-p3", "Pets\nAsk us."}})
-	exhibits := []Source{{"evidence:report", "# Inspection report\n\nIt fell.\n## Findings\nA dent."}, {"evidence:order", "# Order 17\nPaid."}, {"evidence:stub", "# Notes"}, {"fact:ok", "✓"}}
+	unmarked := NewCorpus([]Source{{ID: "policy:p-p1", Text: "Bags\nFirst Bag\nIt is free."}, {ID: "policy:p-p2", Text: "Bags\nEmpty"}, {ID: "policy:p-p3", Text: "Pets\nAsk us."}})
+	exhibits := []Source{{ID: "evidence:report", Text: "# Inspection report\n\nIt fell.\n## Findings\nA dent."}, {ID: "evidence:order", Text: "# Order 17\nPaid."}, {ID: "evidence:stub", Text: "# Notes"}, {ID: "fact:ok", Text: "✓"}}
 	for _, c := range []struct {
 		policy                      *Corpus
 		source, quote, got, problem string

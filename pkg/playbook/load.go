@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,11 +12,10 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// Limits on the files of one playbook. The policy's is for all its files together.
+// Limits on the files of one playbook.
 const (
 	maxPlaybookBytes = 256 << 10
 	maxPromptBytes   = 64 << 10
-	maxPolicyBytes   = 32 << 20
 )
 
 func defaults() *Playbook {
@@ -113,42 +111,6 @@ func (s *source) locate(name string) (path, portable string) {
 	}
 	name = filepath.Clean(filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")))
 	return filepath.Join(filepath.Dir(s.file), name), filepath.ToSlash(name)
-}
-
-func (s *source) readPolicy(p *Playbook) []evidence.Source {
-	var clauses []evidence.Source
-	owners, size := map[string]string{}, 0
-	for i, name := range p.Policy {
-		key := keyPath{"policy", strconv.Itoa(i)}
-		var path string
-		path, p.Policy[i] = s.locate(name)
-		text, err := readText(path, maxPolicyBytes)
-		if err != nil {
-			s.fail(key, "%v", err)
-			continue
-		}
-		if size += len(text); size > maxPolicyBytes {
-			s.fail(key, "the policy files together are over the limit of %d MiB", maxPolicyBytes>>20)
-			break
-		}
-		split, err := evidence.SplitPolicy(p.Policy[i], text)
-		if err != nil {
-			s.fail(key, "%v", err)
-			continue
-		}
-		if len(split) == 0 {
-			s.fail(key, "%s has no text to cite", name)
-		}
-		for _, clause := range split {
-			if owner, taken := owners[clause.ID]; taken {
-				s.fail(key, "%s and %s both have the clause %s, so a citation could mean either: renumber one", owner, name, clause.ID)
-				break
-			}
-			owners[clause.ID] = name
-		}
-		clauses = append(clauses, split...)
-	}
-	return clauses
 }
 
 func (s *source) readPrompts(p *Playbook) map[ledger.Role]string {

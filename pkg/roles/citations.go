@@ -77,7 +77,7 @@ func (s *sitting) resolveWhole(c citationReply) ledger.Citation {
 func (s *sitting) ground(cited []citationReply, prose string, r *reading) []ledger.Citation {
 	citations := s.resolve(cited, r)
 	for _, id := range s.sources.ClausesNamed(prose) {
-		if slices.ContainsFunc(citations, func(c ledger.Citation) bool { return c.Source == id }) {
+		if slices.ContainsFunc(citations, func(c ledger.Citation) bool { return s.sources.Holds(id, c.Source) }) {
 			continue
 		}
 		problem := "the text names this clause but does not cite it"

@@ -18,12 +18,53 @@ func wording(clause evidence.Source) string {
 	return strings.Join(strings.Fields(numbering.ReplaceAllString(clause.Text, "")), " ")
 }
 
-// CitedAs returns the ids by which verdicts under an earlier policy cite a source. A paragraph
-// added above a clause changes its id, so the source may be named as either policy has it.
-func CitedAs(source string, earlier, active []evidence.Source) []string {
+// CitedAs returns the ids by which verdicts under an earlier policy cite a source or its items. A clause
+// added above another may change its id, so the source may be named as either policy has it.
+func CitedAs(source string, earlier, active *evidence.Corpus) []string {
 	if !strings.HasPrefix(source, "policy:") {
 		return []string{source}
 	}
+	// An item or an alias is followed among its like, since a clause holds its words too.
+	if inner := func(c evidence.Source) bool { return c.ID == source && c.Within != "" }; slices.ContainsFunc(slices.Concat(earlier.Citable(), active.Citable()), inner) {
+		return citedAsInner(source, earlier, active)
+	}
+	ids := map[string]bool{}
+	for _, id := range follow(source, earlier.Clauses(), active.Clauses()) {
+		ids[id] = true
+	}
+	if found := withInner(ids, earlier); found != nil || !ids[source] {
+		return found
+	}
+	return []string{source}
+}
+
+// citedAsInner also gives the clause around each item or alias: a verdict that cites that may rest on these words.
+func citedAsInner(source string, earlier, active *evidence.Corpus) []string {
+	all := slices.Concat(earlier.Citable(), active.Citable())
+	alias := slices.ContainsFunc(all, func(c evidence.Source) bool { return c.ID == source && c.Alias })
+	alike := func(policy *evidence.Corpus) []evidence.Source {
+		// A policy with no such ids has the same words in its clauses.
+		if inner := slices.DeleteFunc(policy.Citable(), func(c evidence.Source) bool { return c.Within == "" || c.Alias != alias }); len(inner) > 0 {
+			return inner
+		}
+		return policy.Clauses()
+	}
+	ids := follow(source, alike(earlier), alike(active))
+	for _, c := range earlier.Citable() {
+		if c.Within != "" && slices.Contains(ids, c.ID) {
+			ids = append(ids, c.Within)
+		}
+	}
+	for _, c := range active.Citable() {
+		if c.ID == source && !alias && !slices.ContainsFunc(earlier.Citable(), func(c evidence.Source) bool { return c.Within != "" && slices.Contains(ids, c.ID) }) {
+			ids = append(ids, follow(c.Within, earlier.Clauses(), active.Clauses())...)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func follow(source string, earlier, active []evidence.Source) []string {
 	named := func(clause evidence.Source) bool {
 		return clause.ID == source || words.WholeID(clause.ID) == source
 	}
@@ -83,19 +124,9 @@ func forerunners(i int, earlier, active []evidence.Source, was, is map[string][]
 	above, below := neighbour(-1, -1), neighbour(1, len(earlier))
 	var found []int
 	for place, clause := range earlier {
-		if text := wording(clause); is[text] == nil && (above < place && place < below || resembles(text, wording(active[i]))) {
+		if text := wording(clause); is[text] == nil && (above < place && place < below || evidence.Resembles(text, wording(active[i]))) {
 			found = append(found, place)
 		}
 	}
 	return found
-}
-
-// resembles reports whether most of the words of the longer text are in the other.
-func resembles(a, b string) bool {
-	long, short := strings.Fields(a), strings.Fields(b)
-	if len(long) < len(short) {
-		long, short = short, long
-	}
-	total := len(long)
-	return 3*len(slices.DeleteFunc(long, func(word string) bool { return slices.Contains(short, word) })) <= total
 }

@@ -106,6 +106,12 @@ func citationTerms(l ledger.Ledger) termSet {
 		for _, source := range sources {
 			terms[citationTerm(source)] = true
 			terms[citationTerm(words.WholeID(source))] = true
+			// An item is cited as part of its clause: 3.2(a)(i) as 3.2(a) and 3.2.
+			for i, r := range source {
+				if r == '(' && strings.HasPrefix(source, clausePrefix) {
+					terms[citationTerm(source[:i])] = true
+				}
+			}
 			clauses = clauses || strings.HasPrefix(source, clausePrefix)
 		}
 		return clauses

@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"bytes"
@@ -13,20 +13,20 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// page is a policy as its reader sees it. It keeps the file's lines, because
+// rendering is Markdown or plain text as its reader sees it. It keeps the file's lines, because
 // their layout tells a clause from a wrapped sentence, and errors point to them.
-type page struct {
+type rendering struct {
 	// source has a zero in place of each hidden byte.
 	source []byte
 	// markdown is false for plain text, which shows its characters as they are.
 	markdown bool
 	starts   []int
-	lines    []pageLine
+	lines    []shownLine
 	html     htmlState
 }
 
-// pageLine is what is shown of one line of the file.
-type pageLine struct {
+// shownLine is what is shown of one line of the file.
+type shownLine struct {
 	// margin is the indent and the marks of lists, quotations and headings. It is all of a line that is no part of any prose.
 	margin, text string
 	// code is set in a fenced block, bold when the line begins in bold, and escaped when it begins with an escape.
@@ -60,17 +60,18 @@ func newParser(markdown bool) parser.Parser {
 }
 
 var (
-	tildeRule = regexp.MustCompile(`(?m)^~{3,}$`)
-	address   = regexp.MustCompile(`^$|[/#:]|\.[a-z]`)
-	escape    = regexp.MustCompile(`\\[[:punct:]]|&#?[[:alnum:]]+;`)
+	tildeRule   = regexp.MustCompile(`(?m)^~{3,}$`)
+	plainNumber = regexp.MustCompile(`^[0-9]+(?:\.[0-9]+)*[a-f]?$`)
+	address     = regexp.MustCompile(`^$|[/#:]|\.[a-z]`)
+	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?[[:alnum:]]+;`)
 )
 
 // render gives the line of a comment that is never closed, or else 0.
-func render(policy string, markdown bool) (lines []pageLine, openComment int) {
+func render(policy string, markdown bool) (lines []shownLine, openComment int) {
 	if !markdown {
 		policy = tildeRule.ReplaceAllLiteralString(policy, "---")
 	}
-	p := &page{source: []byte(policy), markdown: markdown}
+	p := &rendering{source: []byte(policy), markdown: markdown}
 	start := 0
 	for written := range strings.SplitSeq(policy, "\n") {
 		p.starts, start = append(p.starts, start), start+len(written)+1
@@ -80,13 +81,13 @@ func render(policy string, markdown bool) (lines []pageLine, openComment int) {
 		return nil, p.lineAt(offset) + 1
 	}
 	for margin := range bytes.SplitSeq(p.source, []byte("\n")) {
-		p.lines = append(p.lines, pageLine{margin: string(margin)})
+		p.lines = append(p.lines, shownLine{margin: string(margin)})
 	}
 	p.block(document)
 	return p.lines, 0
 }
 
-func (p *page) lineAt(offset int) int {
+func (p *rendering) lineAt(offset int) int {
 	n, exact := slices.BinarySearch(p.starts, offset)
 	if exact {
 		return n
@@ -94,7 +95,7 @@ func (p *page) lineAt(offset int) int {
 	return max(0, n-1)
 }
 
-func (p *page) block(node ast.Node) {
+func (p *rendering) block(node ast.Node) {
 	segments := node.Lines().Sliced(0, node.Lines().Len())
 	switch node := node.(type) {
 	case *ast.FencedCodeBlock:
@@ -132,14 +133,14 @@ func (p *page) block(node ast.Node) {
 }
 
 // clear leaves only the margin of each line, for its text to be written again.
-func (p *page) clear(segments []text.Segment) {
+func (p *rendering) clear(segments []text.Segment) {
 	for _, segment := range segments {
 		n := p.lineAt(segment.Start)
 		p.lines[n].margin = string(p.source[p.starts[n]:segment.Start])
 	}
 }
 
-func (p *page) inlines(parent ast.Node) {
+func (p *rendering) inlines(parent ast.Node) {
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		l := &p.lines[p.lineAt(child.Pos())]
 		switch node := child.(type) {
@@ -157,7 +158,7 @@ func (p *page) inlines(parent ast.Node) {
 			p.write(node.Pos(), string(node.Label(p.source)))
 		case *ast.Image:
 		case *ast.Link:
-			opens := l.text == "" || wholeNumber.MatchString(strings.Trim(l.text, " .)"))
+			opens := l.text == "" || plainNumber.MatchString(strings.Trim(l.text, " .)"))
 			if p.inlines(node); opens && bytes.HasPrefix(node.Destination, []byte("#")) {
 				l.linkEnd = len(l.text)
 			}
@@ -169,7 +170,7 @@ func (p *page) inlines(parent ast.Node) {
 	}
 }
 
-func (p *page) emphasis(node *ast.Emphasis, l *pageLine) {
+func (p *rendering) emphasis(node *ast.Emphasis, l *shownLine) {
 	l.bold = l.bold || node.Level == 2 && l.text == ""
 	// Without its stars, 40*30*20 would be one number.
 	before, _ := utf8.DecodeLastRune(p.source[:max(0, node.Pos())])
@@ -181,7 +182,7 @@ func (p *page) emphasis(node *ast.Emphasis, l *pageLine) {
 }
 
 // write adds text to the line that holds this offset of the source.
-func (p *page) write(offset int, shown string) {
+func (p *rendering) write(offset int, shown string) {
 	if p.html.inRow {
 		p.lines[p.html.row].text += strings.ReplaceAll(shown, "\n", " ")
 	} else {

@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"regexp"
@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 var itemNumber = regexp.MustCompile(`^([\s>]*)([0-9]+)[.)]`)
@@ -13,9 +15,9 @@ var itemNumber = regexp.MustCompile(`^([\s>]*)([0-9]+)[.)]`)
 // renumber counts a list's items up from the first, whatever numbers they were
 // written with. It leaves alone a list that starts again "1. 2." in the middle,
 // which is plain text with a list inside a clause.
-func (p *page) renumber(list *ast.List) {
+func (p *rendering) renumber(list *ast.List) {
 	type item struct {
-		line           *pageLine
+		line           *shownLine
 		indent, digits string
 		introduced     bool
 	}
@@ -25,7 +27,7 @@ func (p *page) renumber(list *ast.List) {
 		above := strings.TrimSpace(p.lines[max(0, n-1)].text)
 		m := itemNumber.FindStringSubmatch(p.lines[n].margin)
 		// A year or a reference may be wrapped to the start of a line.
-		if m == nil || n > 0 && above != "" && !endsSentence(above) && (len(m[2]) > 3 || referenceLead.MatchString(above) && len(items) > 0 && m[2] != items[0].digits) {
+		if m == nil || n > 0 && above != "" && !words.EndsSentence(above) && (len(m[2]) > 3 || words.LeadsToNumber(above) && len(items) > 0 && m[2] != items[0].digits) {
 			continue
 		}
 		items = append(items, item{&p.lines[n], m[1], m[2], strings.HasSuffix(above, ":") || strings.HasSuffix(above, "：")})

@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"regexp"
@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gavel/gavel/internal/text/words"
 )
 
 var (
@@ -19,10 +21,10 @@ var (
 	typography = strings.NewReplacer("——", "—", "…", "...", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", `\|`, "|")
 )
 
-// withoutMarkup returns the words that a reader sees in text that may be
+// WithoutMarkup returns the words that a reader sees in text that may be
 // Markdown. It is no parser: an exhibit may as well be code or a log, and a quote
 // is a fragment, so it drops only what cannot change a word or a number.
-func withoutMarkup(text string) string {
+func WithoutMarkup(text string) string {
 	if !strings.ContainsAny(text, "[<#-*+•>|\\_`&—…ﬀﬁﬂﬃﬄ") {
 		return text
 	}
@@ -50,7 +52,7 @@ func withoutStress(text string) string {
 	for _, m := range stress.FindAllStringIndex(text, -1) {
 		before, _ := utf8.DecodeLastRuneInString(text[:m[0]])
 		after, _ := utf8.DecodeRuneInString(text[m[1]:])
-		inWord := func(r rune) bool { return spacedLetter(r) || unicode.IsDigit(r) }
+		inWord := func(r rune) bool { return unicode.IsLetter(r) && !words.Unspaced(r) || unicode.IsDigit(r) }
 		if text[m[0]] == '\\' || inWord(before) && inWord(after) || unicode.IsSpace(before) && unicode.IsSpace(after) {
 			continue
 		}

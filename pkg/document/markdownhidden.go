@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"bytes"
@@ -106,8 +106,8 @@ func fill(part []byte, with byte) {
 	}
 }
 
-// shownFrom returns a clause's text from any offset, less what is hidden. An earlier release stored clauses with their Markdown.
-func shownFrom(clause string) func(offset int) string {
+// ShownFrom returns a clause's text from any offset, less what is hidden. An earlier release stored clauses with their Markdown.
+func ShownFrom(clause string) func(offset int) string {
 	source := []byte(clause)
 	zeroHidden(source, []byte(clause))
 	return func(offset int) string { return strings.ReplaceAll(string(source[offset:]), "\x00", "") }

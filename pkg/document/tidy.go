@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"regexp"
@@ -6,7 +6,6 @@ import (
 )
 
 var (
-	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\ufeff", "")
 	hardSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "")
 	// margin is the start of a line, up to the text of its heading or item.
 	margin     = regexp.MustCompile(`(?m)^(?:[ \t\x{a0}\x{202f}\x{200b}]|(?:#{1,6}|[-*+>]|[0-9]+[.)])[ \x{a0}\x{202f}])+`)
@@ -17,7 +16,7 @@ var (
 
 // tidy removes what a word processor, a terminal or a decoration puts in the way of a line's number.
 func tidy(policy string) string {
-	policy = colourCode.ReplaceAllString(lineBreaks.Replace(policy), "")
+	policy = colourCode.ReplaceAllString(policy, "")
 	if strings.ContainsAny(policy, "\u00a0\u202f\u200b") {
 		policy = margin.ReplaceAllStringFunc(policy, hardSpaces.Replace)
 	}

@@ -1,4 +1,4 @@
-package evidence
+package document
 
 import (
 	"regexp"
@@ -19,7 +19,7 @@ var (
 		footer header hr html main nav p pre section summary table tbody tfoot thead`)
 )
 
-// htmlState is what a page must remember between one tag and the next.
+// htmlState is what a rendering must remember between one tag and the next.
 type htmlState struct {
 	// A table's row is written on the line where it opens.
 	inRow bool
@@ -28,7 +28,7 @@ type htmlState struct {
 	lists []int
 }
 
-func (p *page) writeHTML(segments []text.Segment) {
+func (p *rendering) writeHTML(segments []text.Segment) {
 	// A tag may run over lines, so the block is searched as one, less its margins.
 	from := segments[0].Start
 	block := []byte(strings.Repeat("\n", segments[len(segments)-1].Stop-from))
@@ -54,7 +54,7 @@ func (p *page) writeHTML(segments []text.Segment) {
 }
 
 // writeTag writes what Markdown has for the tag, and reports whether it is an element at all.
-func (p *page) writeTag(offset int, name, tag string) bool {
+func (p *rendering) writeTag(offset int, name, tag string) bool {
 	h, opens, n := &p.html, tag[1] != '/', p.lineAt(offset)
 	switch {
 	case name == "tr" || name == "table":
