@@ -75,11 +75,10 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	}
 	instructions := render(step+" instructions", material)
 	switch {
-	case s.step.wording == sideJob:
-	case s.step.wording == partOfIt || s.Ledger.Route == playbook.ByRules:
-		instructions += "\n" + s.Book.Roles[s.Task.Role].Instructions
-	default:
+	case s.step.wording == mainWork && s.Ledger.Route != playbook.ByRules:
 		instructions = cmp.Or(s.Book.Prompt(s.Task.Role), instructions) + "\n" + s.Book.Roles[s.Task.Role].Instructions
+	case s.step.wording == mainWork, s.step.wording == partOfIt:
+		instructions += "\n" + s.Book.Roles[s.Task.Role].Instructions
 	}
 	if s.Task.Role == ledger.Red {
 		instructions = strings.TrimSpace(instructions) + "\n" + s.Book.RedPool[s.Task.As].Instructions

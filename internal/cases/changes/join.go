@@ -37,6 +37,7 @@ func join(id string, parts []ledger.Result, failing []string) ledger.Result {
 		for _, reason := range part.Reasons {
 			joined.Reasons = append(joined.Reasons, part.ID+": "+reason)
 		}
+		joined.ReasonCodes = append(joined.ReasonCodes, part.ReasonCodes...)
 		joined.Missing, joined.Flags = append(joined.Missing, part.Missing...), append(joined.Flags, part.Flags...)
 		joined.Usage = joined.Usage.Plus(part.Usage)
 		maps.Copy(joined.Models, part.Models)
@@ -56,6 +57,7 @@ func join(id string, parts []ledger.Result, failing []string) ledger.Result {
 	if !settled && joined.Status == ledger.Decided {
 		joined.Status = ledger.NeedsReview
 		joined.Reasons = append(joined.Reasons, "the parts have different outcomes: name with --fail-on the one that prevails")
+		joined.ReasonCodes = append(joined.ReasonCodes, ledger.ReasonDivided)
 	}
 	if verdict := merge(verdicts, outcome); joined.Status == ledger.Decided {
 		joined.Verdict = verdict
