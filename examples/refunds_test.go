@@ -34,7 +34,7 @@ func TestRefundRulesPassTheirOwnTests(t *testing.T) {
 
 func decideDemo(t *testing.T, change func(*worker.Options)) (bed *testbed.Bed, ends []string) {
 	bed = testbed.New(t, testbed.Options{
-		Playbook: read(t, "refunds", "playbook.yaml"), Files: map[string]string{"policy.md": read(t, "refunds", "policy.md")}, Workers: -1,
+		Playbook: read(t, "refunds", "playbook.yaml"), Files: map[string]string{"policy.md": read(t, "refunds", "policy.md"), "letter.md": read(t, "refunds", "letter.md")}, Workers: -1,
 	})
 	bed.StartWorker(change)
 	for line := range strings.Lines(read(t, "refunds", "demo.jsonl")) {

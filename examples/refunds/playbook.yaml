@@ -12,6 +12,7 @@ outputs:
       The value of what the customer gets. For refund, the price paid less anything
       already refunded. For replace, the price paid for the goods. For deny, 0.
 policy: [policy.md]
+letter: letter.md
 
 gate:
   hard:

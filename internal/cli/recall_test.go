@@ -34,8 +34,8 @@ rules:
 	d.gavel("cancel", heirs[0].ID).exits(0)
 	d.gavel("recall", "failed", "--json").exits(0).gives(heirs[0].ID + "-2:running")
 	d.gavel("erase", heirs[1].ID).exits(0)
-	d.gavel("show", "odd").exits(0).prints("superseded by a case that has been erased")
-	d.gavel("list", "--status", "decided", "--current", "--json").exits(0).lists("fell:decided")
+	d.gavel("show", "odd").exits(0).omits("uperseded")
+	d.gavel("list", "--status", "decided", "--current", "--json").exits(0).lists("odd:decided", "fell:decided")
 	d.gavel("erase", "failed").exits(0)
 	d.gavel("list", "--json").exits(0).omits(`"failed`)
 }

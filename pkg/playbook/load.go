@@ -90,7 +90,7 @@ func Load(path string) (*Playbook, error) {
 	s.checkMask(p)
 	s.checkShow(p)
 	s.readTables(p)
-	contents := stored{Format: format, Playbook: p, Clauses: s.readPolicy(p), Prompts: s.readPrompts(p)}
+	contents := stored{Format: format, Playbook: p, Clauses: s.readPolicy(p), Prompts: s.readPrompts(p), Letter: s.readLetter(p)}
 	p.corpus = evidence.NewCorpus(contents.Clauses)
 	s.compileRules(p)
 	if err := s.err(); err != nil {
