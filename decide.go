@@ -3,7 +3,6 @@ package gavel
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gavel/gavel/internal/cases/batch"
@@ -47,8 +46,7 @@ func (g *Gavel) Decide(ctx context.Context, c Case) (Result, error) {
 	var result Result
 	if err == nil {
 		result, _, err = batch.Await(ctx, g.Client, receipt, func(held Result) bool {
-			return needsModels && unknown == nil && held.PlaybookVersion == book.Version() &&
-				slices.ContainsFunc(held.Skipped, func(rung ledger.Rung) bool { return g.runner.Serves(book, rung) })
+			return needsModels && unknown == nil && held.PlaybookVersion == book.Version() && g.runner.CanGoOn(book, held)
 		})
 	}
 	if err != nil && ctx.Err() != nil {

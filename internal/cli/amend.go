@@ -17,6 +17,7 @@ type amend struct {
 	playbook                       playbookChoice
 	act                            ledger.Act
 	facts, unset, texts, textFiles []string
+	filesUnder                     string
 }
 
 func amendCommand(a *app) *cobra.Command {
@@ -25,8 +26,8 @@ func amendCommand(a *app) *cobra.Command {
 		Use:   "amend ID [FILE]",
 		Short: "Supply what a blocked case lacks",
 		Long: "Supply what a blocked case lacks, and send it back to the gate.\n" +
-			`FILE (or - for standard input) holds {"facts": {…}, "evidence": [{"id": "…", "text": "…"}]}.`,
-		Example: "  gavel amend r-1003 --evidence 'receipt=Order A-226: 1 x toaster, 34.00 paid.'\n  gavel amend r-1017 --fact delivery_date=2026-03-12",
+			`FILE (or - for standard input) holds {"facts": {…}, "evidence": [{"id": "…", "text": "…"}, {"id": "…", "file": "PATH"}]}.`,
+		Example: "  gavel amend r-1003 --evidence 'receipt=Order A-226: 1 x toaster, 34.00 paid.'\n  gavel amend r-1017 --fact delivery_date=2026-03-12\n  gavel amend r-1003 --evidence-file receipt=scans/A-226.pdf",
 		Args:    takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			amendment, err := m.amendment(args[1:])
@@ -53,13 +54,14 @@ func amendCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&m.facts, "fact", nil, "set a fact: `NAME=VALUE`, with a dotted name for a nested one")
 	flags.StringArrayVar(&m.unset, "unset", nil, "remove the fact `NAME`")
 	flags.StringArrayVar(&m.texts, "evidence", nil, "add evidence, or a new version of it: `ID=TEXT`")
-	flags.StringArrayVar(&m.textFiles, "evidence-file", nil, "the same from a text file: `ID=FILE`")
+	flags.StringArrayVar(&m.textFiles, "evidence-file", nil, "the same from a PDF, Word, HTML, text or e-mail file, or a picture: `ID=FILE`")
+	registerFilesUnder(cmd, &m.filesUnder)
 	return cmd
 }
 
 func (m *amend) amendment(paths []string) (amendment ledger.Amendment, err error) {
 	for _, file := range paths {
-		if amendment, err = files.Amendment(file); err != nil {
+		if amendment, err = files.Amendment(file, m.filesUnder); err != nil {
 			return amendment, err
 		}
 	}
@@ -78,14 +80,16 @@ func (m *amend) amendment(paths []string) (amendment ledger.Amendment, err error
 	for _, name := range m.unset {
 		amendment.Facts[name] = nil
 	}
-	for id, file := range textFiles {
-		if texts[id], err = files.Text(file, ledger.MaxCaseBytes); err != nil {
+	// A blocked case lists what it lacks as evidence.ID.
+	for _, id := range slices.Sorted(maps.Keys(texts)) {
+		amendment.Evidence = append(amendment.Evidence, ledger.Evidence{ID: strings.TrimPrefix(id, "evidence."), Text: texts[id]})
+	}
+	for _, id := range slices.Sorted(maps.Keys(textFiles)) {
+		item, err := files.Exhibit(strings.TrimPrefix(id, "evidence."), textFiles[id])
+		if err != nil {
 			return amendment, err
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(texts)) {
-		// A blocked case lists what it lacks as evidence.ID.
-		amendment.Evidence = append(amendment.Evidence, ledger.Evidence{ID: strings.TrimPrefix(id, "evidence."), Text: texts[id]})
+		amendment.Evidence = append(amendment.Evidence, item)
 	}
 	if len(amendment.Facts)+len(amendment.Evidence) == 0 {
 		return amendment, errors.New("say what to amend, with --fact, --evidence or a FILE")

@@ -134,7 +134,7 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 // canClimb reports whether this process has a reader or a model that a held case went without.
 func (d *decide) canClimb(result ledger.Result) bool {
 	i := slices.IndexFunc(d.playbooks.all, func(book *playbook.Playbook) bool { return book.Version() == result.PlaybookVersion })
-	return i >= 0 && slices.ContainsFunc(result.Skipped, func(rung ledger.Rung) bool { return d.runner.Serves(d.playbooks.all[i], rung) })
+	return i >= 0 && d.runner.CanGoOn(d.playbooks.all[i], result)
 }
 
 func (d *decide) mayHaveShadow(result ledger.Result) bool {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/internal/eval/estimate"
+	"github.com/gavel/gavel/pkg/exhibit"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -76,7 +77,9 @@ func (e *estimation) add(ctx context.Context, estimator *estimate.Estimator, boo
 			refusal = fmt.Errorf("the case is for playbook %q", named)
 		}
 		if refusal == nil && !seen[row.Case.ID] {
-			refusal = estimator.Add(ctx, row.Case)
+			if row.Case.Evidence, refusal = exhibit.Read(ctx, row.Case.Evidence); refusal == nil {
+				refusal = estimator.Add(ctx, row.Case)
+			}
 			seen[row.Case.ID] = refusal == nil
 		}
 		if refusal != nil && ctx.Err() == nil {

@@ -19,7 +19,7 @@ func exportCommand(a *app) *cobra.Command {
 		Use:   "export ID [FILE]",
 		Short: "Write a case's whole record, playbook included, as one file",
 		Long: "Write a case's whole record, playbook included, as one JSON file for `gavel verify`; with no FILE, to standard output.\n" +
-			"The file holds the case's text, masked fields too, and a later `gavel erase` does not reach it.",
+			"The file holds the case's text and files, masked fields too, and a later `gavel erase` does not reach it.",
 		Example: "  gavel export r-1001 r-1001.json",
 		Args:    takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -15,8 +15,9 @@ import (
 
 // input is the files of cases that decide and submit take, with their playbooks.
 type input struct {
-	playbooks playbookFlags
-	encoding  string
+	playbooks  playbookFlags
+	encoding   string
+	filesUnder string
 }
 
 func (in *input) register(cmd *cobra.Command) {
@@ -26,6 +27,11 @@ func (in *input) register(cmd *cobra.Command) {
 
 func (in *input) registerEncoding(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&in.encoding, "encoding", "", "encoding of the files, such as gbk or windows-1252 (default UTF-8)")
+	registerFilesUnder(cmd, &in.filesUnder)
+}
+
+func registerFilesUnder(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "files-under", "", "let a case name files anywhere in `DIR`, and not only in the folder of its own file")
 }
 
 // check finds the mistakes that need no store, before one is made.
@@ -67,8 +73,9 @@ func (in *input) rows(ctx context.Context, a *app, s *store, paths []string) ite
 
 func (in *input) read(a *app, paths []string, bookNamed func(string) *playbook.Playbook) iter.Seq2[files.Row, error] {
 	opts := files.Options{
-		Encoding: in.encoding,
-		Notice:   func(notice string) { a.say("%s", notice) },
+		Encoding:   in.encoding,
+		FilesUnder: in.filesUnder,
+		Notice:     func(notice string) { a.say("%s", notice) },
 		Names: func(name string) (names files.Names) {
 			book := bookNamed(name)
 			if book == nil {

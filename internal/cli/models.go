@@ -41,6 +41,7 @@ func (m *modelFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&c.ContextTokens, "model-context", 0, "the model's context size in `tokens`")
 	flags.DurationVar(&c.Timeout, "model-timeout", 0, "limit on one request (default 3m if hosted, else 10m)")
 	flags.BoolVar(&c.Small, "model-small", false, "ask a model of under two billion parameters for short answers, and citations without quotes")
+	flags.BoolVar(&c.Vision, "model-vision", false, "the model can see: show it the photos and scans of cases")
 	flags.Float64Var(&c.Price.Input, "model-price-input", 0, "price of a million input tokens")
 	flags.Float64Var(&c.Price.CachedInput, "model-price-cached", 0, "price of a million cached input tokens")
 	flags.Float64Var(&c.Price.Output, "model-price-output", 0, "price of a million output tokens")

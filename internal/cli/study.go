@@ -16,6 +16,7 @@ import (
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/internal/eval"
 	"github.com/gavel/gavel/internal/eval/report"
+	"github.com/gavel/gavel/pkg/exhibit"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -115,7 +116,7 @@ func (e *study) prepare(ctx context.Context, files []string) error {
 	if err := e.start(); err != nil || len(files) == 0 {
 		return err
 	}
-	return e.readCases(files)
+	return e.readCases(ctx, files)
 }
 
 func (e *study) playbookNamed(ctx context.Context, arg string) (book *playbook.Playbook, err error) {
@@ -130,12 +131,15 @@ func (e *study) playbookNamed(ctx context.Context, arg string) (book *playbook.P
 }
 
 // readCases refuses a file with a faulty row, since leaving that out would change the figures.
-func (e *study) readCases(files []string) error {
+func (e *study) readCases(ctx context.Context, files []string) error {
 	var faults []error
 	seen, unlabelled := map[string]bool{}, 0
 	for row, err := range e.read(e.app, files, func(string) *playbook.Playbook { return e.books[0] }) {
 		if err != nil {
 			return err
+		}
+		if row.Err == nil {
+			row.Case.Evidence, row.Err = exhibit.Read(ctx, row.Case.Evidence)
 		}
 		switch err = cmp.Or(row.Err, e.vet(row.Case)); {
 		case errors.Is(err, eval.ErrUnlabelled):

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/client"
@@ -52,6 +54,14 @@ func (l Log) Labelled() (ledger.Case, bool) {
 	}
 	if head.Resolution == nil && len(found) == 0 || head.Status != ledger.Decided {
 		return c, false
+	}
+	// A line of JSON can hold a file's text, but not its pictures.
+	c.Evidence = slices.Clone(c.Evidence)
+	for i, item := range c.Evidence {
+		if item.IsFile() && strings.Contains(item.Text, ledger.PictureMark) {
+			return c, false
+		}
+		c.Evidence[i] = ledger.Evidence{ID: item.ID, Text: item.Text}
 	}
 	c.Expected = map[string]any{"decision": head.Verdict.Decision, "review": cmp.Or(head.Resolution, &ledger.Resolution{Action: ledger.Find}).Action}
 	if len(found) > 0 {

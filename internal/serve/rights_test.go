@@ -45,6 +45,7 @@ var routes = []route{
 	{pattern: "GET /v1/case", query: "$CASE", who: everyone},
 	{pattern: "GET /v1/case", query: "id=$ID&wait=1", who: everyone},
 	{pattern: "GET /v1/case/transcript", query: "$CASE", who: viewers},
+	{pattern: "GET /v1/case/file", query: "$CASE&exhibit=receipt", who: viewers},
 	{pattern: "GET /v1/cases", who: everyone},
 	{pattern: "GET /v1/cases", query: "id=$ID&playbook=$BOOK&children=true", who: everyone},
 	{pattern: "GET /v1/cases", query: "team=senior&children=true&limit=500", who: everyone},
@@ -69,6 +70,7 @@ var routes = []route{
 	{pattern: "GET /cases", who: viewers},
 	{pattern: "GET /cases", query: "find=$ID", who: viewers},
 	{pattern: "GET /case", query: "$CASE", who: viewers},
+	{pattern: "GET /case/file", query: "$CASE&exhibit=receipt", who: viewers},
 	{pattern: "GET /submit", query: "playbook=$BOOK", who: reviewers},
 	{pattern: "POST /submit", query: "playbook=$BOOK", body: "id=$ID&fact.order_id=B-8&fact.amount=1", who: reviewers, whole: true},
 	{pattern: "POST /upload", body: uploadForm, who: reviewers},
@@ -134,6 +136,7 @@ func (o office) file(t *testing.T, prefix string, amount any) (refs []ledger.Ref
 	for _, status := range []ledger.Status{ledger.NeedsReview, ledger.NeedsInfo, ledger.Decided} {
 		c := testbed.Kettle(prefix + "-" + string(status))
 		c.Playbook, c.Facts["amount"] = o.Book.Name, amount
+		c.Evidence = append(c.Evidence, ledger.Attach("receipt", "receipt.txt", []byte("Paid for "+c.ID)))
 		switch status {
 		case ledger.NeedsInfo:
 			delete(c.Facts, "order_id")

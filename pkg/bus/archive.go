@@ -80,7 +80,7 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 	case head.Archived():
 		return b.clearArchived(ctx, head)
 	}
-	history, err := b.History(ctx, head)
+	history, err := b.storedHistory(ctx, head)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-const backupFormat = 1
+// backupFormat is 1 for a backup from before there were files.
+const backupFormat = 2
 
 // The parts of a backup, other than the streams' snapshots.
 const (
@@ -93,7 +94,7 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 		if err := save(name, &summary.Records); err != nil {
 			return err
 		}
-		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i]); err != nil {
+		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], nextArchived, nextErased); err != nil {
 			return err
 		}
 	}
@@ -108,6 +109,15 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 	}
 	if err := save(playbooksStream, new(uint64)); err != nil {
 		return err
+	}
+	if err := save(filesStream, new(uint64)); err != nil {
+		return err
+	}
+	// A case that was erased meanwhile has lost its files, and must not come back without them.
+	for i := range b.logs {
+		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], nextErased); err != nil {
+			return err
+		}
 	}
 	if err := tape.writeJSON(summaryPart, summary); err != nil {
 		return err
@@ -136,8 +146,8 @@ func (b *Bus) positions(ctx context.Context) (m manifest, logEnds []uint64, err 
 }
 
 // saveClosings reads tombstones last, since one may take an archive's place meanwhile.
-func saveClosings(ctx context.Context, tape *tapeWriter, log jetstream.Stream, after uint64) error {
-	for _, next := range []string{nextArchived, nextErased} {
+func saveClosings(ctx context.Context, tape *tapeWriter, log jetstream.Stream, after uint64, kinds ...string) error {
+	for _, next := range kinds {
 		err := eachMessage(ctx, log, nextFilter(next), after+1, func(msg *jetstream.RawStreamMsg) error {
 			return tape.writeJSON(closingPart, closing{msg.Subject, msg.Sequence, msg.Data})
 		})

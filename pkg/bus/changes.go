@@ -96,7 +96,7 @@ func (b *Bus) report(ctx context.Context, stream int, sent jetstream.Msg, handle
 	}
 	change := Change{Entry: entry, Stream: stream, Body: entry.Case}
 	if entry.Archived() {
-		body, err := b.Body(ctx, entry)
+		body, err := b.storedBody(ctx, entry)
 		if err != nil {
 			return err
 		}

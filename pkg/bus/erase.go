@@ -23,6 +23,12 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 	if err := b.scrubRecords(ctx, tombstone); err != nil {
 		return err
 	}
+	// A restore comes to the files last. Its outbox scrubs every erased case again.
+	if !b.layout.Restoring {
+		if err := b.dropFiles(ctx, filesOf(tombstone.Key)); err != nil {
+			return err
+		}
+	}
 	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
 	return b.each(ctx, eventsStream, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), func(msg *Message) error {
 		return b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))

@@ -58,7 +58,7 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 	if len(entry.Events) == 0 {
 		return nil
 	}
-	c, err := b.Body(ctx, entry)
+	c, err := b.storedBody(ctx, entry)
 	if err != nil {
 		return err
 	}

@@ -36,3 +36,13 @@ func (b *Bus) QueueSeat(ctx context.Context, key string, task ledger.Task) error
 const LaneWidth = laneWidth
 
 func (b *Bus) Sent() uint64 { return b.conn.Stats().OutMsgs }
+
+// PutFileAndCrash stores a file, and no record that holds it.
+func (b *Bus) PutFileAndCrash(ctx context.Context, key string, item ledger.Evidence) error {
+	_, err := b.putFiles(ctx, key, []ledger.Evidence{item}, ledger.Evidence.Attached)
+	return err
+}
+
+func (b *Bus) DropUnclaimed(ctx context.Context, slot string) error {
+	return b.dropUnclaimed(ctx, slot)
+}

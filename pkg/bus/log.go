@@ -59,13 +59,15 @@ func (b *Bus) decode(ctx context.Context, msg *Message) (Entry, error) {
 //
 // After any error but ErrTooLarge and ErrFull the write may still have happened: read the head.
 func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledger.Record) (Entry, error) {
-	data, err := record.Encode()
-	if err != nil {
-		return Entry{}, err
-	}
-	seq, err := b.appendRecord(ctx, key, after, record, data)
-	record.Hash = ledger.Hash(data)
-	return Entry{Record: record, Key: key, Seq: seq, Data: data}, err
+	entry := Entry{Key: key}
+	err := b.withFiles(ctx, key, record, func(record ledger.Record) (err error) {
+		if entry.Data, err = record.Encode(); err == nil {
+			entry.Record, entry.Hash = record, ledger.Hash(entry.Data)
+			entry.Seq, err = b.appendRecord(ctx, key, after, record, entry.Data)
+		}
+		return err
+	})
+	return entry, err
 }
 
 func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte) (uint64, error) {
@@ -154,6 +156,15 @@ func (b *Bus) Record(ctx context.Context, key string, n int) (Entry, error) {
 
 // Body returns the case as it stood at an entry.
 func (b *Bus) Body(ctx context.Context, entry Entry) (ledger.Case, error) {
+	body, err := b.storedBody(ctx, entry)
+	if err != nil {
+		return body, err
+	}
+	return b.withTexts(ctx, body)
+}
+
+// storedBody is Body without the long texts of files.
+func (b *Bus) storedBody(ctx context.Context, entry Entry) (ledger.Case, error) {
 	var err error
 	switch {
 	case entry.Ledger.Status == ledger.Erased:
@@ -178,6 +189,14 @@ func (b *Bus) Body(ctx context.Context, entry Entry) (ledger.Case, error) {
 
 // History returns a case's records up to head, in order. That of an erased case is its tombstone.
 func (b *Bus) History(ctx context.Context, head Entry) ([]Entry, error) {
+	history, err := b.storedHistory(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	return b.historyWithTexts(ctx, history)
+}
+
+func (b *Bus) storedHistory(ctx context.Context, head Entry) ([]Entry, error) {
 	if head.Archived() {
 		return head.archive, nil
 	}

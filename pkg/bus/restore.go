@@ -120,7 +120,7 @@ func (b *Bus) storeStreams(ctx context.Context) ([]string, error) {
 	names := b.js.StreamNames(ctx)
 	for name := range names.Name() {
 		if strings.HasPrefix(name, logStreamPrefix) ||
-			slices.Contains([]string{submitStream, eventsStream, playbooksStream, stateStream, metersStream}, name) {
+			slices.Contains([]string{submitStream, eventsStream, filesStream, playbooksStream, stateStream, metersStream}, name) {
 			ours = append(ours, name)
 		}
 	}
@@ -186,6 +186,9 @@ func (x *restoration) load(ctx context.Context) (summary BackupSummary, err erro
 		return summary, err
 	}
 	if _, _, err := x.loadAndOpen(ctx, playbooksStream, nil); err != nil {
+		return summary, err
+	}
+	if err := x.loadFiles(ctx); err != nil {
 		return summary, err
 	}
 	if err := x.tape.takeJSON(summaryPart, &summary); err != nil {
@@ -266,6 +269,34 @@ func (x *restoration) loadLog(ctx context.Context, i int) (err error) {
 		}
 	}
 	return nil
+}
+
+func (x *restoration) loadFiles(ctx context.Context) error {
+	if x.manifest.Format == 1 {
+		return nil
+	}
+	if _, _, err := x.loadAndOpen(ctx, filesStream, nil); err != nil {
+		return err
+	}
+	return x.tape.each(closingPart, func(data []byte) error {
+		var c closing
+		if err := json.Unmarshal(data, &c); err != nil {
+			return err
+		}
+		at, err := parseAddress(c.Subject)
+		if err != nil {
+			return err
+		}
+		switch head, err := x.Head(ctx, at.key); {
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return err
+		case head.Ledger.Status != ledger.Erased:
+			if err := x.applyClosing(ctx, c, true); err != nil {
+				return err
+			}
+		}
+		return x.dropFiles(ctx, filesOf(at.key))
+	})
 }
 
 // applyClosing brings a case to where it stood once it was archived or erased.

@@ -23,15 +23,17 @@ type room struct {
 // Open stores record 0 of a new case. It returns ErrFull when the case could
 // leave the accepted ones without the space to finish.
 func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error {
-	data, err := record.Encode()
-	if err != nil {
+	return b.withFiles(ctx, key, record, func(record ledger.Record) error {
+		data, err := record.Encode()
+		if err != nil {
+			return err
+		}
+		if err := b.reserve(ctx, len(data)); err != nil {
+			return err
+		}
+		_, err = b.appendRecord(ctx, key, 0, record, data)
 		return err
-	}
-	if err := b.reserve(ctx, len(data)); err != nil {
-		return err
-	}
-	_, err = b.appendRecord(ctx, key, 0, record, data)
-	return err
+	})
 }
 
 func (b *Bus) reserve(ctx context.Context, size int) error {

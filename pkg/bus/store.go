@@ -175,7 +175,10 @@ func (b *Bus) openStreams(ctx context.Context, opts Options) (err error) {
 		}
 	}
 	events := jetstream.StreamConfig{Name: eventsStream, Subjects: []string{"gavel.events.>", "gavel.erased.>"}}
-	if b.events, err = b.stream(ctx, events, opts); err != nil || !opts.Create {
+	if b.events, err = b.stream(ctx, events, opts); err != nil {
+		return err
+	}
+	if err = b.openFiles(ctx); err != nil || !opts.Create {
 		return err
 	}
 	if err = b.createQueues(ctx); err != nil {

@@ -72,7 +72,11 @@ gate:
 	d, _ := admitted(t, yaml, `"facts": {"talk": {"t1": "a", "t2": "b", "t10": "c", "end": "d"}, "unitPrice": "¥600", "Born": "4 March 1990", "customer_phon": "555 0134"},
 		"evidence": [{"id": "Lab Report", "text": "Born 1990-03-04."}, {"id": "photo", "text": " "}]`, ledger.Ledger{})
 	const want = "[{fact:talk.t1 a} {fact:talk.t2 b} {fact:talk.t10 c} {fact:talk.end d} {fact:unit_price 600} {fact:adult true} {fact:currency ¥} {evidence:lab_report Born [masked].}]"
-	if got := fmt.Sprint(d.Own()); got != want || !d.book.Masks("days_old") || d.book.Masks("adult") {
+	var own []string
+	for _, source := range d.Own() {
+		own = append(own, "{"+source.ID+" "+source.Text+"}")
+	}
+	if got := fmt.Sprint(own); got != want || !d.book.Masks("days_old") || d.book.Masks("adult") {
 		t.Errorf("got %s", got)
 	}
 	_, report := admitted(t, yaml, `"facts": {"customer_phone": "555 0134", "unit_price": "ring 555-0134"}`, ledger.Ledger{})

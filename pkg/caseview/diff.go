@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sourcegraph/go-diff/diff"
 
-	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -132,20 +130,4 @@ func (d View) withDiffs() (c ledger.Case, lines Lines, problems []ledger.Problem
 func (d View) DiffLines() Lines {
 	_, lines, _ := d.withDiffs()
 	return lines
-}
-
-// checkDiffs adds the unreadable diffs to a report, and to its form.
-func (d View) checkDiffs(report *ledger.GateReport) {
-	_, _, problems := d.withDiffs()
-	if len(problems) == 0 {
-		return
-	}
-	var wanted gate.Spec
-	for _, problem := range problems {
-		wanted.Evidence = append(wanted.Evidence, gate.Need{ID: strings.TrimPrefix(problem.Fields[0], "evidence.")})
-	}
-	report.Problems = append(report.Problems, problems...)
-	if asking, err := gate.Compile(wanted); err == nil {
-		report.Form = gate.JoinForms(report.Form, asking.Check(ledger.Case{}, time.Time{}).Form)
-	}
 }

@@ -44,7 +44,7 @@ func Of(book *playbook.Playbook, body ledger.Case, l ledger.Ledger) View {
 // Admit runs the gate and, if the case passes, seats the red personas and the jury.
 func (d View) Admit() (ledger.GateReport, error) {
 	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
-	d.checkDiffs(&report)
+	d.checkExhibits(&report)
 	d.assignTeam(&report)
 	if d.checkStage(&report); len(report.Problems) > 0 {
 		// A value that is quoted may hold a masked one.
@@ -147,7 +147,7 @@ func (d View) Own() []evidence.Source {
 		values = map[string]any{"currency": report.Currency}
 		maps.Copy(values, report.Values)
 	}
-	own := evidence.CaseSources(c, values, d.hidden())
+	own := evidence.CaseSources(d.legible(c), values, d.hidden())
 	if len(own) == 0 && len(d.book.Policy) == 0 {
 		// The question is then all that the case has to go on.
 		return []evidence.Source{{ID: "fact:question", Text: d.Question()}}
@@ -156,7 +156,9 @@ func (d View) Own() []evidence.Source {
 }
 
 // Unmasked returns the case's facts and evidence with nothing hidden. No model may see them.
-func (d View) Unmasked() []evidence.Source { return evidence.CaseSources(d.given, d.values(), nil) }
+func (d View) Unmasked() []evidence.Source {
+	return evidence.CaseSources(d.given.Seeing(d.ledger.Sights), d.values(), nil)
+}
 
 // Sources returns all that can be cited, given the result of Own.
 func (d View) Sources(own []evidence.Source) *evidence.Set {

@@ -44,12 +44,18 @@ func (c *Client) Amend(ctx context.Context, playbook, id string, amendment ledge
 	if len(amendment.Facts)+len(amendment.Evidence) == 0 {
 		return ledger.Result{}, rejection{errors.New("the amendment has no facts and no evidence")}
 	}
-	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
-		body, err := c.bus.Body(ctx, head)
-		if err != nil && head.Ledger.Status == ledger.NeedsInfo {
-			return ledger.Record{}, err
-		}
-		return c.revise(ctx, head, protocol.Revision{Before: body, After: body.Amended(amendment), Act: act})
+	if err := refuseUnsent(amendment.Evidence, nil); err != nil {
+		return ledger.Result{}, err
+	}
+	return withRead(ctx, amendment.Evidence, func(read []ledger.Evidence) (ledger.Result, error) {
+		amendment.Evidence = read
+		return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
+			body, err := c.bus.Body(ctx, head)
+			if err != nil && head.Ledger.Status == ledger.NeedsInfo {
+				return ledger.Record{}, err
+			}
+			return c.revise(ctx, head, protocol.Revision{Before: body, After: body.Amended(amendment), Act: act})
+		})
 	})
 }
 

@@ -20,8 +20,14 @@ import (
 // While another successor is open, and for the loser of two at once, the error is an ErrWrongStatus.
 func (c *Client) Appeal(ctx context.Context, playbook, id string, appeal ledger.Appeal) (ledger.Result, error) {
 	request := fingerprint(ledger.StepAppeal, appeal.Act, append([]ledger.Evidence{}, appeal.Evidence...))
-	return c.supersede(ctx, playbook, id, appeal.Against, request, func(f protocol.Forerunner, id string) (ledger.Record, error) {
-		return protocol.Appeal(f, id, request, appeal, time.Now())
+	if err := refuseUnsent(appeal.Evidence, nil); err != nil {
+		return ledger.Result{}, err
+	}
+	return withRead(ctx, appeal.Evidence, func(read []ledger.Evidence) (ledger.Result, error) {
+		appeal.Evidence = read
+		return c.supersede(ctx, playbook, id, appeal.Against, request, func(f protocol.Forerunner, id string) (ledger.Record, error) {
+			return protocol.Appeal(f, id, request, appeal, time.Now())
+		})
 	})
 }
 

@@ -110,7 +110,21 @@ func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, err
 		return receipt, err
 	}
 	receipt.Playbook = book.Name
+	if stored, err := c.checkFiles(ctx, book.Name, submitted); err != nil || stored != "" {
+		receipt.Existing, receipt.Status = err == nil, cmp.Or(stored, receipt.Status)
+		return receipt, err
+	}
+	_, err = withRead(ctx, submitted.Evidence, func(read []ledger.Evidence) (_ struct{}, err error) {
+		submitted.Evidence = read
+		receipt, err = c.store(ctx, book, submitted)
+		return struct{}{}, err
+	})
+	return receipt, err
+}
 
+// store opens a case whose files have been read, or else finds what its id has been used for.
+func (c *Client) store(ctx context.Context, book *playbook.Playbook, submitted ledger.Case) (receipt Receipt, err error) {
+	receipt = Receipt{ID: submitted.ID, Playbook: book.Name, Status: ledger.Rejected}
 	if err = c.open(ctx, book, submitted); err == nil {
 		receipt.Status = ledger.Running
 		return receipt, nil
@@ -158,7 +172,7 @@ func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted le
 }
 
 func unlessTooLarge(err error) error {
-	if errors.Is(err, bus.ErrTooLarge) {
+	if _, changed := errors.AsType[ledger.FileError](err); changed || errors.Is(err, bus.ErrTooLarge) {
 		return rejection{err}
 	}
 	return err

@@ -60,6 +60,8 @@ type Page struct {
 	Scan bool
 	// Pictures counts the images on the page, of any size. Nothing in them is read.
 	Pictures int
+	// Pictured is the share of a PDF's page that they cover.
+	Pictured float64
 }
 
 // Kind is the part that a block plays.

@@ -170,6 +170,7 @@ func (s *sheet) page(number int, drawn *art) Page {
 	}
 	page := Page{Number: number, Text: strings.TrimSpace(text.String()), Pictures: drawn.pictures}
 	pictured := drawn.pictured / max(s.width()*s.height(), 1)
+	page.Pictured = pictured
 	page.Scan = pictured > 0.5 && (letters < scanLetters || drawn.invisible)
 	page.Unread = unknown > max(letters/4, 10) ||
 		letters == 0 && (drawn.pictures > 0 || drawn.shapes >= outlinedShapes || unknown > 0) ||

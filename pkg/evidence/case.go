@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/text/exactjson"
-	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -45,16 +44,18 @@ func CaseSources(c ledger.Case, values map[string]any, mask []string) []Source {
 		}
 	}
 	for _, item := range c.Evidence {
-		if slices.ContainsFunc(mask, func(entry string) bool { return words.SameName(entry, "evidence."+item.ID) }) {
+		if slices.ContainsFunc(mask, func(entry string) bool { return ledger.Under("evidence."+item.ID, entry) }) {
 			continue
 		}
-		passages := []string{hidden.blank(item.Text)}
-		if !uncut[item.ID] {
-			passages = cutPassages(passages[0], passageTokens)
+		passages := passagesOf(item, hidden.blank(item.Text))
+		if uncut[item.ID] {
+			passages = []Source{joined(passages)}
+			passages[0].Page = 0
 		}
 		id := name(evidenceKind, item.ID)
 		for i, passage := range passages {
-			sources = append(sources, Source{ID: passageID(id, i+1), Text: passage})
+			passage.ID = passageID(id, i+1)
+			sources = append(sources, passage)
 		}
 	}
 	return sources

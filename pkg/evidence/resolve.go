@@ -56,6 +56,9 @@ func (s *Set) Resolve(source, quote string) ledger.Citation {
 	default:
 		citation.Quote, citation.Verified = spelling, true
 	}
+	if citation.Verified {
+		return cited.locate(citation)
+	}
 	return citation
 }
 

@@ -22,7 +22,7 @@ const (
 type Source struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
-	// Page is where a clause begins in its file, or 0.
+	// Page is where a clause or a passage begins in its file, or 0.
 	Page int `json:"page,omitempty"`
 	// Within is the id of the clause that holds this source's words, as policy:3.2
 	// holds policy:3.2(a). Such a source can be cited and named, but a prompt shows the clause.
@@ -31,6 +31,8 @@ type Source struct {
 	Lead int `json:"lead,omitempty"`
 	// Alias is set on an id that gives only a place, such as policy:returns-p3, and that an edit above it moves.
 	Alias bool `json:"alias,omitempty"`
+	// Origin is set on a passage of a file that is not its own words.
+	Origin Origin `json:"origin,omitempty"`
 }
 
 // IsEvidence reports whether a verdict may rest on the source with this
@@ -151,13 +153,7 @@ func (p place) passages() []Source {
 
 // whole returns the source at p with all of its passages joined.
 func (p place) whole() Source {
-	var text strings.Builder
-	for _, passage := range p.passages() {
-		text.WriteString(passage.Text)
-	}
-	whole := p.source()
-	whole.Text = text.String()
-	return whole
+	return joined(p.passages())
 }
 
 // places lists the set's sources in their stable order, less those that With replaced.

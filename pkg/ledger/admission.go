@@ -24,6 +24,9 @@ type GateReport struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Team is what the playbook's expression gives on the facts as the gate saw them.
 	Team string `json:"team,omitempty"`
+	// Unread lists the exhibits that nobody has read in full, and Seen those that a model read from a picture.
+	Unread []Unread `json:"unread,omitempty"`
+	Seen   []string `json:"seen,omitempty"`
 	// Personas and Jury are who will hear the case, by the playbook's rules.
 	Personas []string `json:"personas,omitempty"`
 	Jury     bool     `json:"jury,omitempty"`

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func ParseAmendment(data []byte) (Amendment, error) {
 		err = errors.New("there is more text after the closing brace")
 	}
 	if err == nil {
-		err = a.NoteOrder(data)
+		err = cmp.Or(a.NoteOrder(data), checkSent(a.Evidence))
 	}
 	if err != nil {
 		return a, fmt.Errorf(`an amendment is {"facts": {…}, "evidence": [{"id": "…", "text": "…"}]}: %w`, err)
@@ -52,7 +53,11 @@ func (c Case) Amended(a Amendment) Case {
 	c.Facts = mergeFacts(c.Facts, a.Facts)
 	c.Evidence = slices.Clone(c.Evidence)
 	had := len(c.Evidence)
+	unchanged := map[string]bool{}
 	for _, item := range a.Evidence {
+		if item.Original.Within != "" && unchanged[item.Original.Within] {
+			continue
+		}
 		i := slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.ID == item.ID })
 		if i < 0 {
 			i = slices.IndexFunc(c.Evidence[:had], func(e Evidence) bool { return words.SameName(e.ID, item.ID) })
@@ -61,9 +66,19 @@ func (c Case) Amended(a Amendment) Case {
 			c.Evidence = append(c.Evidence, item)
 			continue
 		}
-		item.ID = c.Evidence[i].ID
-		if old := c.Evidence[i].Text; old != item.Text && strings.TrimSpace(old) != "" {
-			c.Evidence = append(c.Evidence, Evidence{ID: c.freeEarlierID(CurrentID(item.ID)), Text: old})
+		old := c.Evidence[i]
+		if old.same(item) {
+			unchanged[item.ID] = true
+			continue
+		}
+		for j, enclosed := range c.Evidence[:had] {
+			if words.SameName(enclosed.Original.Within, old.ID) && CurrentID(enclosed.ID) == enclosed.ID {
+				c.Evidence[j].ID = c.freeEarlierID(enclosed.ID)
+			}
+		}
+		if item.ID = old.ID; strings.TrimSpace(old.Text) != "" {
+			old.ID = c.freeEarlierID(CurrentID(old.ID))
+			c.Evidence = append(c.Evidence, old)
 		}
 		c.Evidence[i] = item
 	}

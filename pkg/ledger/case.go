@@ -42,10 +42,14 @@ type Case struct {
 	Written    Written        `json:"written,omitzero" jsonschema:"Set by Gavel, to keep the order of the facts. Leave it out."`
 }
 
-// Evidence is one citable exhibit.
+// Evidence is one citable exhibit: a text, or a file from Attach.
 type Evidence struct {
 	ID   string `json:"id"`
-	Text string `json:"text"`
+	Text string `json:"text" required:"false"`
+	// File is only the file's name once it has been attached.
+	File     string   `json:"file,omitempty" jsonschema:"In place of text: a path from the cases file, or the name of an upload. A server opens no path."`
+	Original Original `json:"original,omitzero" hidden:"true" jsonschema:"Set by Gavel."`
+	content  *content
 }
 
 // ParseCase reads one JSON object and validates it. On an error the returned
@@ -90,6 +94,9 @@ func ParseCase(data []byte) (Case, error) {
 	if c.Written.Order == nil {
 		c.Written.Order = written.Order
 	}
+	if err := checkSent(c.Evidence); err != nil {
+		return c, err
+	}
 	return c, c.Validate()
 }
 
@@ -102,7 +109,7 @@ func explainJSON(err error) error {
 		return fmt.Errorf("%s cannot be a JSON %s: %s", field, wrong.Value, shapeOf(field))
 	}
 	if key, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		return fmt.Errorf("unknown key %s: a case has id, playbook, question, facts, evidence (each with id and text), "+
+		return fmt.Errorf("unknown key %s: a case has id, playbook, question, facts, evidence (each with id, and text or file), "+
 			"outcomes, tags, metadata, expected and supersedes; put your own fields under facts or metadata", key)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -163,7 +170,10 @@ func (c Case) Validate() error {
 	if written, _ := exactjson.Marshal(c.Written); len(written) > maxWrittenBytes { // It holds only text.
 		return errors.New("the facts have too many keys to keep in order: give the largest objects as lists or as evidence")
 	}
-	c.Written = Written{}
+	if err := CheckFileLimits(c.Evidence); err != nil {
+		return err
+	}
+	c.Written, c.Evidence = Written{}, withoutText(c.Evidence, func(e Evidence) bool { return e.Original.Type != "" })
 	encoded, err := exactjson.Marshal(c)
 	if err != nil {
 		return fmt.Errorf("the case cannot be written as JSON: %w", err)
@@ -238,9 +248,9 @@ func SplitList(text string) (labels []string) {
 }
 
 // Fingerprint identifies the case's content, whatever the order of its keys
-// and whether or not it names its playbook.
+// and whether or not it names its playbook. A file counts by its bytes alone.
 func (c Case) Fingerprint() (string, error) {
-	c.Playbook, c.Written = "", Written{}
+	c.Playbook, c.Written, c.Evidence = "", Written{}, asSent(c.Evidence)
 	encoded, err := exactjson.Marshal(c)
 	return Hash(encoded), err
 }

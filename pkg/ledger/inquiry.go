@@ -47,6 +47,8 @@ type Found struct {
 	Confidence float64    `json:"confidence"`
 	Source     string     `json:"source,omitempty"`
 	Quote      string     `json:"quote,omitempty"`
+	Page       int        `json:"page,omitempty"`
+	Seen       bool       `json:"seen,omitempty" jsonschema:"The quote is what a model saw in a picture, which settles nothing."`
 	More       []Citation `json:"more_quotes,omitempty" jsonschema:"Set when the answer takes several passages together."`
 	Doubt      string     `json:"doubt,omitempty" jsonschema:"Why the finding is not settled."`
 	Reviewer   string     `json:"reviewer,omitempty"`
@@ -75,7 +77,11 @@ func (f Found) Citations() []Citation {
 	if f.Source == "" {
 		return nil
 	}
-	return append([]Citation{{Source: f.Source, Quote: f.Quote, Verified: true}}, f.More...)
+	first := Citation{Source: f.Source, Quote: f.Quote, Verified: !f.Seen, Page: f.Page, Seen: f.Seen}
+	if f.Seen {
+		first.Problem = SeenProblem
+	}
+	return append([]Citation{first}, f.More...)
 }
 
 // Passage is evidence that speaks for an answer.
@@ -83,6 +89,8 @@ type Passage struct {
 	Answer string `json:"answer"`
 	Source string `json:"source"`
 	Quote  string `json:"quote"`
+	Page   int    `json:"page,omitempty"`
+	Seen   bool   `json:"seen,omitempty"`
 }
 
 // Question is a finding that only a person can now settle.
@@ -130,7 +138,7 @@ func (i Inquiry) shownFindings() map[string]Found {
 	}
 	shown := make(map[string]Found, len(i.Findings))
 	for name, f := range i.Findings {
-		shown[name] = Found{Value: f.Value, By: f.By, Confidence: f.Confidence, Source: f.Source, Quote: f.Quote, More: f.More, Doubt: f.Doubt, Reviewer: f.Reviewer}
+		shown[name] = Found{Value: f.Value, By: f.By, Confidence: f.Confidence, Source: f.Source, Quote: f.Quote, Page: f.Page, Seen: f.Seen, More: f.More, Doubt: f.Doubt, Reviewer: f.Reviewer}
 	}
 	return shown
 }

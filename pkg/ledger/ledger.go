@@ -70,6 +70,7 @@ type Ledger struct {
 	// Serial is the last serial given to a task.
 	Serial int `json:"serial,omitempty"`
 
+	Sights   []Sight     `json:"sights,omitempty"`
 	Extracts []Extract   `json:"extracts,omitempty"`
 	Gate     *GateReport `json:"gate,omitempty"`
 	Risk     *Risk       `json:"risk,omitempty"`
@@ -123,7 +124,7 @@ func (l Ledger) Retryable() bool {
 	if l.Status == Running || l.Status.Final() || l.Answered() {
 		return false
 	}
-	return len(l.Stalled) > 0 || l.Status == NeedsReview && len(l.Skipped) > 0 || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
+	return len(l.Stalled) > 0 || l.Status == NeedsReview && (len(l.Skipped) > 0 || l.AwaitsSight()) || slices.ContainsFunc(l.Children, func(child Child) bool { return child.Retryable })
 }
 
 // Referral is a reviewer's act that a later hearing must not pass over.

@@ -24,6 +24,7 @@ const (
 	ReasonDivided          ReasonCode = "divided"
 	ReasonNotAccepted      ReasonCode = "not_accepted"
 	ReasonUnreadEvidence   ReasonCode = "unread_evidence"
+	ReasonSeen             ReasonCode = "seen_in_picture"
 	ReasonContraryEvidence ReasonCode = "contrary_evidence"
 	ReasonVerdictCheck     ReasonCode = "verdict_check"
 	ReasonLowConfidence    ReasonCode = "low_confidence"

@@ -117,7 +117,12 @@ func (r Record) HasEffects() bool {
 }
 
 // Encode returns the bytes to store.
-func (r Record) Encode() ([]byte, error) { return exactjson.Marshal(r) }
+func (r Record) Encode() ([]byte, error) {
+	if r.Case != nil {
+		r.Case = r.Case.asStored()
+	}
+	return exactjson.Marshal(r)
+}
 
 // DecodeRecord reads stored bytes. It refuses a format from a later release.
 func DecodeRecord(data []byte) (Record, error) {

@@ -24,6 +24,7 @@ type Result struct {
 	Findings     map[string]Found `json:"findings,omitempty" jsonschema:"What was found in the evidence for the playbook's rules."`
 	Questions    []Question       `json:"questions,omitempty" jsonschema:"What a reviewer must answer for the rules to decide a held case."`
 	Skipped      []Rung           `json:"skipped,omitempty" jsonschema:"The rungs that a held case could not take, for want of a reader or a model."`
+	Unread       []Unread         `json:"unread,omitempty" jsonschema:"The exhibits that neither code nor a model could read."`
 	Review       *Resolution      `json:"review,omitempty" jsonschema:"Set when a person resolved the case."`
 	Supersedes   string           `json:"supersedes,omitempty" jsonschema:"The id of the case whose verdict this one replaces."`
 	SupersededBy string           `json:"superseded_by,omitempty" jsonschema:"The id of the case that follows this one, whether or not that is decided yet. Events do not have it."`
@@ -77,7 +78,7 @@ func (r Record) Result(metadata map[string]any) Result {
 		result.StopReason = l.Stop.Reason
 	}
 	if l.Gate != nil {
-		result.Defaulted, result.Currency = l.Gate.Defaulted, l.Gate.Currency
+		result.Defaulted, result.Currency, result.Unread = l.Gate.Defaulted, l.Gate.Currency, l.Gate.Unread
 		result.Flags = slices.Concat(result.Flags, l.Gate.Unchecked)
 		if l.Status == NeedsInfo {
 			result.Form = l.Gate.Form

@@ -30,6 +30,7 @@ type Step string
 
 // Steps that a role takes.
 const (
+	StepLook     Step = "look"
 	StepExtract  Step = "extract"
 	StepGate     Step = "gate"
 	StepRisk     Step = "risk"
@@ -161,6 +162,7 @@ type Turn struct {
 	// Unclear lists the facts for which extraction found more than one value.
 	Unclear []string `json:"unclear,omitempty"`
 
+	Sights      []Sight      `json:"sights,omitempty"`
 	Extracts    []Extract    `json:"extracts,omitempty"`
 	Gate        *GateReport  `json:"gate,omitempty"`
 	Risk        *Risk        `json:"risk,omitempty"`
@@ -265,6 +267,8 @@ type Citation struct {
 	// Quote is the words relied on. A bare id takes them from the source.
 	Quote    string `json:"quote"`
 	Verified bool   `json:"verified"`
+	Page     int    `json:"page,omitempty" jsonschema:"Where the quote begins, in a file that has pages."`
+	Seen     bool   `json:"seen,omitempty" jsonschema:"The quote is what a model or a reviewer saw in a picture. It is not false, and never verified."`
 	// Problem says why the citation is not verified.
 	Problem string `json:"problem,omitempty"`
 }

@@ -33,9 +33,12 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 		return record, err
 	}
 	s := state{Ledger: &record.Ledger, book: book, record: &record}
-	if extracts(book, c) {
+	switch {
+	case s.hasPictures(c):
+		s.look()
+	case extracts(book, c):
 		s.ask(ledger.Prefilter, ledger.StepExtract)
-	} else {
+	default:
 		s.ask(ledger.Gate, ledger.StepGate)
 	}
 	s.assignTeam(c)
@@ -101,7 +104,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Resubmitted: s.Resubmitted, Replaced: s.Replaced, Referrals: appendNew(slices.Clone(s.Referrals), ReferralsOf(head)...),
 		Parties: ledger.WithParty(s.Parties, act.By, ledger.StepAmend), Succession: s.Succession,
-		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts,
+		Supersedes: s.Supersedes, Kin: s.Kin, Shadows: s.Shadows, Extracts: s.Extracts, Sights: s.Sights,
 		// The rules drop each finding whose exhibits the amendment has touched.
 		Inquiry: ledger.Inquiry{Findings: s.Findings},
 		Hearing: ledger.Hearing{Children: s.finishedStages()},
@@ -122,6 +125,8 @@ func Retry(head ledger.Record, act ledger.Act, at time.Time) (ledger.Record, err
 	}
 	switch {
 	case len(s.Stalled) > 0:
+	case s.AwaitsSight():
+		s.lookAgainAtPictures()
 	case s.Route == playbook.ByRules:
 		s.Skipped, s.Verdict = nil, nil
 		s.ask(ledger.Converge, ledger.StepApply)

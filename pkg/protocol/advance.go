@@ -52,6 +52,8 @@ func Advance(book *playbook.Playbook, head ledger.Record, body ledger.Case, turn
 	s.body = body
 	s.Pending = slices.DeleteFunc(s.Pending, func(task ledger.Task) bool { return task == turn.Task })
 	s.charge(turn)
+	// Even a look that was cut short has paid for what it saw.
+	s.Sights = slices.Concat(s.Sights, turn.Sights)
 
 	switch {
 	case turn.Failure == nil:
@@ -70,7 +72,9 @@ func Advance(book *playbook.Playbook, head ledger.Record, body ledger.Case, turn
 		s.escalate("the low-risk route failed: " + s.Stalled[0].Failure.Cause)
 	case len(s.Stalled) > 0:
 		s.parkStalled()
-	case turn.Task.Step == ledger.StepExtract:
+	case turn.Task.Step == ledger.StepLook && len(s.book.Extract.Fields) > 0:
+		s.ask(ledger.Prefilter, ledger.StepExtract)
+	case turn.Task.Step == ledger.StepLook, turn.Task.Step == ledger.StepExtract:
 		s.ask(ledger.Gate, ledger.StepGate)
 	case turn.Task.Step == ledger.StepGate:
 		s.afterGate()
@@ -172,6 +176,9 @@ func (s *state) requeue(task ledger.Task) {
 // settle ends the case, or parks it until someone acts.
 func (s *state) settle(status ledger.Status, reasons ...reason) {
 	status, reasons = s.authorize(s.refer(status, reasons))
+	if status == ledger.NeedsReview {
+		reasons = slices.Concat(s.unverified(), reasons)
+	}
 	if s.stand(status, reasons...); status.Final() {
 		s.dismissChildren()
 	}

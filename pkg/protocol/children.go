@@ -75,7 +75,7 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 	record := ledger.Record{
 		Format: ledger.Format, Revision: ledger.Revision, Engine: version.String(), At: at.UTC(), Ref: parent.In(namespace), PlaybookVersion: parent.PlaybookVersion,
 		Case: &c, Turn: byHand(ledger.StepSubmit, ledger.Act{}),
-		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced, Parties: l.Parties},
+		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced, Parties: l.Parties, Sights: l.Sights},
 	}
 	hasWorked(&record, parent.Worked())
 	(&state{Ledger: &record.Ledger, record: &record}).ask(ledger.Gate, ledger.StepGate)

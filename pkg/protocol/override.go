@@ -26,7 +26,7 @@ func (s *state) uphold(d caseview.View) error {
 		return ledger.Invalid("action", "the proposed verdict cannot be upheld, so override it: %s", strings.Join(faults, "; "))
 	}
 	verdict := *s.Verdict
-	verdict.Citations = slices.DeleteFunc(slices.Clone(verdict.Citations), func(c ledger.Citation) bool { return !c.Verified })
+	verdict.Citations = slices.DeleteFunc(slices.Clone(verdict.Citations), func(c ledger.Citation) bool { return !c.Verified && !c.Seen })
 	s.Verdict = &verdict
 	return nil
 }
@@ -58,6 +58,9 @@ func (s *state) override(r *ledger.Resolution, d caseview.View) error {
 	r.Citations = slices.Clone(r.Citations)
 	for i, cited := range r.Citations {
 		switch r.Citations[i] = sources.Resolve(cited.Source, cited.Quote); {
+		case r.Citations[i].Seen:
+		case !r.Citations[i].Verified && isUnread(sources, cited.Source):
+			r.Citations[i].Quote, r.Citations[i].Seen, r.Citations[i].Problem = strings.TrimSpace(cited.Quote), true, "a reviewer saw this in the original, so code cannot check it"
 		case !r.Citations[i].Verified:
 			return ledger.Invalid("citations", "the citation of %s is false: %s", cited.Source, r.Citations[i].Problem)
 		case !evidence.IsEvidence(r.Citations[i].Source):

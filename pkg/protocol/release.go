@@ -39,7 +39,10 @@ func (s *state) withhold(faults ...reason) {
 // decide applies the calibrated threshold last, and never escalates for it. So it only
 // narrows what would be released without it, which is what calibration measured.
 func (s *state) decide() {
-	s.raiseFlags()
+	if s.raiseFlags(); s.Resolution == nil && s.unverified() != nil {
+		s.settle(ledger.NeedsReview)
+		return
+	}
 	// A child's verdict goes only to its parent, which is held in its turn, with a leaning.
 	if s.book.Draft && s.Parent == nil {
 		s.settle(ledger.NeedsReview, because(ledger.ReasonDraft, "the playbook is a draft: its author has yet to remove draft: true"))
@@ -63,6 +66,7 @@ func (s *state) raiseFlags() {
 	if s.Proposal != nil && s.Proposal.Disclaimer {
 		s.Flags = appendNew(s.Flags, "the plan grew into a disclaimer")
 	}
+	s.flagSights()
 	for _, lookup := range s.Lookups {
 		if lookup.Error != "" {
 			s.Flags = appendNew(s.Flags, "the tool "+lookup.Tool+" gave no answer, so what it would show is unchecked")
@@ -74,6 +78,9 @@ func (s *state) citationFaults(citations []ledger.Citation) []reason {
 	var faults []reason
 	grounded, onClause := false, false
 	for _, citation := range citations {
+		if citation.Seen {
+			continue // It is neither false nor a ground.
+		}
 		if !citation.Verified {
 			faults = appendNew(faults, because(ledger.ReasonFalseCitation, "false citation of %s: %s", citation.Source, citation.Problem))
 			continue

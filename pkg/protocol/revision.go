@@ -52,6 +52,9 @@ func Revise(book *playbook.Playbook, head ledger.Record, r Revision, at time.Tim
 		}
 	}
 	s.assignTeam(r.After)
+	if s.hasPictures(r.After) {
+		s.look()
+	}
 	return record, nil
 }
 

@@ -11,6 +11,8 @@ import (
 func (s *state) afterGate() {
 	s.askUnclear()
 	switch {
+	case s.needsEyes():
+		s.settle(ledger.NeedsReview)
 	case len(s.Gate.Problems) > 0:
 		var reasons []reason
 		for _, problem := range s.Gate.Problems {
@@ -37,6 +39,10 @@ func (s *state) route() {
 func (s *state) take(route string) {
 	if s.Route = route; route != routePipeline {
 		s.Children = nil // Only a pipeline has a use for those that an amendment kept.
+	}
+	if route != playbook.ByRules && len(s.Gate.Unread) > 0 {
+		s.settle(ledger.NeedsReview) // A rule has left the case to a hearing.
+		return
 	}
 	flowNamed(route).start(s)
 }

@@ -33,7 +33,7 @@ func OpenShadow(book *playbook.Playbook, body ledger.Case, original ledger.Ledge
 		return record, err
 	}
 	s := state{Ledger: &record.Ledger, book: book, record: &record}
-	s.Dated, s.Extracts = original.AsOf(), original.Extracts
+	s.Dated, s.Extracts, s.Sights = original.AsOf(), original.Extracts, original.Sights
 	s.Shadows = &ledger.Verdict{Outcome: original.Verdict.Outcome, Outputs: original.Verdict.Outputs}
 	s.ask(ledger.Gate, ledger.StepGate)
 	s.assignTeam(body)

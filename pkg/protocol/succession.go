@@ -82,7 +82,7 @@ func Succeed(book *playbook.Playbook, first ledger.Record, f Forerunner) ledger.
 func (f Forerunner) standing(from ledger.Ledger) ledger.Ledger {
 	l := f.head().Ledger
 	from.Verdict, from.Gate, from.Extracts, from.Lookups, from.Risk = l.Verdict, l.Gate, l.Extracts, l.Lookups, l.Risk
-	from.Team = l.Team
+	from.Team, from.Sights = l.Team, l.Sights
 	return from
 }
 
@@ -100,7 +100,12 @@ func Appeal(f Forerunner, id, request string, a ledger.Appeal, at time.Time) (le
 		if isBlank(item) {
 			return ledger.Record{}, ledger.Invalid("evidence", "the evidence %q is empty", item.ID)
 		}
-		if !slices.ContainsFunc(before.Evidence, func(had ledger.Evidence) bool { return sameExhibit(had, item) }) {
+		// A file that was found in another goes wherever that one does.
+		if item.Original.Within != "" {
+			if slices.ContainsFunc(fresh, func(outer ledger.Evidence) bool { return outer.ID == item.Original.Within }) {
+				fresh = append(fresh, item)
+			}
+		} else if !slices.ContainsFunc(before.Evidence, func(had ledger.Evidence) bool { return sameExhibit(had, item) }) {
 			fresh = append(fresh, item)
 		}
 	}
@@ -126,9 +131,15 @@ func Appeal(f Forerunner, id, request string, a ledger.Appeal, at time.Time) (le
 	return openAppeal(f.Book, head.Namespace, c, from, at)
 }
 
-func isBlank(item ledger.Evidence) bool { return words.Fold(item.Text) == "" }
+func isBlank(item ledger.Evidence) bool { return item.Original.Type == "" && words.Fold(item.Text) == "" }
 
-func sameExhibit(a, b ledger.Evidence) bool { return words.Fold(a.Text) == words.Fold(b.Text) }
+// sameExhibit goes by the words, unless there is more to either than words.
+func sameExhibit(a, b ledger.Evidence) bool {
+	if a.IsFile() && b.IsFile() || strings.Contains(a.Text+b.Text, ledger.PictureMark) {
+		return a.Original.Hash == b.Original.Hash
+	}
+	return words.Fold(a.Text) == words.Fold(b.Text)
+}
 
 // openAppeal sends an appeal to the gate or, if it inherits a verdict for want of anything new, to a person.
 func openAppeal(book *playbook.Playbook, namespace string, c ledger.Case, from ledger.Ledger, at time.Time) (ledger.Record, error) {
@@ -197,7 +208,7 @@ func openSuccessor(book *playbook.Playbook, namespace string, c ledger.Case, fro
 	inherit(&record, from)
 	s := &state{Ledger: &record.Ledger, book: book, body: *record.Case, record: &record}
 	if from.Verdict != nil {
-		s.Pending, s.Serial, s.Team = nil, 0, from.Team
+		s.Pending, s.Serial, s.Team, s.Sights = nil, 0, from.Team, from.Sights
 		s.Verdict, s.Gate, s.Extracts, s.Lookups, s.Risk = from.Verdict, from.Gate, from.Extracts, from.Lookups, from.Risk
 	}
 	return s, nil

@@ -39,7 +39,10 @@ func (s *sitting) audit(ctx context.Context) error {
 	s.question, s.shown = s.view.Question(), s.briefFacts()
 	var quotes []evidence.Source
 	for _, citation := range verdict.Citations {
-		quotes = append(quotes, evidence.Source{ID: citation.Source, Text: citation.Quote})
+		// A verdict that needs what was seen in a picture is for a person to release.
+		if !citation.Seen {
+			quotes = append(quotes, evidence.Source{ID: citation.Source, Text: citation.Quote})
+		}
 	}
 	enough, definite := "if the quotes are enough to give that outcome", flag("if it orders one clear course")
 	if len(outcomes) == 0 {

@@ -44,7 +44,7 @@ func (s *sitting) resolve(cited []citationReply, r *reading) []ledger.Citation {
 		citation.Source, citation.Quote = clean(citation.Source, shortText), evidence.Shorten(citation.Quote, longestQuote)
 		switch {
 		case slices.Contains(good, citation) || slices.Contains(bad, citation):
-		case citation.Verified:
+		case citation.Verified || citation.Seen:
 			good = append(good, citation)
 		default:
 			r.slip("the citation of %s is false: %s", citation.Source, citation.Problem)

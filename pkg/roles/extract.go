@@ -120,7 +120,7 @@ func (s *sitting) readExtract(f extractReply, declared gate.Field, r *reading) (
 	inQuote := evidence.NewSet(nil, []evidence.Source{{ID: "fact:quote", Text: extract.Citation.Quote}})
 	switch {
 	case extract.Value == "":
-	case !extract.Citation.Verified:
+	case !extract.Citation.Verified && !extract.Citation.Seen:
 		r.slip("%s: %s", f.Field, extract.Citation.Problem)
 	case !quoted:
 		r.slip("%s: quote the words that give it", f.Field)
@@ -140,6 +140,6 @@ func (s *sitting) freeText() []evidence.Source {
 	return slices.DeleteFunc(s.view.Own(), func(source evidence.Source) bool {
 		whole, _, _ := strings.Cut(source.ID, "#")
 		name := strings.Replace(strings.TrimPrefix(whole, "fact:"), "evidence:", "evidence.", 1)
-		return len(from) > 0 && !slices.Contains(from, name)
+		return len(from) > 0 && !slices.ContainsFunc(from, func(entry string) bool { return name == entry || strings.HasPrefix(name, entry+"/") })
 	})
 }

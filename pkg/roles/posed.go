@@ -128,7 +128,7 @@ func (s *sitting) testify(p posed, exhibits []evidence.Source, reply findingRepl
 		}
 		switch citation := shown.Resolve(cited.Source, evidence.Shorten(quote, valueText)); {
 		case quote == "" || slices.Contains(t.quotes, citation):
-		case citation.Verified:
+		case citation.Verified || citation.Seen:
 			t.quotes = append(t.quotes, citation)
 		case !slices.ContainsFunc(p.Clauses, func(clause evidence.Source) bool { return clause.ID == citation.Source }):
 			r.slip("the citation of %s is false: %s", citation.Source, strings.TrimSuffix(citation.Problem, ", or leave the quote empty"))

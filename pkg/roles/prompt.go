@@ -176,9 +176,12 @@ func describeCitations(citations []ledger.Citation) string {
 	var verified []string
 	failed := 0
 	for _, citation := range citations {
-		if citation.Verified {
+		switch {
+		case citation.Verified:
 			verified = append(verified, "["+inert(citation.Source)+"]")
-		} else {
+		case citation.Seen:
+			verified = append(verified, "["+inert(citation.Source)+"] (as seen in a picture)")
+		default:
 			failed++
 		}
 	}

@@ -36,6 +36,8 @@ type Job struct {
 	// StepID is sent to the model's endpoint as X-Gavel-Step.
 	StepID string
 	Meter  model.Meter
+	// File gives the bytes of an exhibit that is a file.
+	File func(context.Context, ledger.Evidence) ([]byte, error)
 }
 
 // Take does the job. On an error the turn still holds the usage.
@@ -53,6 +55,12 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	}
 	err := s.step.take(s, ctx)
 	return s.turn, err
+}
+
+// CanGoOn reports whether the runner has a reader or a model for want of which a case is held.
+func (r Runner) CanGoOn(book *playbook.Playbook, held ledger.Result) bool {
+	return slices.ContainsFunc(held.Skipped, func(rung ledger.Rung) bool { return r.Serves(book, rung) }) ||
+		slices.ContainsFunc(held.Unread, func(u ledger.Unread) bool { return u.Cause == ledger.Unseen }) && r.Sighted(book) != nil
 }
 
 // Serves reports whether the runner has what a rung of a playbook's rules takes.

@@ -45,6 +45,7 @@ var steps = map[ledger.Role]map[ledger.Step]step{
 		ledger.StepGate: {take: (*sitting).admit},
 	},
 	ledger.Prefilter: {
+		ledger.StepLook:    {take: (*sitting).look, wording: sideJob},
 		ledger.StepExtract: {take: (*sitting).extract, wording: sideJob},
 		ledger.StepRisk:    {take: (*sitting).rateRisk},
 		ledger.StepRestate: {take: (*sitting).restate, sources: true, wording: sideJob, room: questionTokens},

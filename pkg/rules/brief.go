@@ -67,7 +67,7 @@ func (f *finding) rank(sourceID string) int {
 		if strings.HasPrefix(pattern, "fact:") {
 			return !isExhibit && (like(pattern, id) || like(pattern+".*", id) || like(pattern+"[*", id))
 		}
-		return isExhibit && pattern != "*" && like(pattern, id)
+		return isExhibit && pattern != "*" && (like(pattern, id) || like(pattern+"/*", id))
 	}
 	first := func(test func(pattern string) bool) int {
 		return slices.IndexFunc(f.from, func(rank []string) bool { return slices.ContainsFunc(rank, test) })
@@ -82,7 +82,8 @@ func (f *finding) rank(sourceID string) int {
 		return rank
 	}
 	// A slip in an exhibit's id must not pass for silence.
-	return first(func(pattern string) bool { return words.NearMiss(id, pattern) })
+	outer, _, _ := strings.Cut(id, "/")
+	return first(func(pattern string) bool { return words.NearMiss(id, pattern) || words.NearMiss(outer, pattern) })
 }
 
 // like matches an id with a pattern in which * stands for any text.

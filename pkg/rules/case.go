@@ -45,6 +45,8 @@ func (c Case) Standing(found Findings, highRisk bool) Findings {
 		case current:
 		case read && f.Rung == ledger.ByReview:
 			f.Doubt, f.Between, f.Basis = "the question or the evidence has changed since "+f.Reviewer+" answered it", nil, brief.Basis(f.Rung)
+		case brief.unread() != "":
+			f = ledger.Found{Doubt: "nobody has read " + brief.unread(), Basis: brief.Basis("")}
 		case len(brief.Ranks) == 0:
 			f = ledger.Found{Answer: ledger.Unproven, Confidence: 1, Basis: brief.Basis("")}
 		default:

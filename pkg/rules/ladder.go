@@ -53,7 +53,7 @@ func (c Case) climb(inquiry ledger.Inquiry, names []string, highest ledger.Rung)
 		unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			f, asked := inquiry.Findings[name]
 			noExhibit := asked && f.Rung == ""
-			return noExhibit || !f.Rung.Below(rung) || rung == ledger.ByReader && len(c.findings[name].says) == 0
+			return noExhibit || f.Seen && rung == ledger.ByDebate || !f.Rung.Below(rung) || rung == ledger.ByReader && len(c.findings[name].says) == 0
 		})
 		switch {
 		case len(unread) == 0 || highest.Below(rung) || slices.Contains(inquiry.Skipped, rung):

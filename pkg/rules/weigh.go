@@ -66,6 +66,7 @@ func (b Brief) Found(rung ledger.Rung, voices []Voice) ledger.Found {
 	found := b.tally(voices)
 	found.Rung, found.By, found.Basis = rung, rung, b.Basis(rung)
 	b.trouble(&found, voices)
+	b.locate(&found)
 	if found.Doubt == "" {
 		found.Between, found.Passages = nil, nil
 	}
@@ -84,7 +85,7 @@ func Ruled(before ledger.Found, rulings []ledger.Found) ledger.Found {
 		if found.Doubt = cmp.Or(found.Doubt, ruling.Doubt); found.Doubt == "" && ruling.Answer != found.Answer {
 			found.Doubt = fmt.Sprintf("one ruling finds %s and another %s", found.Answer, ruling.Answer)
 		}
-		for _, passage := range append(slices.Clip(ruling.Passages), ledger.Passage{Answer: ruling.Answer, Source: ruling.Source, Quote: ruling.Quote}) {
+		for _, passage := range append(slices.Clip(ruling.Passages), ledger.Passage{Answer: ruling.Answer, Source: ruling.Source, Quote: ruling.Quote, Page: ruling.Page, Seen: ruling.Seen}) {
 			passages = withPassage(slices.Clip(passages), Voice{Passage: passage})
 		}
 	}

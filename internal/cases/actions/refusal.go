@@ -49,6 +49,8 @@ func (c *Service) Explain(err error) *Refusal {
 		field, message = invalid.Field, invalid.Error()
 	}
 	switch {
+	case errors.Is(err, client.ErrNoFile):
+		return refuse(http.StatusNotFound, "exhibit", "%s", client.ErrNoFile)
 	case errors.Is(err, client.ErrNotFound):
 		return refuse(http.StatusNotFound, "", "there is no such case")
 	case errors.Is(err, client.ErrConflict):

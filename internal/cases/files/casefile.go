@@ -41,6 +41,8 @@ type Options struct {
 	Encoding string
 	// Names returns what a playbook calls things. The name is empty for a row that names no playbook.
 	Names func(playbook string) Names
+	// FilesUnder is a folder in which the files that cases name may lie, besides that of the cases.
+	FilesUnder string
 	// Notice hears of what was read in a way that the user may not expect.
 	Notice func(string)
 }
@@ -61,7 +63,13 @@ var errStopped = errors.New("stopped")
 // names the file, comes last and means that no more of it can be read.
 func Read(path string, opts Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		r := reader{name: path, opts: opts, yield: yield, noticed: map[string]bool{}}
+		beside := folderOf(path, opts.FilesUnder)
+		r := reader{name: path, opts: opts, noticed: map[string]bool{}, yield: func(row Row, err error) bool {
+			if row.Err == nil {
+				row.Err = beside.attach(row.Case.Evidence)
+			}
+			return yield(row, err)
+		}}
 		if path == "-" {
 			r.name = "standard input"
 		}

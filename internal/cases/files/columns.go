@@ -23,6 +23,7 @@ const (
 	sectionSupersedes section = "supersedes"
 	sectionFacts      section = "facts"
 	sectionEvidence   section = "evidence"
+	sectionFile       section = "file"
 	sectionMetadata   section = "metadata"
 	sectionExpected   section = "expected"
 	// sectionOpen is a fact or metadata, as the row's playbook decides.
@@ -51,12 +52,12 @@ func parseHeading(heading string) column {
 	}
 	prefix, rest, _ := strings.Cut(name, ".")
 	switch within := section(strings.Trim(prefix, "_")); within {
-	case sectionFacts, sectionEvidence, sectionMetadata, sectionExpected:
+	case sectionFacts, sectionEvidence, sectionFile, sectionMetadata, sectionExpected:
 		if rest = strings.TrimLeft(rest, "_"); rest != "" {
 			// These names come back in results, so they stay as they were typed,
 			// unless capitals in the prefix show that the heading was restyled.
 			typedPrefix, typed, _ := strings.Cut(norm.NFKC.String(heading), ".")
-			if (within == sectionEvidence || within == sectionMetadata) && typedPrefix == strings.ToLower(typedPrefix) {
+			if within != sectionFacts && within != sectionExpected && typedPrefix == strings.ToLower(typedPrefix) {
 				rest = strings.Join(strings.Fields(typed), " ")
 			}
 			return column{heading: heading, section: within, name: rest}
@@ -89,7 +90,11 @@ func resolve(header []column, names Names) (columns []column, undeclared, redott
 	columns, declared := slices.Clone(header), names.Declared
 	for i := range columns {
 		c := &columns[i]
-		if c.section == sectionEvidence {
+		// A playbook's own fact, such as file.size, keeps its column.
+		if fact := plainName(c.heading); c.section == sectionFile && slices.ContainsFunc(slices.Concat(declared, names.Mentioned), func(path string) bool { return words.Under(fact, path) }) {
+			c.section, c.name = sectionOpen, fact
+		}
+		if c.section == sectionEvidence || c.section == sectionFile {
 			c.name = respell(c.name, after(names.Mentioned, "evidence."))
 		}
 		if c.section != sectionOpen && c.section != sectionFacts {

@@ -266,6 +266,8 @@ func store(c *ledger.Case, col column, cell any) bool {
 		c.Tags = ledger.SplitList(textOf(cell))
 	case sectionEvidence:
 		c.Evidence = append(c.Evidence, ledger.Evidence{ID: col.name, Text: textOf(cell)})
+	case sectionFile:
+		c.Evidence = append(c.Evidence, ledger.Evidence{ID: col.name, File: textOf(cell)})
 	case sectionFacts:
 		return put(&c.Facts, col.path(), cell)
 	case sectionMetadata:

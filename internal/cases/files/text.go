@@ -16,8 +16,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// Amendment reads a file that holds one amendment.
-func Amendment(path string) (ledger.Amendment, error) {
+// Amendment reads a file that holds one amendment, with the files that it names. under is as Options.FilesUnder.
+func Amendment(path, under string) (ledger.Amendment, error) {
 	text, err := Text(path, ledger.MaxCaseBytes)
 	if err != nil {
 		return ledger.Amendment{}, err
@@ -29,6 +29,9 @@ func Amendment(path string) (ledger.Amendment, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + strings.Count(text[:max(0, min(int(syntax.Offset), len(text))-1)], "\n")
 		return amendment, fmt.Errorf("%s:%d: invalid JSON: %w", path, line, syntax)
+	}
+	if err == nil {
+		err = folderOf(path, under).attach(amendment.Evidence)
 	}
 	if err != nil {
 		return amendment, fmt.Errorf("%s: %w", path, err)

@@ -94,8 +94,8 @@ func (c *CSV) fields(r ledger.Result) []field {
 	}
 	var sources []string
 	for _, citation := range r.Citations {
-		if citation.Verified && !slices.Contains(sources, citation.Source) {
-			sources = append(sources, citation.Source)
+		if source := citation.Source + onPage(citation.Page); citation.Verified && !slices.Contains(sources, source) {
+			sources = append(sources, source)
 		}
 	}
 	return append(fields, []field{

@@ -21,6 +21,9 @@ func Proof(report verify.Report) string {
 	p.line(0, "%s  verified: %s", result.ID, joinSet(", ", string(result.Status), choice(result.Outcome, result.Outputs)))
 	p.line(1, "The chain of %s is whole, each citation resolves (%d), and %s.", Count(report.Records, "record"), report.Citations,
 		either(report.Replayed, "the turns replay to this result", "the playbook is the one named. Turns that another revision of Gavel wrote are not replayed"))
+	if report.Files > 0 {
+		p.line(1, "Each file has the hash that the record gives (%d).", report.Files)
+	}
 	p.line(1, "Record hash: %s", result.RecordHash)
 	p.line(1, "%s", either(report.Anchor == verify.AnchorGiven, "It matches your own copy.",
 		"That hash comes from the file itself. To rule out a file rebuilt whole, pass your own copy with --event or --hash."))

@@ -131,9 +131,12 @@ func (p *page) citations(depth int, citations []ledger.Citation) {
 		if c.Quote != "" {
 			quote = " “" + words.Clip(oneLine(c.Quote), shownQuote) + "”"
 		}
-		if c.Verified {
+		switch quote = onPage(c.Page) + quote; {
+		case c.Verified:
 			p.line(depth, "verified [%s]%s", c.Source, quote)
-		} else {
+		case c.Seen:
+			p.line(depth, "seen     [%s]%s: %s", c.Source, quote, c.Problem)
+		default:
 			p.line(depth, "FALSE    [%s]%s: %s", c.Source, quote, c.Problem)
 		}
 	}

@@ -44,13 +44,13 @@ func (p *page) findings(depth int, findings map[string]ledger.Found) {
 			p.line(depth, "Finding %s: %s, by %s (%g)", name, value, Who(f), f.Confidence)
 		}
 		for _, c := range f.Citations() {
-			p.passage(depth+1, ledger.Passage{Source: c.Source, Quote: c.Quote})
+			p.passage(depth+1, ledger.Passage{Source: c.Source, Quote: c.Quote, Page: c.Page, Seen: c.Seen})
 		}
 	}
 }
 
 func (p *page) passage(depth int, passage ledger.Passage) {
-	p.line(depth, "[%s] “%s”%s", passage.Source, words.Clip(oneLine(passage.Quote), shownQuote), either(passage.Answer == "", "", " ("+passage.Answer+")"))
+	p.line(depth, "[%s]%s “%s”%s", passage.Source, onPage(passage.Page)+either(passage.Seen, ", seen in a picture:", ""), words.Clip(oneLine(passage.Quote), shownQuote), either(passage.Answer == "", "", " ("+passage.Answer+")"))
 }
 
 func (p *page) questions(r ledger.Result) {

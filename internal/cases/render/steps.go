@@ -25,7 +25,7 @@ func title(task ledger.Task, before ledger.Ledger) string {
 	speaker, side := task.Speaker(), either(task.Role == ledger.Blue, "The advocate", "The skeptic")
 	ruling := either(task.As == "", "Judge", "Juror "+task.As) + either(task.Seat%2 == 0, ", statements in order", ", statements reversed")
 	words := cmp.Or(map[ledger.Step]string{
-		ledger.StepRisk: "Prefilter", ledger.StepApply: "Rules", ledger.StepScan: "The reader", ledger.StepRead: "A chat model reads",
+		ledger.StepLook: "Photos and scans", ledger.StepRisk: "Prefilter", ledger.StepApply: "Rules", ledger.StepScan: "The reader", ledger.StepRead: "A chat model reads",
 		ledger.StepState: "blue reads the finding", ledger.StepSearch: speaker + " looks for what the rules missed",
 		ledger.StepDraft: "blue proposes", ledger.StepRevise: "blue revises", ledger.StepAttack: speaker + " attacks",
 		ledger.StepOpen: speaker + " opens", ledger.StepExchange: speaker + " replies",

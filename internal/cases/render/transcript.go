@@ -85,6 +85,8 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 		p.ruling(*turn.Ruling)
 	case turn.Marks != nil:
 		p.marks(*turn.Marks, before, after)
+	case turn.Task.Step == ledger.StepLook:
+		p.sights(turn.Sights)
 	case turn.Task.Step == ledger.StepExtract:
 		p.extracts(turn.Extracts)
 	case turn.Task.Step == ledger.StepConsult, turn.Task.Step == ledger.StepCall, turn.Task.Step == ledger.StepFetch:
@@ -129,7 +131,7 @@ func (p *page) body(c ledger.Case) {
 	}
 	const shownEvidence = 20
 	for _, item := range c.Evidence[:min(len(c.Evidence), shownEvidence)] {
-		p.line(1, "[evidence:%s] %s", item.ID, words.Clip(oneLine(item.Text), shownQuote))
+		p.line(1, "[evidence:%s] %s", item.ID, joinSet(": ", File(item), words.Clip(oneLine(strings.ReplaceAll(item.Text, ledger.PictureMark, " (a picture) ")), shownQuote)))
 	}
 	if more := len(c.Evidence) - shownEvidence; more > 0 {
 		p.line(1, "and %d more", more)

@@ -46,7 +46,7 @@ func tells(record ledger.Record, report ledger.Child) bool {
 }
 
 func (v *verifier) verifyChild(n int, report ledger.Child, log Log) *verifier {
-	child := &verifier{book: v.book, Report: Report{Replayed: true}}
+	child := &verifier{book: v.book, texts: v.texts, Report: Report{Replayed: true}}
 	opening := slices.IndexFunc(v.records, func(r ledger.Record) bool {
 		return slices.Contains(r.Errands, ledger.Errand{Do: ledger.StepSubmit, Namespace: report.Namespace})
 	})

@@ -14,11 +14,14 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// format is the version of the files that this release writes.
-const format = 1
+// The versions of an export. Only one that holds a case's files needs the later.
+const (
+	plainFormat = 1
+	format      = 2
+)
 
-// MaxBytes bounds a file that is read for verification. It is well above the largest policy and log.
-const MaxBytes = 256 << 20
+// MaxBytes bounds a file that is read for verification. It is well above the largest policy, log and files.
+const MaxBytes = 512 << 20
 
 // File is an export. Each part holds the bytes that were stored, apart from white space between tokens.
 type File struct {
@@ -29,6 +32,9 @@ type File struct {
 	Event json.RawMessage `json:"event,omitempty"`
 	Log
 	Playbook json.RawMessage `json:"playbook"`
+	// Files holds the originals of the exhibits, and Texts the texts that are too long for a record, each by its hash.
+	Files map[string][]byte `json:"files,omitempty"`
+	Texts map[string]string `json:"texts,omitempty"`
 }
 
 // Log is a case's records, with the logs of the child cases that it heard from, by namespace.
@@ -81,8 +87,11 @@ func Export(ctx context.Context, b *bus.Bus, ref ledger.Ref) (File, error) {
 	if head.Ledger.Parent != nil {
 		return File{}, errors.New("a child case is exported with its parent")
 	}
-	file := File{Format: format, Hash: head.Hash}
+	file := File{Format: plainFormat, Hash: head.Hash}
 	if file.Log, err = readLog(ctx, b, head); err != nil {
+		return File{}, err
+	}
+	if err := file.addFiles(ctx, b, head); err != nil {
 		return File{}, err
 	}
 	if file.Playbook, err = b.Playbook(ctx, head.PlaybookVersion); err != nil {

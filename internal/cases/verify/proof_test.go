@@ -200,7 +200,7 @@ func TestRebuiltChainIsCaught(t *testing.T) {
 
 func TestParseNamesWhatIsWrong(t *testing.T) {
 	for data, cause := range map[string]string{
-		`{"gavel_export": 2}`:    "upgrade Gavel",
+		`{"gavel_export": 3}`:    "upgrade Gavel",
 		`{"id": "r-1"}`:          "not a file from",
 		string(stored(t)[:1000]): "not a whole file",
 	} {

@@ -37,6 +37,7 @@ type Report struct {
 	Result    ledger.Result `json:"result"`
 	Records   int           `json:"records"`
 	Citations int           `json:"citations"`
+	Files     int           `json:"files,omitempty"`
 	// Replayed is false if an earlier revision of the engine wrote any record. Only its hashes and citations are then checked.
 	Replayed bool      `json:"replayed"`
 	Anchor   string    `json:"anchor"`
@@ -54,6 +55,7 @@ type verifier struct {
 	Report
 	book    *playbook.Playbook
 	records []ledger.Record
+	texts   map[string]string
 	// opener is set for a child case.
 	opener *opener
 }
@@ -68,9 +70,10 @@ func (v *verifier) find(step int, format string, args ...any) {
 
 // Verify checks the hash chain, resolves every citation again, and replays the turns of this revision through the protocol.
 func Verify(file File, trusted Trusted) Report {
-	v := &verifier{Report: Report{Records: len(file.Records), Replayed: true, Anchor: AnchorFile, Findings: []Finding{}}}
+	v := &verifier{Report: Report{Records: len(file.Records), Replayed: true, Anchor: AnchorFile, Findings: []Finding{}}, texts: file.Texts}
 	if v.read(file) {
 		v.checkChain()
+		v.checkFiles(file.Files)
 		v.checkEnd(file, trusted)
 		if v.book != nil {
 			v.replay()
@@ -85,6 +88,9 @@ func Verify(file File, trusted Trusted) Report {
 func (v *verifier) readRecords(records []json.RawMessage) (usable bool) {
 	for n, data := range records {
 		record, err := ledger.DecodeRecord(compact(data))
+		if err == nil {
+			record, err = v.withTexts(record)
+		}
 		if err != nil {
 			v.find(n, "%v", err)
 			return false

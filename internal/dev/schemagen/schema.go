@@ -42,7 +42,11 @@ func (m message) schema() (*jsonschema.Schema, error) {
 		api.DropWorking(found.Properties)
 		found.PropertyOrder = slices.DeleteFunc(found.PropertyOrder, func(key string) bool { return found.Properties[key] == nil })
 	}
-	if !m.input {
+	if m.input {
+		exhibit := schema.Properties["evidence"].Items
+		delete(exhibit.Properties, "original")
+		exhibit.PropertyOrder, exhibit.Required = []string{"id", "text", "file"}, []string{"id"}
+	} else {
 		allowNewKeys(schema)
 	}
 	schema.Title, schema.Description = "Gavel "+m.name, m.description

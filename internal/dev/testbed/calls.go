@@ -14,6 +14,8 @@ type Call struct {
 	// Step is the X-Gavel-Step header.
 	Step, Model, Prompt string
 	At                  time.Time
+	// Picture is the address of the image that was shown, if one was.
+	Picture string
 }
 
 // Calls is a call log, in order of arrival.
@@ -31,6 +33,7 @@ func (b *Bed) record(call *sim.Call) {
 	defer b.mu.Unlock()
 	b.calls = append(b.calls, Call{
 		Role: ledger.Role(call.Role), Step: call.Step, Model: call.Model, Prompt: call.Prompt, At: time.Now(),
+		Picture: call.Messages[len(call.Messages)-1].Picture,
 	})
 }
 

@@ -68,6 +68,7 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 		loops.Go(func() { b.ServeRole(ctx, role, shift, w.handle) })
 	}
 	loops.Go(func() { intake.Serve(ctx, b, bus.Shift{Work: work, Slots: plainSlots}, opts.Playbook) })
+	loops.Go(func() { b.ServeUnclaimed(ctx, bus.Shift{Work: work, Slots: 1}) })
 	if opts.ArchiveAfter > 0 {
 		loops.Go(func() { b.ServeArchive(ctx, bus.Shift{Work: work, Slots: archiveSlots}, opts.ArchiveAfter, follow) })
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -136,7 +137,7 @@ func (w *worker) body(ctx context.Context, from bus.Entry) (ledger.Case, error) 
 		}
 	}
 	body, err := w.bus.Body(ctx, holder)
-	if err == nil && len(holder.Data) <= largestKeptBody {
+	if err == nil && len(holder.Data) <= largestKeptBody && !slices.ContainsFunc(body.Evidence, ledger.Evidence.IsFile) {
 		w.bodies.Add(key, body)
 	}
 	return body, err
@@ -159,12 +160,20 @@ func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err
 	defer stop()
 	turn, err = j.runner.Take(ctx, roles.Job{
 		Book: j.book, Case: body, Ledger: j.From.Ledger, Task: j.Task,
-		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j},
+		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j}, File: j.file,
 	})
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return turn, err
+}
+
+func (j *job) file(ctx context.Context, item ledger.Evidence) ([]byte, error) {
+	data, err := j.bus.File(ctx, item)
+	if err != nil && !bus.Lasting(err) && !errors.Is(err, bus.ErrNotFound) {
+		err = busTrouble{err}
+	}
+	return data, err
 }
 
 // panicked logs the stack and not the panic's value, which may be a case's text.

@@ -105,6 +105,7 @@ func New(book *playbook.Playbook, defaultModel model.Config) (*Estimator, error)
 		}
 	}
 	e.rehearsal = newRehearsal(book, models)
+	e.rehearsal.sighted = roles.Runner{Default: defaultModel}.Sighted(book)
 	return e, nil
 }
 
@@ -184,6 +185,11 @@ func (e *Estimator) furtherCalls(high, careful []step) (tasks []ledger.Task) {
 		}
 	}
 	tasks = tasks[min(1, len(tasks)):]
+	for _, s := range high {
+		if s.task.Step == ledger.StepLook {
+			tasks = append(tasks, s.task)
+		}
+	}
 	for _, s := range slices.Concat(high, careful) {
 		if s.task.Step == ledger.StepRead {
 			// Long evidence is read in parts, and any finding may be the one to read it.

@@ -23,8 +23,10 @@ import (
 // model's settings to see what a meter would be asked to admit.
 type rehearsal struct {
 	// book has no models, so that the runner's default serves every role, and no budget.
-	book              playbook.Playbook
-	models            map[string][]model.Config
+	book   playbook.Playbook
+	models map[string][]model.Config
+	// sighted are the models that would be shown a picture.
+	sighted           []model.Config
 	scripted, cutting *model.Client
 	passGate          bool
 
@@ -78,7 +80,7 @@ func (r *rehearsal) hear(ctx context.Context, book *playbook.Playbook, head ledg
 	for head.Ledger.Status == ledger.Running {
 		queued := head
 		for _, task := range queued.Ledger.Pending {
-			turn, measured, err := r.take(ctx, roles.Job{Book: book, Case: c, Ledger: queued.Ledger, Task: task})
+			turn, measured, err := r.take(ctx, roles.Job{Book: book, Case: c, Ledger: queued.Ledger, Task: task, File: func(_ context.Context, e ledger.Evidence) ([]byte, error) { return e.Content() }})
 			if err != nil {
 				return head, err
 			}
@@ -105,7 +107,7 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 	if job.Task.Step == ledger.StepFetch {
 		return ledger.Turn{Task: job.Task, Lookups: []ledger.Lookup{{Result: "a result"}}}, nil, nil
 	}
-	standIn := model.Config{Provider: "generic", URL: sim.Nowhere, Model: "sim"}
+	standIn := model.Config{Provider: "generic", URL: sim.Nowhere, Model: "sim", Vision: r.sighted != nil}
 	turn, asks, err := observe(ctx, roles.Runner{Client: r.scripted, Default: standIn}, job)
 	if ctx.Err() != nil {
 		return turn, nil, ctx.Err()
@@ -127,7 +129,11 @@ func (r *rehearsal) take(ctx context.Context, job roles.Job) (ledger.Turn, []ste
 		return turn, nil, nil
 	}
 	measured := step{task: job.Task, replyCap: asks[0].OutputTokens}
-	for _, config := range r.models[job.Task.Speaker()] {
+	configs := r.models[job.Task.Speaker()]
+	if job.Task.Step == ledger.StepLook {
+		configs = r.sighted
+	}
+	for _, config := range configs {
 		config.APIKeyEnv = ""
 		_, asks, refusal := observe(ctx, roles.Runner{Client: r.cutting, Default: config}, job)
 		if len(asks) > 0 {
@@ -178,7 +184,7 @@ func cutOff(w http.ResponseWriter, _ *http.Request) {
 }
 
 func inParts(task ledger.Task, asks int) int {
-	if task.Step == ledger.StepSweep || task.Step == ledger.StepExtract || task.Step == ledger.StepRead || task.Step == ledger.StepFind {
+	if slices.Contains([]ledger.Step{ledger.StepLook, ledger.StepExtract, ledger.StepRead, ledger.StepFind, ledger.StepSweep}, task.Step) {
 		return asks
 	}
 	return 1

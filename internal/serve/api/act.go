@@ -88,8 +88,12 @@ func (r actRequest) act(ctx context.Context) ledger.Act {
 
 func (a *API) routeActs() {
 	routeAct(a, "amend", auth.Submitter, "Supply what a blocked case lacks", func(ctx context.Context, ref ledger.Ref, in amendRequest) (ledger.Result, error) {
-		return a.actions.Amend(ctx, ref, in.Amendment, actRequest{in.Signing, in.Reason}.act(ctx))
+		return withUploads(ctx, in.Evidence, func(items []ledger.Evidence) (ledger.Result, error) {
+			in.Evidence = items
+			return a.actions.Amend(ctx, ref, in.Amendment, actRequest{in.Signing, in.Reason}.act(ctx))
+		})
 	})
+	takeFiles(a.huma.OpenAPI().Paths["/v1/case/amend"].Post, amendmentPart)
 	routeAct(a, "review", auth.Reviewer, "Resolve a held case, or answer its question", a.review)
 	routeAct(a, "cancel", auth.Reviewer, "End a case that has no verdict", func(ctx context.Context, ref ledger.Ref, in *actRequest) (ledger.Result, error) {
 		return a.actions.Cancel(ctx, ref, orZero(in).act(ctx))

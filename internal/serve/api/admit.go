@@ -22,6 +22,7 @@ func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		caller, err := identify(a.door, r)
 		admitted, lacking := actions.Admit(ctx.Context(), caller, needed)
+		formPart, takesFiles := ctx.Operation().Metadata[multipartType].(string)
 		switch limit := ctx.Operation().MaxBodyBytes; {
 		case errors.Is(err, auth.ErrUnknown):
 			writeProblem(w, http.StatusUnauthorized, "send a valid token, as Authorization: Bearer SECRET")
@@ -33,6 +34,8 @@ func (a *API) admit(needed auth.Right) func(huma.Context, func(huma.Context)) {
 			writeProblem(w, http.StatusForbidden, lacking.Error())
 		case !a.rates.allow(caller.Name):
 			writeProblem(w, http.StatusTooManyRequests, fmt.Sprintf("the limit is %d requests a second for each caller: send many cases as one batch", a.rates.perSecond))
+		case takesFiles && actions.IsForm(r):
+			a.serveForm(w, r, formPart, func(form *actions.Form) { next(huma.WithContext(ctx, context.WithValue(admitted, formKey{}, form))) })
 		case limit > 0 && r.ContentLength > limit:
 			writeProblem(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is %d bytes; the limit is %d", r.ContentLength, limit))
 		default:

@@ -40,6 +40,7 @@ func New(c *actions.Service, door *auth.Door, perSecond int) *API {
 	a.routeSubmitting()
 	a.routeReading()
 	a.routeActs()
+	a.routeFiles()
 	a.routeEvents()
 	a.routePlaybooks()
 	describeSchemas(a.huma.OpenAPI().Components.Schemas)

@@ -59,6 +59,7 @@ func (a *API) routeSubmitting() {
 		return progressOf(result, result.Status == ledger.Running, err)
 	})
 	submit.RequestBody.Content = oneCase
+	takeFiles(submit, "case")
 	documentProgress(submit)
 
 	decide := route(a, "POST /v1/decide", auth.Submitter, huma.Operation{
@@ -72,6 +73,7 @@ func (a *API) routeSubmitting() {
 		return replyWith(a.submit(ctx, in.RawBody, in.Wait))
 	})
 	decide.RequestBody.Content = oneCase
+	takeFiles(decide, "case")
 
 	many := route(a, "POST /v1/batch", auth.Submitter, huma.Operation{
 		OperationID: "submitBatch", Summary: "Submit many cases", MaxBodyBytes: actions.MaxBatchBytes, Errors: slices.Clone(refusals),
@@ -94,7 +96,10 @@ func (a *API) submit(ctx context.Context, body []byte, seconds int) (ledger.Resu
 		return ledger.Result{}, err
 	}
 	defer wait.End()
-	ref, err := a.actions.Submit(ctx, submitted)
+	ref, err := withUploads(ctx, submitted.Evidence, func(items []ledger.Evidence) (ledger.Ref, error) {
+		submitted.Evidence = items
+		return a.actions.Submit(ctx, submitted)
+	})
 	if err != nil {
 		return ledger.Result{}, err
 	}

@@ -138,7 +138,9 @@ func (d *dossier) holds(v *visit, do string) bool {
 	case ledger.StepReview:
 		return then.sameReview(*next.Turn.Resolution, v.resolution())
 	case ledger.StepAmend:
-		return indented(next.Case) == indented(then.body.Amended(v.entered(then.amendFields())))
+		stored, _ := next.Case.Fingerprint() // Both were read from text.
+		sent, _ := then.body.Amended(v.entered(then.amendFields())).Fingerprint()
+		return stored == sent
 	default:
 		return next.Turn.Task.Step == ledger.StepRetry
 	}

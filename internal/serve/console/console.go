@@ -48,7 +48,7 @@ func New(c *actions.Service, door *auth.Door) *Console {
 	}
 	for pattern, handle := range map[string]func(*visit) error{
 		"GET /{$}": s.overview, "GET /review": s.queue, "POST /review": s.claimNext, "GET /cases": s.cases,
-		"GET /case": s.showCase, "POST /case": s.actOnCase,
+		"GET /case": s.showCase, "POST /case": s.actOnCase, "GET /case/file": s.serveFile,
 		"GET /submit": s.submitForm, "POST /submit": s.submit, "POST /upload": s.upload,
 	} {
 		s.handle(pattern, s.signedIn(rightFor(pattern), handle))
@@ -88,6 +88,7 @@ type visit struct {
 	Open bool
 	// Refusal is what was wrong with the form that the page shows again.
 	Refusal *actions.Refusal
+	upload  *actions.Form
 }
 
 func (s *Console) handle(pattern string, handle func(*visit) error) {
@@ -97,6 +98,9 @@ func (s *Console) handle(pattern string, handle func(*visit) error) {
 			v.setCookie(sessionCookie, "", -time.Second) // Even if the store does not answer.
 		}
 		err := errors.Join(s.identify(v), v.readForm())
+		if v.upload != nil {
+			defer v.upload.End()
+		}
 		if err == nil {
 			err = handle(v)
 		}
@@ -112,6 +116,9 @@ func (s *Console) handle(pattern string, handle func(*visit) error) {
 func (v *visit) readForm() error {
 	if v.URL.Path == "/upload" {
 		return nil
+	}
+	if actions.IsForm(v.Request) {
+		return v.readFiles()
 	}
 	v.Body = http.MaxBytesReader(v.w, v.Body, maxFormBytes)
 	if v.ParseForm() != nil {

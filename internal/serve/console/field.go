@@ -151,6 +151,6 @@ func (v *visit) entered(fields []field) ledger.Amendment {
 			entered.Evidence = append(entered.Evidence, ledger.Evidence{ID: id, Text: value})
 		}
 	}
-	entered.Evidence = append(entered.Evidence, v.exhibits()...)
+	entered.Evidence = v.withFiles(append(entered.Evidence, v.exhibits()...))
 	return entered
 }

@@ -22,7 +22,7 @@ import (
 
 // helpers all return plain text, which the templates escape.
 var helpers = template.FuncMap{
-	"address": caseAddress, "anchor": citationAnchor, "age": age, "plain": plain, "indented": indented,
+	"address": caseAddress, "anchor": citationAnchor, "age": age, "plain": plain, "indented": indented, "wholeCase": wholeCase,
 	"capital": capital, "label": label, "status": statusName, "join": strings.Join, "clip": words.Clip,
 	"count": render.Count, "usage": render.Usage,
 	"comma":   func(n int) string { return humanize.Comma(int64(n)) },

@@ -129,7 +129,7 @@ func whoseWordCounts(brief rules.Brief) string {
 // openingsOf cites each text by its own words, if it has any.
 func openingsOf(sources *evidence.Set, texts []evidence.Source) (citations []ledger.Citation) {
 	for _, text := range texts {
-		if citation := sources.Resolve(text.ID, ""); citation.Verified {
+		if citation := sources.Resolve(text.ID, ""); citation.Verified || citation.Seen {
 			citations = append(citations, citation)
 		}
 	}

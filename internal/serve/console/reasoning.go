@@ -96,7 +96,7 @@ func sureness(confidence float64) string {
 }
 
 func citationOf(passage ledger.Passage) ledger.Citation {
-	return ledger.Citation{Source: passage.Source, Quote: passage.Quote, Verified: true}
+	return ledger.Citation{Source: passage.Source, Quote: passage.Quote, Page: passage.Page, Verified: !passage.Seen, Seen: passage.Seen}
 }
 
 // quotesOf lists what a finding rests on and, in a doubt, the passages on either side.

@@ -22,10 +22,18 @@ type source struct {
 	Note   string
 	spans  []span
 	folded *folded
+	// Original is set for a file, and pages lists those of it that are cited.
+	Original *original
+	pages    []int
 }
 
 // Runs returns the text, cut where it is quoted.
-func (s *source) Runs() []run { return runsOf(s.Text, s.spans) }
+func (s *source) Runs() []run {
+	if s.Original != nil && len(s.Text) > longFile {
+		return aroundQuotes(runsOf(s.Text, s.spans))
+	}
+	return runsOf(s.Text, s.spans)
+}
 
 // Name is the id without its kind.
 func (s *source) Name() string { return s.ID[strings.Index(s.ID, ":")+1:] }
@@ -69,13 +77,13 @@ func wholeOf(set *evidence.Set, id string) (evidence.Source, bool) {
 func (g *gathering) mark(citations []ledger.Citation, sources func() *evidence.Set) {
 	for _, c := range citations {
 		anchor := citationAnchor(c)
-		if !c.Verified || g.marked[anchor] {
+		if !c.Verified && !c.Seen || g.marked[anchor] {
 			continue
 		}
 		g.marked[anchor] = true
 		text, found := wholeOf(sources(), c.Source)
 		note := "as it stood then"
-		if !found || !sources().Resolve(c.Source, c.Quote).Verified && fold(text.Text).find(c.Quote).end == 0 {
+		if !found || !c.Seen && !sources().Resolve(c.Source, c.Quote).Verified && fold(text.Text).find(c.Quote).end == 0 {
 			text, note = evidence.Source{ID: c.Source, Text: c.Quote}, "quoted in a child case"
 		}
 		cited := g.add(text, note)
@@ -84,7 +92,7 @@ func (g *gathering) mark(citations []ledger.Citation, sources func() *evidence.S
 		}
 		place := cited.folded.place(c.Quote)
 		place.anchor = anchor
-		cited.spans = append(cited.spans, place)
+		cited.spans, cited.pages = append(cited.spans, place), append(cited.pages, c.Page)
 	}
 }
 
@@ -93,9 +101,17 @@ func shelvesOf(book *playbook.Playbook, turns []turn, besides []ledger.Citation)
 	g := gathering{known: map[evidence.Source]*source{}, marked: map[string]bool{}}
 	docketAt := func(r turn) caseview.View { return caseview.Of(book, *turns[r.Ledger.Body].Case, r.Ledger) }
 	head := turns[len(turns)-1]
-	own := docketAt(head).Own()
+	body, own := turns[head.Ledger.Body].Case, docketAt(head).Own()
 	set := docketAt(head).Sources(own)
+	last := ""
 	for _, text := range slices.Concat(own, caseview.Lookups(head.Ledger), book.Corpus().Clauses()) {
+		// Joining a long file once for each of its passages would take minutes.
+		if words.WholeID(text.ID) == last {
+			if _, isFile := body.FileNamed(last); isFile {
+				continue
+			}
+		}
+		last = text.ID
 		if whole, found := wholeOf(set, text.ID); found {
 			g.add(whole, "")
 		}
@@ -112,6 +128,7 @@ func shelvesOf(book *playbook.Playbook, turns []turn, besides []ledger.Citation)
 		seen.Ledger.Lookups = t.Ledger.Lookups
 		g.mark(cited, sync.OnceValue(func() *evidence.Set { d := docketAt(seen); return d.Sources(d.Own()) }))
 	}
+	g.linkFiles(head.Ref, *body)
 	return shelve(g.all)
 }
 

@@ -48,7 +48,7 @@ const fieldsNamed = (form, name) => /** @type {Field[]} */ ([...form.querySelect
 /** Says which field of which form this is, in a way that outlives it. @param {EventTarget | null} target @returns {Entry | undefined} */
 function describe(target) {
   const field = /** @type {Field} */ (target);
-  const form = target instanceof Element && target.matches("input, textarea, select") ? target.closest("[data-draft]") : null;
+  const form = target instanceof Element && target.matches("input:not([type=file]), textarea, select") ? target.closest("[data-draft]") : null;
   if (!form) return [...leftovers].find(([, area]) => area === target)?.[0];
   const entry = { form: form.getAttribute("id") ?? "", name: field.name, label: field.labels?.[0]?.firstChild?.textContent ?? "", value: field.value, seen: head() };
   return isChoice(field) ? { ...entry, nth: 0, checked: field.checked } : { ...entry, nth: fieldsNamed(form, field.name).indexOf(field) };

@@ -14,7 +14,7 @@ export function addExhibit(form) {
 function checkFileSize({ target }) {
   if (!(target instanceof HTMLInputElement) || !target.files) return;
   const most = Number(target.dataset.mostMib);
-  target.setCustomValidity((target.files[0]?.size ?? 0) > most * 2 ** 20 ? `The limit is ${most} MiB: split the file, or use gavel submit.` : "");
+  target.setCustomValidity([...target.files].some((file) => file.size > most * 2 ** 20) ? `The limit is ${most} MiB: split the file${target.required ? ", or use gavel submit" : ""}.` : "");
   target.reportValidity();
 }
 

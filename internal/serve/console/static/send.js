@@ -23,12 +23,14 @@ function showRefusal(page) {
 async function send(form, button) {
   // The claim's buttons belong to the review form, and leave its text where it is.
   const aside = button?.formNoValidate;
-  const fields = aside ? [[button.name, button.value], ["as", who]] : [...new FormData(form, button)].map(([name, value]) => [name, String(value)]);
+  const all = new FormData(form, button);
+  const uploads = !aside && [...all.values()].some((value) => value instanceof File && value.name !== "");
+  const fields = aside ? [[button.name, button.value], ["as", who]] : [...all].flatMap(([name, value]) => (value instanceof File ? [] : [[name, value]]));
   // A field named "action" or "id" hides the form's property.
   const address = new URL(form.getAttribute("action") ?? "", location.href);
   const id = form.getAttribute("id") ?? "";
   if (!aside) markSent(id, true);
-  const response = await fetch(address, { method: "POST", body: new URLSearchParams(fields), signal: AbortSignal.timeout(30_000) });
+  const response = await fetch(address, { method: "POST", body: uploads ? all : new URLSearchParams(fields), signal: AbortSignal.timeout(uploads ? 600_000 : 30_000) });
   const asksWho = response.redirected && new URL(response.url).pathname === "/sign-in";
   if (response.redirected && !asksWho) {
     if (aside) return "";
@@ -53,7 +55,7 @@ export function sendForms() {
     const form = /** @type {HTMLFormElement} */ (event.target);
     const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
     if (!button?.formNoValidate) stopTyping();
-    if (!form.matches("[method=post]:not([enctype], #sign-in, #sign-out)")) return;
+    if (!form.matches("[method=post]:not([enctype]:not([data-draft]), #sign-in, #sign-out)")) return;
     event.preventDefault();
     // Enter in a field works the hidden button.
     if (busy || button?.hidden) return;
