@@ -135,6 +135,7 @@ func TestTheIDComesFromTheContentAlone(t *testing.T) {
 		"mnemonic prefixes": prefixes("i/", "w/"),
 		"unquoted paths":    strings.NewReplacer(`"b/caf\303\251.txt"`, "b/café.txt", `"caf\303\251.txt"`, "café.txt").Replace(everyKind),
 		"full hashes":       strings.Replace(everyKind, "5555555..", "5555555abcdef..", 1),
+		"a blank last line": everyKind + "  \n",
 		"a rebase":          strings.Replace(everyKind, "1111111..2222222", "aaaaaaaaa..bbbbbbbbb", 1),
 		"a binary patch":    strings.Replace(everyKind, "Binary files a/logo.png and b/logo.png differ", "GIT binary patch\nliteral 3\nKcmZQzWC8#H2LJ>B\n\nliteral 0\nHcmV?d00001\n", 1),
 		"a mail": "From " + strings.Repeat("a", 40) + " Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Tidy\n\nOnly in one case: this.\n- a list\n@@ anything\n---\n query.sql | 4 ++--\n\n" +

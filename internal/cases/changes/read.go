@@ -203,12 +203,12 @@ func (p *parser) hunks(f *file) error {
 			return err
 		}
 		f.hunks = append(f.hunks, h)
-		for p.n < len(p.lines) && p.at(0) == "" {
+		for p.n < len(p.lines) && strings.TrimSpace(p.at(0)) == "" {
 			p.n++
 		}
 	}
 	const signature = "--"
-	if line := p.at(0); line != "" && strings.Contains("+- ", line[:1]) && !p.atNames() && strings.TrimSpace(line) != signature {
+	if line := p.at(0); line != "" && sides[line[0]] != [2]int{} && !p.atNames() && strings.TrimSpace(line) != signature {
 		return errors.New("the hunk is longer than its header says")
 	}
 	return nil

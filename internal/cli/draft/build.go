@@ -260,9 +260,10 @@ func (b *built) addExhibit(e exhibit) error {
 
 func (b *built) addRule(r placed) error {
 	made := rules.Rule{Clause: union(nil, r.Clauses), When: oneLine(r.When), Reason: oneLine(r.Reason), Then: rules.Review}
-	if made.When == "true" {
+	switch made.When {
+	case "true":
 		made.When = ""
-	} else if made.When == "" {
+	case "":
 		return errors.New(`give its condition, or "true"`)
 	}
 	if r.Outcome != discretion {

@@ -128,6 +128,10 @@ func (d *drafter) write(ctx context.Context) (Report, error) {
 	}
 	// The second shares the terms, without which no input would fit both. It sees none of the first's rules or tests.
 	second := &version{second: true, terms: first.terms}
+	kept := d.examine(first)
+	if len(kept.rules) == 0 || d.capped {
+		return d.finish(kept, d.examine(second))
+	}
 	d.Say("Drafting the rules a second time, to compare.")
 	slices.Reverse(order)
 	if err := d.compose(ctx, second, order, stepRules); err != nil {
@@ -136,7 +140,7 @@ func (d *drafter) write(ctx context.Context) (Report, error) {
 	if second, err = d.repair(ctx, second); err != nil {
 		return Report{}, err
 	}
-	return d.finish(d.examine(first), d.examine(second))
+	return d.finish(kept, d.examine(second))
 }
 
 // goesOn is nil for the errors after which a draft is still written.
