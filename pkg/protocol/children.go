@@ -95,12 +95,7 @@ func ReportOf(child ledger.Record) ledger.Child {
 	}
 }
 
-// Unopened is the report for a child whose first record cannot be stored.
-func Unopened(first ledger.Record, cause error) ledger.Child {
-	return Abridged(ledger.Child{Name: first.Ledger.Parent.Name, Namespace: first.Namespace, N: 1}, cause)
-}
-
-// Abridged stands in for a report that the parent's record has no room for.
+// Abridged stands in for a child that cannot be opened, or a report that the parent's record cannot take.
 func Abridged(report ledger.Child, cause error) ledger.Child {
 	return ledger.Child{
 		Name: report.Name, Namespace: report.Namespace, N: report.N, Hash: report.Hash, Usage: report.Usage,
