@@ -64,10 +64,10 @@ func (d *Door) Open() bool { return d.open }
 // HasProvider reports whether people can sign in by OpenID Connect.
 func (d *Door) HasProvider() bool { return d.provider != nil }
 
-// HasTokens reports whether there are tokens at present.
+// HasTokens reports whether any token could sign in to the console at present.
 func (d *Door) HasTokens() bool {
 	now, _ := d.current()
-	return len(now.tokens.all) > 0
+	return slices.ContainsFunc(now.tokens.all, func(t token) bool { return Caller{Grants: t.grants}.Has(Viewer) })
 }
 
 // Limited reports whether any token or group lacks sight of some case.

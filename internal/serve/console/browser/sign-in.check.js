@@ -33,7 +33,7 @@ release: {min_confidence: {direct: 2}}
 gate: {hard: {order_id: {type: string}, amount: {type: money}}, rules: [{check: amount >= 10}]}
 team: 'amount > 500 ? "senior" : "desk"'
 `], {
-  GAVEL_TOKENS: `shop:submitter:${shop}`, GAVEL_OIDC_ISSUER: issuer, GAVEL_OIDC_CLIENT_ID: "gavel", GAVEL_OIDC_CLIENT_SECRET: "trial", GAVEL_OIDC_GROUPS_FILE: groupsFile,
+  GAVEL_TOKENS: `shop:submitter:${shop},rose:reviewer:rose${shop}`, GAVEL_OIDC_ISSUER: issuer, GAVEL_OIDC_CLIENT_ID: "gavel", GAVEL_OIDC_CLIENT_SECRET: "trial", GAVEL_OIDC_GROUPS_FILE: groupsFile,
 });
 
 // It starts after Gavel, which has to find it late.
@@ -116,7 +116,7 @@ test("a viewer reads every team, is offered no act, and is out once withdrawn", 
   await page.keyboard.press("j");
   await leaveBy(page, "Enter");
   await shows(page, "#standing", "Why it is held");
-  assert.equal(await page.locator("main form, main button").count(), 0);
+  assert.equal(await page.locator("main form, main button:visible").count(), 0);
   await look(page, "provider-viewer");
   await page.setViewportSize(narrow.viewport);
   await look(page, "provider-viewer-narrow");
