@@ -97,7 +97,7 @@ func TestAGroupsFileIsRefusedWithItsLine(t *testing.T) {
 		"person 7: ":                      "a name is needed",
 		"person Ana@Example.com: another": "an earlier line",
 	} {
-		err := auth.NewDoor(auth.Tokens{}, nil).SetGroups("\uFEFFperson ana@example.com: ana\r\n\r\n" + line)
+		err := auth.NewDoor(auth.Tokens{}, nil).SetGroups("\uFEFFperson ana@example.com: ana\r\n\r" + line)
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "line 3: ") {
 			t.Errorf("%s gave %v, want %s", line, err, want)
 		}

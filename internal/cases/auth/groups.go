@@ -25,7 +25,7 @@ func parseGroups(text string) (groups, error) {
 		return groups{}, errors.New("it is not UTF-8 text: save it as that")
 	}
 	parsed := groups{grants: map[string][]Grant{}, names: map[string]string{}}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+	for i, line := range lines(text) {
 		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
@@ -36,6 +36,10 @@ func parseGroups(text string) (groups, error) {
 	return parsed, nil
 }
 
+func lines(text string) []string {
+	return strings.Split(strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n").Replace(text), "\n")
+}
+
 func (g *groups) add(line string) error {
 	kind := strings.Fields(line)[0]
 	rest := strings.TrimSpace(line[len(kind):])
@@ -43,7 +47,7 @@ func (g *groups) add(line string) error {
 	colon := strings.LastIndex(rest, ":")
 	key, value := strings.TrimSpace(rest[:max(0, colon)]), strings.TrimSpace(rest[colon+1:])
 	switch {
-	case strings.ContainsAny(line, "\"\r") || strings.Contains(strings.Join(strings.Fields(line), " "), " #"):
+	case strings.Contains(line, `"`) || strings.Contains(strings.Join(strings.Fields(line), " "), " #"):
 		// Either would become part of a name, and a withdrawal would then miss its person.
 		return errors.New("write names without quotes, and a comment on a line of its own")
 	case kind == "group" && key != "":

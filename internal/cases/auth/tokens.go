@@ -31,7 +31,7 @@ type Tokens struct{ all []token }
 // An error never quotes an entry, since any part of a malformed one may be the secret.
 func Parse(text string) (Tokens, error) {
 	var tokens Tokens
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for _, line := range lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}
