@@ -24,7 +24,7 @@ func watchCommand(a *app) *cobra.Command {
 		Use:     "watch",
 		Short:   "Follow events",
 		Long:    "Follow events from now on. With --json, each line is the event's body with `event` and `seq` added.",
-		Example: "  gavel watch --type verdict --json\n  gavel watch --from 1\n  gavel watch --nats nats://subscriber:PASSWORD@HOST:4222 --durable subscriber",
+		Example: "  gavel watch --type verdict --json\n  gavel watch --from 1\n  gavel watch --durable subscriber --nats \"$SUBSCRIBER_URL\"",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if sub.Playbook, err = choice.name(); err != nil {

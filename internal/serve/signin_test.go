@@ -251,7 +251,7 @@ func TestWhatIsWithdrawnEndsSessionsAndStreams(t *testing.T) {
 		stream := who.open("GET /v1/events", "")
 		defer func() { _ = stream.Body.Close() }()
 		must(0, change())
-		if _, err := io.ReadAll(stream.Body); err != nil || stream.StatusCode != 200 || bed.Ctx.Err() != nil {
+		if _, err := io.ReadAll(stream.Body); err != nil || stream.StatusCode != http.StatusOK || bed.Ctx.Err() != nil {
 			t.Fatalf("the stream had status %d, and ended with %v, %v", stream.StatusCode, err, bed.Ctx.Err())
 		}
 	}

@@ -40,11 +40,12 @@ func (s *Console) actOnCase(v *visit) error {
 	default:
 		err = s.actOnce(v, ref, do)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		v.Refusal = s.actions.Explain(err)
-	} else if !s.actions.May(v.Context(), auth.Viewer, ref) {
+	case !s.actions.May(v.Context(), auth.Viewer, ref):
 		return v.goTo("/cases?moved=1")
-	} else if !carriesText {
+	case !carriesText:
 		return v.goTo(v.URL.RequestURI())
 	}
 	return s.showCase(v)
