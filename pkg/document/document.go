@@ -21,7 +21,7 @@ const (
 	MaxPages = 2000
 
 	maxTextBytes = 32 << 20
-	maxTime      = 3 * time.Minute
+	markupTime   = 30 * time.Second
 )
 
 // Format is a kind of file.
@@ -106,9 +106,13 @@ type Block struct {
 // Read reads a file. Its content says whether it is PDF or Word, and its name whether text is HTML or Markdown.
 // The error is an *Error, or the context's. A scan is no error: see Document.Unread.
 func Read(ctx context.Context, name string, data []byte) (*Document, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, fail(ErrTooSlow, "it was not read in %v: split it", maxTime))
-	defer cancel()
 	doc := &Document{Name: name, Format: FormatOf(name, data)}
+	// A PDF's time begins when its turn comes.
+	if doc.Format != PDF {
+		var cancel context.CancelFunc
+		ctx, cancel = withinTime(ctx, markupTime)
+		defer cancel()
+	}
 	if err := doc.read(ctx, data); err != nil {
 		return nil, named(ctx, name, err)
 	}
@@ -166,13 +170,17 @@ func (d *Document) Unread() []int {
 	return numbers
 }
 
+func withinTime(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fail(ErrTooSlow, "it was not read in %v", limit))
+}
+
 // named gives an error the name of its file. Once the context has ended, that is the cause of whatever went wrong.
 func named(ctx context.Context, name string, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if refusal, ok := errors.AsType[*Error](err); ok {
-		refusal.Name = name
+		return &Error{Name: name, Cause: refusal.Cause, Detail: refusal.Detail}
 	}
 	return err
 }

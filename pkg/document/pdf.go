@@ -5,13 +5,21 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/klippa-app/go-pdfium/requests"
+	"golang.org/x/sync/errgroup"
 )
 
-// outlinedShapes is how many shapes show that a page without text has its letters drawn as curves.
-const outlinedShapes = 3
+const (
+	// outlinedShapes is how many shapes show that a page without text has its letters drawn as curves.
+	outlinedShapes = 3
+	// maxWords bounds the memory of a file's words, at about 150 bytes each.
+	maxWords = 2_500_000
+	// sharedPages is the fewest pages that are worth a second sandbox.
+	sharedPages = 20
+)
 
 // sheet is a page of a PDF as lines of words, in the order that the file draws them.
 // That is the order of reading, through columns and cells, in what word processors and browsers write.
@@ -38,26 +46,49 @@ type line struct {
 }
 
 func (d *Document) readPDF(ctx context.Context, data []byte) error {
+	if err := checkStreams(ctx, data); err != nil {
+		return err
+	}
 	var sheets []*sheet
-	size := 0
-	err := withPDF(ctx, data, func(f *pdfFile) error {
-		for number := 1; number <= f.pages; number++ {
-			s, page, err := f.readPage(number)
-			if err != nil {
+	var last, size atomic.Int64
+	readPages := func(f *pdfFile) error {
+		for number := int(last.Add(1)); number <= len(sheets); number = int(last.Add(1)) {
+			var err error
+			if sheets[number-1], d.Pages[number-1], err = f.readPage(number); err != nil {
 				return err
 			}
-			// Each word takes a hundred bytes more until the pages are put together.
-			if size += len(page.Text); size > maxTextBytes/2 {
-				return fail(ErrTooLarge, "it has over %d MB of text", maxTextBytes>>21)
+			if size.Add(int64(sheets[number-1].wordCount())) > maxWords {
+				return fail(ErrTooLarge, "it has over %d words", maxWords)
 			}
-			sheets, d.Pages = append(sheets, s), append(d.Pages, page)
 		}
 		return nil
-	})
-	if err == nil {
-		d.Blocks = outlineOf(sheets)
 	}
-	return err
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return withPDF(ctx, data, func(f *pdfFile) error {
+			if sheets, d.Pages = make([]*sheet, f.pages), make([]Page, f.pages); f.pages >= sharedPages {
+				// A sandbox has one thread, so a long file is opened twice if no other is being read.
+				select {
+				case turns <- struct{}{}:
+					group.Go(func() error { return useTurn(ctx, data, readPages) })
+				default:
+				}
+			}
+			return readPages(f)
+		})
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	d.Blocks = outlineOf(sheets)
+	return nil
+}
+
+func (s *sheet) wordCount() (count int) {
+	for _, l := range s.lines {
+		count += len(l.words)
+	}
+	return count
 }
 
 func (f *pdfFile) readPage(number int) (*sheet, Page, error) {
@@ -110,6 +141,7 @@ func (s *sheet) setLines(text *pdfText, number int) {
 		last.box, last.words = last.with(w.box), append(last.words, w)
 	}
 	for _, l := range s.lines {
+		l.words = slices.Clone(l.words) // This frees the room that was left to grow into.
 		sizes := map[float64]int{}
 		for _, w := range l.words {
 			sizes[w.size] += len(w.text)

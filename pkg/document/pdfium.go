@@ -27,7 +27,8 @@ const (
 	pdfMemory  = 256 << 20
 	pdfsAtOnce = 2
 	// pageTime is how long opening a file, or one of its pages, may take.
-	pageTime = 30 * time.Second
+	pageTime = 20 * time.Second
+	pdfTime  = 3 * time.Minute
 	// renderPixels is the longer side of a rendered page: enough for small print, and about what models take.
 	renderPixels = 1600
 )
@@ -64,6 +65,9 @@ func startEngine() {
 	start(config)
 }
 
+// turns holds a value for each file that is open.
+var turns = make(chan struct{}, pdfsAtOnce)
+
 // pdfFile is a PDF that is open in a sandbox of its own.
 type pdfFile struct {
 	pdfium.Pdfium
@@ -73,8 +77,19 @@ type pdfFile struct {
 	watchdog *time.Timer
 }
 
-// withPDF opens a file for use, and stops it when the context ends or a page takes too long.
+// withPDF waits for its turn, and opens a file for use.
 func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
+	select {
+	case turns <- struct{}{}:
+		return useTurn(ctx, data, use)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// useTurn stops the file when the context ends or it takes too long, and gives the turn back.
+func useTurn(ctx context.Context, data []byte, use func(*pdfFile) error) error {
+	defer func() { <-turns }()
 	if engine.once.Do(startEngine); engine.err != nil {
 		return fmt.Errorf("starting the PDF reader: %w", engine.err)
 	}
@@ -82,6 +97,8 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 	if err != nil {
 		return fmt.Errorf("starting the PDF reader: %w", err)
 	}
+	ctx, stop := withinTime(ctx, pdfTime)
+	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	file := &pdfFile{Pdfium: instance}

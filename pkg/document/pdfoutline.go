@@ -180,7 +180,7 @@ func (l *line) opening() string {
 // marked reports whether a line begins with a number or a bullet, and goes on.
 func (l *line) marked() bool {
 	mark := l.opening()
-	return opensItem(mark) && (len(l.words) > 1 || !leadingMark.MatchString(mark))
+	return opensItem(mark) && (len(l.words) > 1 || !leadingMark.MatchString(mark)) || len(l.words) > 1 && clauseLabel.MatchString(mark+" "+l.words[1].text)
 }
 
 // goesOn reports whether a line is the next of the same paragraph.

@@ -21,6 +21,9 @@ func (d *Document) readText(data []byte) error {
 	case len(text) > maxTextBytes:
 		return errTooMuchText()
 	}
+	if err := checkEffort(text, d.Format == Markdown); err != nil {
+		return err
+	}
 	d.Pages = []Page{{Text: text}}
 	lines, openComment := render(tidy(text), d.Format == Markdown)
 	d.OpenComment = openComment
@@ -41,6 +44,37 @@ func (d *Document) readText(data []byte) error {
 				d.Blocks, apart = append(d.Blocks, b), false
 			}
 		}
+	}
+	return nil
+}
+
+// The parser cannot be stopped, and its time grows with the square of the nesting of a line,
+// of the brackets in a line and of the stars in a paragraph. These bound the sum of each, to seconds.
+const (
+	maxLines           = 500_000
+	maxNestingSquared  = 20_000 * 20_000
+	maxBracketsSquared = 20_000 * 20_000
+	maxStarsSquared    = 50_000 * 50_000
+)
+
+func checkEffort(text string, markdown bool) error {
+	if strings.Count(text, "\n") > maxLines {
+		return fail(ErrTooLarge, "it has over %d lines", maxLines)
+	}
+	var nesting, brackets, stars, inParagraph int64
+	for line := range strings.Lines(text) {
+		marks := line[:len(line)-len(strings.TrimLeft(line, " \t>-*+0123456789.)"))]
+		depth := int64(strings.Count(marks, ">") + strings.Count(marks, " ") + strings.Count(marks, "\t"))
+		if nesting += depth * depth; !markdown {
+			continue
+		} else if strings.TrimSpace(line) == "" {
+			inParagraph = 0
+		}
+		opened, marked := int64(strings.Count(line, "[")+strings.Count(line, "<")), int64(strings.Count(line, "*")+strings.Count(line, "_"))
+		brackets, stars, inParagraph = brackets+opened*opened, stars+marked*(2*inParagraph+marked), inParagraph+marked
+	}
+	if nesting > maxNestingSquared || brackets > maxBracketsSquared || stars > maxStarsSquared {
+		return fail(ErrTooSlow, "it has tens of thousands of marks of Markdown in one line or paragraph")
 	}
 	return nil
 }

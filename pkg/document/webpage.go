@@ -15,7 +15,7 @@ import (
 )
 
 // maxTags bounds the memory that a page's tree takes.
-const maxTags = 1_000_000
+const maxTags = 600_000
 
 var (
 	unshownElements = strings.Fields("head script style template noscript iframe object select datalist rt rp")
@@ -62,8 +62,8 @@ type webList struct {
 }
 
 func (d *Document) readHTML(ctx context.Context, data []byte) error {
-	if bytes.Count(data, []byte("<")) > 2*maxTags {
-		return fail(ErrTooLarge, "it has over %d elements", maxTags)
+	if bytes.Count(data, []byte("<")) > maxTags || bytes.Count(data, []byte("=")) > 2*maxTags {
+		return fail(ErrTooLarge, "it has over %d tags, or twice as many attributes", maxTags)
 	}
 	// Left to itself, the decoder judges by the first kilobyte.
 	if !utf8.Valid(data) {

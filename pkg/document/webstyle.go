@@ -72,13 +72,20 @@ func readRules(source string, inline bool) []styleRule {
 			}
 		case css.EndRulesetGrammar:
 			if conditions == 0 && len(properties) > 0 && len(selectors) < 2000 {
-				group, _ := cascadia.ParseGroup(selectors) // A browser too skips a selector that it cannot read.
-				for _, selector := range group {
-					rules = append(rules, styleRule{selector, properties})
+				for written := range strings.SplitSeq(selectors, ",") {
+					// A browser too skips a selector that it cannot read.
+					if selector, err := cascadia.Parse(written); err == nil && quick(written) {
+						rules = append(rules, styleRule{selector, properties})
+					}
 				}
 			}
 		}
 	}
+}
+
+// quick reports whether a selector can be matched in bounded time: each step that searches multiplies the work.
+func quick(selector string) bool {
+	return strings.Count(strings.TrimSpace(selector), " ")+2*strings.Count(selector, "~") <= 2 && !strings.Contains(selector, ":has") && !strings.Contains(selector, ":matches")
 }
 
 func (s styleSheet) of(n *html.Node) map[string]string {

@@ -20,6 +20,7 @@ import (
 const (
 	maxUnpackedBytes = 128 << 20
 	maxElements      = 2_000_000
+	maxTokenBytes    = 4 << 20
 	maxDepth         = 200
 )
 
@@ -135,7 +136,7 @@ func (a *archive) parse(ctx context.Context, part string) (*element, error) {
 	} else {
 		a.bytes -= info.Size()
 	}
-	decoder := xml.NewDecoder(file)
+	decoder := xml.NewDecoder(&shortTokens{Reader: file})
 	decoder.CharsetReader = charset.NewReaderLabel
 	open := []*element{{}}
 	for ctx.Err() == nil {
@@ -143,6 +144,8 @@ func (a *archive) parse(ctx context.Context, part string) (*element, error) {
 		parent := open[len(open)-1]
 		if errors.Is(err, io.EOF) && len(parent.children) > 0 {
 			return parent.children[0], nil
+		} else if errors.Is(err, ErrTooLarge) {
+			return nil, err
 		} else if err != nil {
 			return nil, fail(ErrDamaged, "its part %q cannot be read", part)
 		}
@@ -170,4 +173,20 @@ func (a *archive) parse(ctx context.Context, part string) (*element, error) {
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// shortTokens stops a tag or a text that does not end, of which the decoder would hold all.
+type shortTokens struct {
+	io.Reader
+	run int
+}
+
+func (s *shortTokens) Read(p []byte) (int, error) {
+	n, err := s.Reader.Read(p)
+	if s.run += n; bytes.IndexByte(p[:n], '<') >= 0 {
+		s.run = 0
+	} else if s.run > maxTokenBytes {
+		return 0, fail(ErrTooLarge, "one tag or run of text is over %d MB", maxTokenBytes>>20)
+	}
+	return n, err
 }

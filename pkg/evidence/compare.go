@@ -155,8 +155,10 @@ func (c *Corpus) wordsOf(n int) string {
 	source, l := c.sources[n], c.layouts()[n]
 	var text strings.Builder
 	for _, heading := range l.headings {
-		_, title := splitLabel(heading)
-		text.WriteString(title + "\n")
+		// A clause's own title is among its words.
+		if _, title := splitLabel(heading); strings.Contains(source.Text[:l.own], heading) {
+			text.WriteString(title + "\n")
+		}
 	}
 	own := document.ShownFrom(source.Text)(l.own)
 	if labelOf(source.ID) != "" {

@@ -222,8 +222,10 @@ func (n *namer) addItems(id, above string, lines []line, from int, holder func(l
 	}
 	for _, it := range items {
 		lead, unique := "", true
-		for outer := it; outer != nil; outer = outer.parent {
-			lead, unique = outer.lead(lines)+lead, unique && uses[outer.id] == 1
+		for outer := it; outer != nil && unique; outer = outer.parent {
+			if unique = uses[outer.id] == 1; unique {
+				lead = outer.lead(lines) + lead
+			}
 		}
 		own := textOfLines(lines[it.from:it.to])
 		if !unique || !hasWords(itemLabel.ReplaceAllString(own, "")) || n.elsewhere[words.Fold(it.id)] {

@@ -96,7 +96,7 @@ func TestWithReplacesAndLeavesTheSetAlone(t *testing.T) {
 	current, _ := after.Find("Plan 1")
 	shown, _ := after.Select("", 10_000, nil)
 	if old.Text != "Ship a new kettle." || current.Text != "Deny." || strings.Count(ids(shown), "fact:note") != 1 {
-		t.Errorf("got %+v, then %q among %s", old, current, ids(shown))
+		t.Errorf("got %+v, then %+v among %s", old, current, ids(shown))
 	}
 }
 

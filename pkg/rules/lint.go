@@ -195,7 +195,7 @@ func (p *Program) lintUnused() (warnings []Warning) {
 	}
 	var unused []string
 	for _, clause := range p.frame.Policy.Clauses() {
-		if !slices.ContainsFunc(cited, func(c evidence.Source) bool { return c.ID == clause.ID }) {
+		if !slices.ContainsFunc(cited, func(c evidence.Source) bool { return c.ID == clause.ID || c.Within == clause.ID }) {
 			unused = append(unused, strings.TrimPrefix(clause.ID, "policy:"))
 		}
 	}

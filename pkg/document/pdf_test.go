@@ -1,0 +1,119 @@
+package document_test
+
+import (
+	"bytes"
+	"fmt"
+	"image/jpeg"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gavel/gavel/pkg/document"
+	"github.com/gavel/gavel/pkg/evidence"
+)
+
+func TestPDFLayout(t *testing.T) {
+	t.Parallel()
+	header := at(50, 400, "Route") + at(200, 400, "Fee") + at(300, 400, "Days")
+	for want, pages := range map[string][]string{
+		"A refund is due for any kettle that was well-made and is non-standard, and the refund is for a well-made one.": {
+			at(50, 700, "A refund is due for any kettle that was well-", "made and is non-standard, and the re-", "fund is for a well-made one."),
+		},
+		"Pay 30 now.": {at(50, 700, "Pay 60 30 now.") + "70 703 11 0.5 re f"},
+		"Pay 60 now.": {at(50, 700, "Pay 60 now.") + "70 698 11 0.5 re f BT /F 60 Tf 0.7 0.7 -0.7 0.7 200 300 Tm (DRAFT) Tj ET"},
+		"1.1 One.¶1.2 Two.": {
+			at(50, 750, "Shop terms") + at(50, 700, "1.1 One.") + at(50, 50, "Sheet 1"), at(50, 750, "Shop terms") + at(50, 700, "1.2 Two.") + at(50, 50, "Sheet 2"),
+		},
+		"Article 1¶One.¶Article 2¶Two.": {at(50, 750, "Article 1") + at(50, 720, "One."), at(50, 750, "Article 2") + at(50, 720, "Two.")},
+		"| Route | Fee | Days |¶| From Rome to Oslo | $5 | 2 |¶| Lima |  | 9 |": {
+			header + at(50, 380, "From", "Rome") + at(200, 380, "$5") + at(300, 380, "2"), header + at(50, 380, "to Oslo") + at(50, 360, "Lima") + at(300, 360, "9"),
+		},
+		"Tax ........ 5¶Fees¶Pay.": {at(50, 600, "Fees ........ 2", "Tax ........ 5"), at(50, 600, "Fees") + at(50, 570, "Pay.")},
+	} {
+		if got := body(mustRead(t, "a.pdf", pdf("", pages...))); got != strings.ReplaceAll(want, "|  |", "| |") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestLongPDFKeepsItsPagesInOrder(t *testing.T) {
+	t.Parallel()
+	var pages []string
+	for n := range 40 {
+		pages = append(pages, at(50, 400, fmt.Sprintf("1.%d Pay.", n+1)))
+	}
+	clauses, err := evidence.Split(mustRead(t, "a.pdf", pdf("", pages...)), nil)
+	if err != nil || len(clauses) != 40 || slices.ContainsFunc(clauses, func(c evidence.Source) bool { return c.ID != fmt.Sprint("policy:1.", c.Page) }) {
+		t.Errorf("got %+v, %v", clauses, err)
+	}
+}
+
+func TestAScanIsUnreadAndNoPolicy(t *testing.T) {
+	t.Parallel()
+	text := at(50, 700, "1.1 Pay.")
+	for want, c := range map[string]struct {
+		pages  []string
+		unread []int
+	}{
+		"a.pdf is a scan":    {[]string{picture}, []int{1}},
+		"a.pdf: page 3: ":    {[]string{text, "", picture + at(50, 20, "Scanned copy")}, []int{3}},
+		"a.pdf: page 2: it ": {[]string{text, picture + "3 Tr " + at(50, 700, "1.2 Recognised words.")}, nil},
+	} {
+		doc := mustRead(t, "a.pdf", pdf("", c.pages...))
+		if _, err := evidence.Split(doc, nil); err == nil || !strings.HasPrefix(err.Error(), want) || !slices.Equal(doc.Unread(), c.unread) {
+			t.Errorf("got %v and the unread pages %v, want %q", err, doc.Unread(), want)
+		}
+	}
+}
+
+func TestRender(t *testing.T) {
+	t.Parallel()
+	images, err := document.Render(t.Context(), "a.pdf", pdf("", "", "0 400 600 400 re f"), 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	image, err := jpeg.Decode(bytes.NewReader(images[0]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	top, _, _, _ := image.At(600, 400).RGBA()
+	foot, _, _, _ := image.At(600, 1200).RGBA()
+	if image.Bounds().Dy() != 1600 || top > 0x1000 || foot < 0xf000 {
+		t.Errorf("got %v, with %x above %x", image.Bounds(), top, foot)
+	}
+}
+
+func TestAPolicyIsReadOnce(t *testing.T) {
+	data := pdf("", at(50, 700, "Pay."))
+	// The engine starts first, so that it keeps its usual cache.
+	mustRead(t, "a.pdf", data)
+	home := t.TempDir()
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(name, home)
+	}
+	read := func() string {
+		doc, err := document.ReadOnce(t.Context(), "a.pdf", data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return body(doc)
+	}
+	read()
+	cache, _ := os.UserCacheDir()
+	kept, _ := filepath.Glob(filepath.Join(cache, "gavel", "documents", "*"))
+	if len(kept) != 1 {
+		t.Fatalf("got %q", kept)
+	}
+	for content, want := range map[string]string{`{"Blocks": [{"Text": "Kept."}], "Pages": [{}]}`: "Kept.", `{"Blocks": [`: "Pay."} {
+		if err := os.WriteFile(kept[0], []byte(content), 0o600); err != nil || read() != want {
+			t.Errorf("got %q, %v; want %q", read(), err, want)
+		}
+	}
+}
+
+func FuzzPDFLayout(f *testing.F) {
+	f.Add(at(50, 700, "1. One re-", "fund:")+at(200, 688, "$5")+at(50, 676, "(a) Two")+at(200, 676, "$9")+"BT /F 6 Tf 212 680 Td (1) Tj ET", at(50, 700, "to", "1 Note"))
+	f.Fuzz(func(t *testing.T, first, second string) { splits(t, "a.pdf", pdf("", first, second)) })
+}
