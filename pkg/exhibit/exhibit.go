@@ -93,7 +93,11 @@ func (r *reading) add(ctx context.Context, item ledger.Evidence, depth int) erro
 	if err == nil {
 		found, err = read(ctx, item.File, data)
 	}
-	if errors.Is(err, ErrFormat) && depth > 1 {
+	switch {
+	case depth == 1:
+	case isEmpty(err):
+		return nil // Mail programs put blank parts between attachments.
+	case errors.Is(err, ErrFormat), errors.Is(err, errEncoding):
 		// The sender chose what to attach, and the submitter cannot convert it. A person can open it.
 		found, err = contents{mediaType: mediaTypeOf(data), pages: []string{ledger.PictureMark}}, nil
 	}
@@ -125,6 +129,8 @@ func (r *reading) add(ctx context.Context, item ledger.Evidence, depth int) erro
 	}
 	return nil
 }
+
+func isEmpty(err error) bool { return errors.Is(err, errEmpty) || errors.Is(err, document.ErrEmpty) }
 
 // Marks that mean something in a source's id, or in a prompt's list of them.
 var idMarks = strings.NewReplacer("#", "_", "~", "_", "[", "(", "]", ")")
@@ -173,6 +179,8 @@ func read(ctx context.Context, name string, data []byte) (contents, error) {
 		return readDocument(ctx, "it.docx", wordType, data)
 	case slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic", ".tif", ".tiff"}, extension):
 		return contents{}, errDamagedPicture
+	case slices.Contains([]string{".txt", ".md", ".log", ".csv", ".diff", ".patch"}, extension):
+		// It may begin as an e-mail or a page does, and their readers would leave some of it out.
 	case mediaType == mailType, extension == ".eml":
 		return readMail(ctx, data)
 	case mediaType == htmlType, extension == ".html", extension == ".htm":
@@ -212,7 +220,8 @@ func readDocument(ctx context.Context, as, mediaType string, data []byte) (conte
 	}
 	for _, page := range doc.Pages {
 		text := unmarked(page.Text)
-		if page.Unread && found.files == nil || page.Pictured > photoShare && !page.Scan {
+		enclosed := found.files != nil && page.Pictures > 0 && strings.TrimSpace(text) == ""
+		if page.Unread && !enclosed || page.Pictured > photoShare && !page.Scan {
 			text += ledger.PictureMark
 		}
 		found.pages = append(found.pages, text)

@@ -50,7 +50,11 @@ func TestEachKindOfFile(t *testing.T) {
 		"note.docx":  {sample.Word("See the photo.", photo), []string{"x=See the photo.", "x/image1.png=@"}},
 		"page.html": {[]byte(`<p>Paid &amp; sent<script>alert(1)</script><img src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(photo) + `">`),
 			[]string{"x=Paid & sent", "x/picture.png=@"}},
-		"marks.txt": {[]byte("one\ftwo\uFFFCthree"), []string{"x=one two three"}},
+		"memo.txt": {[]byte("From: Ana\nTo: Ben\nSubject: Refund\nAmount: 50\n\nPaid."), []string{"x=From: Ana To: Ben Subject: Refund Amount: 50 Paid."}},
+		"parts.eml": {sample.Mail("Hi", map[string][]byte{"ATT00001.htm": []byte("<html><body></body></html>"), "short.txt": []byte("\xcd\xcb\xbf\xee")}),
+			[]string{"x=" + mailHead + "Attached: ATT00001.htm Attached: short.txt Hi", "x/short.txt=@"}},
+		"padded.txt": {[]byte("Paid in full\x00\nThanks\x00\x00\x00\x00"), []string{"x=Paid in full Thanks"}},
+		"marks.txt":  {[]byte("one\ftwo\uFFFCthree"), []string{"x=one two three"}},
 		"nested.eml": {sample.Mail("It leaks.", map[string][]byte{
 			"a#1.txt": []byte("Receipt"), "blank.txt": []byte("\r\n"), "pixel.png": sample.PNG(1, 1), "sheet.zip": sample.Zip(map[string][]byte{"a": {1}}),
 			"old.eml": sample.Mail("It fell.", map[string][]byte{"../dent.png": photo}),

@@ -16,7 +16,6 @@ import (
 	"github.com/emersion/go-message/mail"
 	"github.com/gabriel-vasile/mimetype"
 
-	"github.com/gavel/gavel/pkg/document"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -144,7 +143,7 @@ func (l *letter) readLeaf(ctx context.Context, part *message.Entity, mediaType s
 
 func (l *letter) readHTML(ctx context.Context, data []byte) ([]body, error) {
 	page, err := readDocument(ctx, "it.html", htmlType, data)
-	if errors.Is(err, document.ErrEmpty) || errors.Is(err, errEmpty) {
+	if isEmpty(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -135,14 +136,17 @@ func picturesInWord(data []byte) (files []file, _ error) {
 			TargetMode string `xml:",attr"`
 		}
 	}
-	listed, err := unpack("word/_rels/document.xml.rels")
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err == nil {
+	// Word on the web calls the body document2.xml.
+	lists, err := fs.Glob(archive, "word/_rels/document*.xml.rels")
+	if len(lists) == 0 {
+		return nil, err
+	}
+	listed, err := unpack(lists[0])
+	if err == nil {
 		err = xml.Unmarshal(listed, &links)
 	}
 	for _, link := range links.Relationship {
-		if kind := path.Base(link.Type); err != nil || link.TargetMode == "External" || kind != "image" && kind != "package" && kind != "oleObject" {
+		if err != nil || link.TargetMode == "External" || !slices.Contains([]string{"image", "package", "oleObject", "aFChunk"}, path.Base(link.Type)) {
 			continue
 		}
 		name, absolute := strings.CutPrefix(link.Target, "/")

@@ -25,7 +25,7 @@ func decode(data []byte) (string, error) {
 		}
 	}
 	text, err := encoding.NewDecoder().String(string(data))
-	switch {
+	switch text = strings.ReplaceAll(text, "\x00", " "); {
 	case err != nil, strings.ContainsFunc(text, isBinary):
 		return "", ErrFormat
 	case name != "utf-8" && strings.ContainsRune(text, utf8.RuneError):
@@ -41,13 +41,22 @@ func isBinary(r rune) bool {
 
 func guessEncoding(data []byte) string {
 	const sampleBytes, sure = 64 << 10, 30
-	switch zero := bytes.IndexByte(data, 0); {
-	case zero >= 0 && !strings.HasPrefix(mediaTypeOf(bytes.ReplaceAll(data[:min(len(data), sampleBytes)], []byte{0}, nil)), "text/"):
-		return ""
-	case zero >= 0:
-		return []string{"utf-16be", "utf-16le"}[zero%2]
+	var zeros [2]int
+	for i, b := range data {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch most, fewest := max(zeros[0], zeros[1]), min(zeros[0], zeros[1]); {
+	// Western text in UTF-16 has a zero in every other byte. An export that pads with zeros has them in both.
+	case 4*most > len(data) && 10*fewest < most && most == zeros[0]:
+		return "utf-16be"
+	case 4*most > len(data) && 10*fewest < most:
+		return "utf-16le"
 	case utf8.Valid(data):
 		return "utf-8"
+	case most > 0:
+		return ""
 	case onlyAccents(data):
 		return "windows-1252"
 	}

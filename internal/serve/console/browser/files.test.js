@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { serve } from "./bench.js";
 import { look, narrow, shows, visit } from "./reader.js";
 
-const base = await serve(["name: notes\nquestion: Is it paid?\noutcomes: [paid, unpaid]\nprotocol: direct\ngate: {evidence: [receipt]}\n"]);
+const base = await serve(["name: notes\nquestion: Is it paid?\noutcomes: [paid, unpaid]\nprotocol: direct\ngate: {evidence: [{id: receipt}]}\n"]);
 
 const script = "localStorage.setItem('ran', 'yes')";
 const hostile = [
