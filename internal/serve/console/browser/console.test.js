@@ -111,7 +111,7 @@ test("a spreadsheet is uploaded, and its blocked case filled in", async () => {
   const page = await visit(`${base}/submit?playbook=refunds`);
   await look(page, "submit");
   await shows(page, "small", "Needed when reason is not “not_delivered”.");
-  await page.getByLabel("File").setInputFiles({ name: "claims.csv", mimeType: "text/csv", buffer: Buffer.from(
+  await page.getByLabel("File", { exact: true }).setInputFiles({ name: "claims.csv", mimeType: "text/csv", buffer: Buffer.from(
     "\uFEFFID;Order ID;Item;Amount;Reason;Purchase Date;Delivery Date;Claim Date\r\n" +
     "..;A-1;lamp;20;;2026/3/9;2026/3/4;2026/3/20\r\n;A-2;fan;5;fault;2026/3/1;2026/3/4;2026/3/20\r\n") });
   await page.getByRole("button", { name: "Upload" }).click();

@@ -14,7 +14,7 @@ const hostile = [
 
 test("files are uploaded, shown beside the case and downloaded, and none of them runs", async () => {
   const page = await visit(`${base}/submit?playbook=notes`);
-  await page.getByLabel("Id").fill("n-1");
+  await page.locator("[name=id]").fill("n-1");
   await page.getByLabel("Other files").setInputFiles({ name: "cut.png", mimeType: "image/png", buffer: Buffer.from("not a picture") });
   await page.getByRole("button", { name: "Submit the case" }).click();
   await shows(page, "body", "cut.png");
