@@ -15,7 +15,7 @@ func TestDiffNamesWhatRecallChangedTakes(t *testing.T) {
 question: Must the shop replace the kettle?
 outcomes: [deny, replace]
 policy: [policy.html]
-gate: {hard: {kind: {type: string}, days: {type: integer}}}
+gate: {hard: {kind: {type: string}, days: {type: number}}}
 rules:
   - {when: 'kind == "fall"', clause: "2(a)", outcome: deny}
   - {when: 'kind == "gift"', clause: Gifts, outcome: replace}
