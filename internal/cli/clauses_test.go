@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ rules:
 		for _, heir := range lines[ledger.Result](d.gavel("recall", "--changed", "--dry-run", "--json").exits(0)) {
 			ids = append(ids, heir.Supersedes)
 		}
-		return ids
+		return slices.Sorted(slices.Values(ids))
 	}
 	changes := func(from string) (all []string) {
 		for _, c := range lines[recall.Change](d.gavel("playbook", "diff", from, d.book, "--json").exits(0)) {

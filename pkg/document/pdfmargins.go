@@ -179,7 +179,7 @@ func markPrintedNotes(blocks []Block) {
 var (
 	raisedNumber = regexp.MustCompile(`\[?\^[0-9]+`)
 	// pageReference ends an entry of a table of contents, after dots or in a cell of its own.
-	pageReference = regexp.MustCompile(`(?:(?: ?[.·…_]){4,} ?[0-9]{1,4}|\| [0-9]{1,4} \|)$`)
+	pageReference = regexp.MustCompile(`(?:(?: ?[.·…_]){4,}(?: \|)? ?[0-9]{1,4}(?: \|)?|\| [0-9]{1,4} \|)$`)
 )
 
 // markContents finds the entries that give the page of a later block. A list of prices has dots too, but points to nothing.
@@ -199,6 +199,12 @@ func markContents(blocks []Block) {
 		} else if at := pageReference.FindStringIndex(b.Text); at == nil {
 			later[subject(b.Text)] = b.Kind != Row
 		} else if later[subject(b.Text[:at[0]])] {
+			blocks[i].Kind = Contents
+		}
+	}
+	// An entry may be worded otherwise than its heading.
+	for i := 1; i+1 < len(blocks); i++ {
+		if blocks[i-1].Kind == Contents && (blocks[i+1].Kind == Contents || strings.Contains(blocks[i].Text, ". . .")) && pageReference.MatchString(blocks[i].Text) {
 			blocks[i].Kind = Contents
 		}
 	}
