@@ -59,5 +59,5 @@ rules:
 	d.write("policy.html", strings.Replace(policy, "<ol>", "<ol><li>Keep your receipt.", 1))
 	d.write("kettle.yaml", strings.NewReplacer(`"2(a)"`, `"3(a)"`, `"1"`, `"2"`).Replace(book))
 	same(t, "new numbers", changes(first.PlaybookVersion)[:3], []string{"added clause policy:1", "moved clause policy:2 policy:1", "moved clause policy:3 policy:2"})
-	same(t, "recalled for new numbers", recalled(), nil)
+	same(t, "recalled for new numbers", len(recalled()), 0)
 }

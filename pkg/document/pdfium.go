@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"image/jpeg"
 	"io"
-	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -42,13 +42,15 @@ var engine struct {
 }
 
 func startEngine() {
+	// Compiling leaves hundreds of megabytes of garbage, on top of which the first file would be read.
+	defer debug.FreeOSMemory()
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(pdfMemory >> 16).
 		WithCloseOnContextDone(true)
 	start := func(config wazero.RuntimeConfig) {
 		engine.pool, engine.err = webassembly.Init(webassembly.Config{
-			Context:  experimental.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 4)),
+			Context:  experimental.WithCompilationWorkers(context.Background(), 2),
 			MaxTotal: pdfsAtOnce, RuntimeConfig: config, Stdout: io.Discard, Stderr: io.Discard,
 			// The default would let PDFium read every file of this machine.
 			FSConfig: wazero.NewFSConfig(),
