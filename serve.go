@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gavel/gavel/internal/cases/due"
+	"github.com/gavel/gavel/internal/cases/erasure"
 	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
@@ -106,6 +108,7 @@ func (g *Gavel) serve(ctx context.Context, serving Serving) error {
 	runner.Client = model.NewClient(model.Options{Func: g.opts.Chat, OnState: serving.OnOutage})
 	runner.Tools = &tools.Box{Funcs: g.opts.Tools}
 	defer runner.Tools.Close()
+	g.running.Go(func() { due.Run(ctx, g.bus, g.indexDir(), g.opts.Log, erasure.Retention(g.bus)) })
 	worker.Run(ctx, g.bus, worker.Options{
 		Roles: serving.Roles, Runner: runner, Concurrency: cmp.Or(serving.Concurrency, DefaultConcurrency),
 		Drain: max(cmp.Or(serving.Drain, DefaultDrain), 0), ArchiveAfter: max(cmp.Or(serving.ArchiveAfter, DefaultArchiveAfter), 0),

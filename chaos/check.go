@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -55,6 +56,9 @@ func (r *report) check(trials []*trial, seen observed) {
 	for _, t := range trials {
 		c := caseCheck{trial: t, history: cmp.Or(all[t.key], &history{}), found: r.found}
 		delete(all, t.key)
+		if c.erase != never {
+			delete(all, ledger.LegalHoldRef(t.kind.name, t.key, 0).Key()) // Its tombstone lets the case go.
+		}
 		if len(c.records) == 0 {
 			c.fail(lost, "it has no record (submission acknowledged: %t)", t.acknowledged.submitted)
 			continue
@@ -215,12 +219,12 @@ func (c caseCheck) checkEvents() {
 		switch err := json.Unmarshal(m.data, &body); {
 		case !founded:
 			c.fail(wrongEvents, "event %s is repeated or has no record", name)
-		case err != nil || body.ID != c.id || at.event != string(ledger.EventStop) && body.RecordHash != record.Hash:
+		case err != nil || body.ID != record.ID || at.event != string(ledger.EventStop) && body.RecordHash != record.Hash:
 			c.fail(wrongEvents, "event %s does not match its record", name)
 		}
 	}
 	for name := range owed {
-		if !erased {
+		if !erased || strings.HasPrefix(name, string(ledger.EventErased)) {
 			c.fail(wrongEvents, "event %s was never published", name)
 		}
 	}
@@ -245,7 +249,7 @@ func (c caseCheck) checkErasure(holder string) {
 		switch at := parseSubject(m.subject); {
 		case m.place() == tombstone.message.place():
 			kept = true
-		case at.family != "erased" && at.event != string(ledger.EventRejected):
+		case at.family != "erased" && at.event != string(ledger.EventRejected) && at.event != string(ledger.EventErased):
 			c.fail(notErased, "%s is left", m.subject)
 		}
 	}

@@ -66,6 +66,7 @@ func rootCommand(a *app) *cobra.Command {
 		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a), exportCommand(a), verifyCommand(a)}},
 		{"Act on cases:", []*cobra.Command{
 			amendCommand(a), reviewCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),
+			auditCommand(a), retentionCommand(a),
 		}},
 		{"Operate:", []*cobra.Command{
 			playbookCommand(a), doctorCommand(a), webhooksCommand(a), pauseCommand(a, true), pauseCommand(a, false),

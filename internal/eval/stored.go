@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
-	"strings"
 
 	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/client"
@@ -55,13 +53,9 @@ func (l Log) Labelled() (ledger.Case, bool) {
 	if head.Resolution == nil && len(found) == 0 || head.Status != ledger.Decided {
 		return c, false
 	}
-	// A line of JSON can hold a file's text, but not its pictures.
-	c.Evidence = slices.Clone(c.Evidence)
-	for i, item := range c.Evidence {
-		if item.IsFile() && strings.Contains(item.Text, ledger.PictureMark) {
-			return c, false
-		}
-		c.Evidence[i] = ledger.Evidence{ID: item.ID, Text: item.Text}
+	c, whole := c.AsText()
+	if !whole {
+		return c, false
 	}
 	c.Expected = map[string]any{"decision": head.Verdict.Decision, "review": cmp.Or(head.Resolution, &ledger.Resolution{Action: ledger.Find}).Action}
 	if len(found) > 0 {

@@ -33,6 +33,8 @@ type route struct {
 	who                  string
 	// whole is set where a right that is limited to teams is refused.
 	whole bool
+	// absent is set where the request names a sample that is not there.
+	absent bool
 }
 
 const (
@@ -63,7 +65,28 @@ var routes = []route{
 	{pattern: "POST /v1/case/cancel", query: "$CASE", who: reviewers},
 	{pattern: "POST /v1/erase", body: `{"id": "$ID", "playbook": "$BOOK", "dry_run": true}`, who: admins, whole: true},
 	{pattern: "POST /v1/erase", body: `{"id": "$ID", "dry_run": true}`, who: admins, whole: true},
+	{pattern: "GET /v1/audit", who: viewers},
+	{pattern: "GET /v1/audit", query: "playbook=$BOOK", who: viewers},
+	{pattern: "GET /v1/audit/labels", who: viewers},
+	{pattern: "POST /v1/audit/next", query: "playbook=$BOOK", who: reviewers},
+	{pattern: "GET /v1/audit/file", query: "sample=$ID&exhibit=receipt", who: reviewers, absent: true},
+	{pattern: "POST /v1/audit/answer", query: "sample=$ID", body: `{"outcome": "deny"}`, who: reviewers, absent: true},
+	{pattern: "POST /v1/audit/resume", body: `{"playbook": "$BOOK", "route": "ensemble", "reason": "Fixed."}`, who: admins, whole: true},
+	{pattern: "GET /v1/case/retention", query: "$CASE", who: viewers},
+	{pattern: "GET /v1/legal-holds", who: viewers},
+	{pattern: "POST /v1/case/place-legal-hold", query: "$CASE", body: `{"reason": "A claim."}`, who: reviewers},
+	{pattern: "POST /v1/case/lift-legal-hold", query: "$CASE", body: `{"reason": "Settled."}`, who: admins},
 
+	{pattern: "GET /audit", who: viewers},
+	{pattern: "POST /audit", query: "playbook=$BOOK", who: reviewers},
+	{pattern: "POST /audit", body: "do=resume&playbook=$BOOK&route=ensemble&reason=Fixed", who: admins, whole: true},
+	{pattern: "GET /sample", query: "id=$ID", who: viewers, absent: true},
+	{pattern: "POST /sample", query: "id=$ID", body: "action=outcome:deny", who: reviewers, absent: true},
+	{pattern: "GET /labels", who: viewers},
+	{pattern: "GET /retention", who: viewers},
+	{pattern: "GET /retention", query: "$CASE", who: viewers},
+	{pattern: "POST /retention", query: "$CASE", body: "do=place&reason=Claim", who: reviewers},
+	{pattern: "POST /retention", query: "$CASE", body: "do=lift&reason=Settled", who: admins},
 	{pattern: "GET /{$}", who: viewers},
 	{pattern: "GET /{$}", query: "playbook=$BOOK", who: viewers},
 	{pattern: "GET /review", who: viewers},
@@ -185,7 +208,7 @@ func TestEveryRouteNeedsItsRight(t *testing.T) {
 		for right := range strings.FieldsSeq(everyone) {
 			for name, limit := range limits {
 				allowed := slices.Contains(strings.Fields(r.who), right) && (!r.whole || !strings.Contains(limit, "team="))
-				if a := o.people[right+"-"+name].send(request, body); turnedAway(a) == allowed || a.status == 404 || a.status >= 500 {
+				if a := o.people[right+"-"+name].send(request, body); turnedAway(a) == allowed || a.status == 404 && !r.absent || a.status >= 500 {
 					t.Errorf("%s %s: %s gave %d: %.100q", right, limit, request, a.status, a.body)
 				}
 			}

@@ -31,6 +31,9 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 	}
 	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
 	return b.each(ctx, eventsStream, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), func(msg *Message) error {
+		if strings.HasPrefix(msg.Subject, "gavel.events."+string(ledger.EventErased)+".") {
+			return nil
+		}
 		return b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
 	})
 }

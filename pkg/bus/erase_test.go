@@ -188,7 +188,8 @@ func (s *site) eraseEveryKind() map[string]string {
 		check(t, s.client.Erase(s.ctx, book, c.ID))
 		equal(t, "the tombstone's link", s.head(c.ID).Prev, last.Hash)
 		equal(t, "messages of the "+kind+" case", len(s.stored(c.ID)), 1)
-		equal(t, "events of the "+kind+" case", len(s.events("*", key(c.ID))), 0)
+		s.until("the erasure is announced", func() bool { return len(s.events(ledger.EventErased, key(c.ID))) == 1 })
+		equal(t, "events of the "+kind+" case", len(s.events("*", key(c.ID))), 1)
 	}
 	s.drain("outbox", "judge")
 	s.decidedOnce("bystander")
@@ -257,7 +258,7 @@ func TestNothingLateRevivesAnErasedCase(t *testing.T) {
 	check(t, s.produce(c))
 	s.drain("intake")
 	s.await(c.ID, ledger.Erased)
-	rejection := resultOf(t, s.events("*", key(c.ID))[0])
+	rejection := resultOf(t, s.events(ledger.EventRejected, key(c.ID))[0])
 	if rejection.Status != ledger.Rejected || rejection.Metadata != nil {
 		t.Errorf("a late copy of the submission gave %+v", rejection)
 	}

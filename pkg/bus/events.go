@@ -36,8 +36,7 @@ func (b *Bus) publishOnce(ctx context.Context, stream string, msg *Message, filt
 	})
 }
 
-func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, last string, at time.Time, body []byte) error {
-	key := ref.Key()
+func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, key, last string, at time.Time, body []byte) error {
 	tail := eventTail(event, ref.Playbook, key, last)
 	msg := &Message{Subject: "gavel.events." + tail, Data: body, Header: nats.Header{
 		"ce-specversion":     {"1.0"},
@@ -59,7 +58,7 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 		return nil
 	}
 	c, err := b.storedBody(ctx, entry)
-	if err != nil {
+	if err != nil && entry.Ledger.Status != ledger.Erased {
 		return err
 	}
 	for _, event := range entry.Events {
@@ -67,7 +66,7 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 		if err != nil {
 			return err
 		}
-		if err := b.publishEvent(ctx, event, entry.Ref, strconv.Itoa(entry.N), entry.At, body); err != nil {
+		if err := b.publishEvent(ctx, event, entry.Ref, entry.Key, strconv.Itoa(entry.N), entry.At, body); err != nil {
 			return err
 		}
 	}
@@ -93,7 +92,7 @@ func (b *Bus) Reject(ctx context.Context, rejection ledger.Result, attempt strin
 		return err
 	}
 	ref := ledger.Ref{Namespace: ledger.Live, Playbook: rejection.Playbook, ID: rejection.ID}
-	return b.publishEvent(ctx, ledger.EventRejected, ref, ledger.Hash([]byte(attempt))[:16], rejection.At, body)
+	return b.publishEvent(ctx, ledger.EventRejected, ref, ref.Key(), ledger.Hash([]byte(attempt))[:16], rejection.At, body)
 }
 
 // Settled signals, with no guarantee, that a case may have stopped running. Call stop when done.

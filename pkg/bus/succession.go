@@ -70,6 +70,9 @@ func (b *Bus) SuccessorOf(ctx context.Context, superseded string) (Entry, error)
 	if s.Key == "" {
 		return Entry{}, ErrNotFound
 	}
+	if s.Key == closed {
+		return Entry{Key: closed, Record: ledger.Record{Ledger: ledger.Ledger{Status: ledger.Erased}}}, nil
+	}
 	head, err := b.Head(ctx, s.Key)
 	if err == nil && supersededKey(head.Record) != superseded {
 		return Entry{}, ErrNotFound
@@ -90,6 +93,9 @@ func (b *Bus) claimSuccession(ctx context.Context, superseded string, successor 
 	s, revision, err := b.succession(ctx, superseded)
 	if err != nil {
 		return err
+	}
+	if s.Key == closed && successor.Key != closed {
+		return ErrSuperseded
 	}
 	if s.Key != "" && s.Key != successor.Key {
 		switch rival, err := b.Head(ctx, s.Key); {

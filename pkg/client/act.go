@@ -10,14 +10,23 @@ import (
 	"github.com/gavel/gavel/pkg/bus/childcases"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/protocol"
-	"github.com/gavel/gavel/pkg/retry"
 )
 
 // act appends what next makes of the case's head, and starts again if a worker or another person came first.
 func (c *Client) act(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (bus.Entry, error) {
+	if ledger.IsSideNamespace(c.namespace) {
+		return bus.Entry{}, errSideLog
+	}
+	return c.extend(ctx, playbook, id, next)
+}
+
+func (c *Client) extend(ctx context.Context, playbook, id string, next func(head bus.Entry) (ledger.Record, error)) (bus.Entry, error) {
 	entry, err := c.bus.Extend(ctx, bus.Entry{Key: c.key(playbook, id)}, persistence, func(head bus.Entry) (ledger.Record, error) {
 		if head.Seq == 0 {
 			return ledger.Record{}, ErrNotFound
+		}
+		if err := c.checkGuard(ctx, playbook, id, head.Record); err != nil {
+			return ledger.Record{}, err
 		}
 		return next(head)
 	})
@@ -108,24 +117,4 @@ func (c *Client) Cancel(ctx context.Context, playbook, id string, act ledger.Act
 	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
 		return protocol.Cancel(head.Record, act, time.Now())
 	})
-}
-
-// Erase removes a case, in any status, from the log, the archive and the events.
-// The cases that it opened go with it. Its id stays taken. Erasing it again is no error.
-func (c *Client) Erase(ctx context.Context, playbook, id string) error {
-	tombstone, err := c.act(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
-		if head.Ledger.Status == ledger.Erased {
-			return ledger.Record{}, ErrWrongStatus
-		}
-		if head.Ledger.Parent != nil {
-			return ledger.Record{}, rejection{errors.New("a child case is erased with its parent, which holds its text too: erase that")}
-		}
-		return protocol.Erase(head.Record, time.Now()), nil
-	})
-	if err != nil && !errors.Is(err, ErrWrongStatus) {
-		return err
-	}
-	return unanswered(ctx, retry.Do(ctx, persistence, func() error {
-		return errors.Join(c.bus.Scrub(ctx, tombstone), childcases.Effects{Bus: c.bus}.Follow(ctx, tombstone))
-	}))
 }

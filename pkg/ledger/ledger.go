@@ -23,7 +23,7 @@ const (
 
 // Statuses lists every status.
 func Statuses() []Status {
-	return []Status{Running, Decided, NeedsInfo, NeedsReview, Failed, Cancelled, Erased, Rejected, Skipped}
+	return []Status{Running, Decided, NeedsInfo, NeedsReview, Failed, Cancelled, Erased, Rejected, Skipped, Imposed, Clear}
 }
 
 // Final reports whether nothing can reopen a case in this status.
@@ -81,6 +81,7 @@ type Ledger struct {
 	// Inquiry is what a playbook's rules have asked about. It outlasts each finding's debate.
 	Inquiry
 	Hearing
+	Side
 
 	// Verdict is what was released or, while the case is held, the judge's leaning.
 	Verdict    *Verdict    `json:"verdict,omitempty"`

@@ -36,6 +36,7 @@ const (
 	ReasonOverLimit        ReasonCode = "over_limit"
 	ReasonAwaitsApproval   ReasonCode = "awaits_approval"
 	ReasonAppeal           ReasonCode = "appeal"
+	ReasonRoutePaused      ReasonCode = "route_paused"
 	ReasonShadowAgrees     ReasonCode = "shadow_agrees"
 	ReasonShadowDiffers    ReasonCode = "shadow_differs"
 	ReasonCancelled        ReasonCode = "cancelled"

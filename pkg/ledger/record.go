@@ -67,6 +67,8 @@ type Record struct {
 	// Shadowed means that the case is also to be heard in the Shadow namespace.
 	Shadowed bool     `json:"shadowed,omitempty"`
 	Errands  []Errand `json:"errands,omitempty"`
+	// Sampled is the id of the sample that this verdict was drawn for.
+	Sampled string `json:"sampled,omitempty"`
 
 	// Hash is the hash of the record's stored bytes.
 	Hash string `json:"-"`

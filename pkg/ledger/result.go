@@ -35,6 +35,7 @@ type Result struct {
 	Change       Amounts          `json:"change,omitempty" jsonschema:"Each amount of money, less that of the verdict which this one supersedes. For a first verdict it is the whole amount."`
 	Reversal     *Reversal        `json:"reversal,omitempty" jsonschema:"Takes back the superseded verdict's amounts, if they were in another currency."`
 	Letter       string           `json:"letter,omitempty" jsonschema:"The text for the customer, for a verdict or a blocked case."`
+	Erasure      *Erasure         `json:"erasure,omitempty" jsonschema:"Who erased the case, and why."`
 	Route        string           `json:"route,omitempty"`
 	StopReason   string           `json:"stop_reason,omitempty"`
 	Children     []ChildResult    `json:"children,omitempty" jsonschema:"The runs of an ensemble, the parts of a split or the stages of a pipeline."`
@@ -62,7 +63,7 @@ type Result struct {
 func (r Record) Result(metadata map[string]any) Result {
 	l := r.Ledger
 	result := Result{
-		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team,
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team, Erasure: l.Erasure,
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...), ReasonCodes: l.ReasonCodes,
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
@@ -116,7 +117,7 @@ func Rejection(c Case, cause error, at time.Time) Result {
 // EventType is the third token of an event's subject.
 type EventType string
 
-// The event types. The body of EventStop is a Stopped; that of every other is a Result.
+// The event types. The body of EventStop is a Stopped, that of an event about a route a RouteState, and that of every other a Result.
 const (
 	EventVerdict   EventType = "verdict"
 	EventBlocked   EventType = "blocked"
@@ -125,11 +126,15 @@ const (
 	EventFailed    EventType = "failed"
 	EventCancelled EventType = "cancelled"
 	EventRejected  EventType = "rejected"
+	EventErased    EventType = "erased"
+
+	EventRoutePaused  EventType = "route_paused"
+	EventRouteResumed EventType = "route_resumed"
 )
 
 // EventTypes lists every event type.
 func EventTypes() []EventType {
-	return []EventType{EventVerdict, EventBlocked, EventStop, EventReview, EventFailed, EventCancelled, EventRejected}
+	return []EventType{EventVerdict, EventBlocked, EventStop, EventReview, EventFailed, EventCancelled, EventRejected, EventErased, EventRoutePaused, EventRouteResumed}
 }
 
 // Stopped is the body of a stop event.
@@ -146,6 +151,9 @@ type Stopped struct {
 
 // EventBody returns the JSON body of one of the record's events.
 func (r Record) EventBody(event EventType, metadata map[string]any) ([]byte, error) {
+	if r.Ledger.RouteTest != nil {
+		return exactjson.Marshal(r.RouteState())
+	}
 	if event != EventStop {
 		return exactjson.Marshal(r.Result(metadata))
 	}

@@ -19,6 +19,9 @@ func CheckTeam(name string) error {
 
 // Root names the case that a child case descends from, and any other case itself. The whole family has that one's team.
 func (r Ref) Root() Ref {
+	if IsSideNamespace(r.Namespace) {
+		return r
+	}
 	namespace, _, _ := strings.Cut(r.Namespace, "/")
 	return r.In(namespace)
 }

@@ -189,6 +189,9 @@ type Turn struct {
 	Resolution *Resolution `json:"resolution,omitempty"`
 	Failure    *Failure    `json:"failure,omitempty"`
 	Act        *Act        `json:"act,omitempty"`
+	Count      *Count      `json:"count,omitempty"`
+	// Paused is set beside a turn that would have released a verdict, had its route not been paused.
+	Paused *RouteState `json:"paused,omitempty"`
 }
 
 // Citations returns a new list of every citation that a role made in the turn.

@@ -63,9 +63,11 @@ type Playbook struct {
 	// RedPool replaces the one red with personas, by name.
 	RedPool map[string]Persona `json:"red_pool,omitempty"`
 	// Tools are the read-only look-ups of the facts role, by name.
-	Tools   map[string]tools.Spec `json:"tools,omitempty"`
-	Jury    Jury                  `json:"jury,omitzero"`
-	Release Release               `json:"release,omitzero"`
+	Tools     map[string]tools.Spec `json:"tools,omitempty"`
+	Jury      Jury                  `json:"jury,omitzero"`
+	Release   Release               `json:"release,omitzero"`
+	Audit     Sampling              `json:"audit,omitzero"`
+	Retention Retention             `json:"retention,omitzero"`
 	// Letter names the file of the template for the customer's letter.
 	Letter string `json:"letter,omitempty"`
 	// ContextTokens bounds the sources in one prompt. Beyond it they are ranked.

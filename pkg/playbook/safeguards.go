@@ -29,6 +29,8 @@ func (s *source) checkSafeguards(p *Playbook) {
 	s.checkJury(p)
 	s.checkTools(p)
 	s.checkExtract(p)
+	s.checkSampling(p)
+	s.checkRetention(p)
 	s.compileChecks(p)
 	s.compileTeam(p)
 	if p.Release.RequireClause && len(p.Policy) == 0 {

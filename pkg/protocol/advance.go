@@ -183,6 +183,7 @@ func (s *state) settle(status ledger.Status, reasons ...reason) {
 		s.dismissChildren()
 	}
 	s.account()
+	s.drawSample()
 	s.writeLetter()
 	s.emit(map[ledger.Status]ledger.EventType{
 		ledger.Decided:     ledger.EventVerdict,

@@ -14,7 +14,6 @@ import (
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/gate"
 	"github.com/gavel/gavel/pkg/ledger"
-	"github.com/gavel/gavel/pkg/playbook"
 )
 
 // uphold releases the judge's leaning, less any false citation.
@@ -33,25 +32,16 @@ func (s *state) uphold(d caseview.View) error {
 
 // override checks a person's verdict as a judge's is checked, and leaves it normalised in r.
 func (s *state) override(r *ledger.Resolution, d caseview.View) error {
-	outcomes := s.book.OutcomesFor(d.Case)
-	switch i := slices.IndexFunc(outcomes, func(outcome string) bool { return strings.EqualFold(outcome, strings.TrimSpace(r.Outcome)) }); {
-	case i >= 0:
-		r.Outcome = outcomes[i]
-	case len(outcomes) > 0:
-		return ledger.Invalid("outcome", "the outcome must be one of %s, not %q", strings.Join(outcomes, ", "), r.Outcome)
-	case r.Outcome != "" || strings.TrimSpace(r.Decision) == "":
-		return ledger.Invalid("decision", "this case has no declared outcomes: give a decision in words, and no outcome")
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
-		if s.Gate == nil || s.book.Outputs[name].Type != "money" {
-			continue
-		}
-		if foreign := gate.ForeignCurrency(fmt.Sprint(r.Outputs[name]), "", s.Gate.Currency); foreign != "" {
-			return ledger.Invalid("outputs."+name, "the output %s is in %s, and the case is in %s: convert it", name, foreign, s.Gate.Currency)
-		}
-	}
 	var err error
-	if r.Outputs, err = parseOutputs(s.book, r.Outputs); err != nil {
+	if outcomes := s.book.OutcomesFor(d.Case); len(outcomes) > 0 {
+		r.Outcome, err = declaredOutcome(outcomes, r.Outcome)
+	} else if r.Outcome != "" || strings.TrimSpace(r.Decision) == "" {
+		err = ledger.Invalid("decision", "this case has no declared outcomes: give a decision in words, and no outcome")
+	}
+	if err == nil {
+		r.Outputs, err = parseOutputs(s.book.Name, s.book.Outputs, cmp.Or(s.Gate, &ledger.GateReport{}).Currency, r.Outputs)
+	}
+	if err != nil {
 		return err
 	}
 	sources := d.Sources(d.Own())
@@ -130,19 +120,32 @@ func amountOf(value any) float64 {
 	return math.Abs(amount)
 }
 
-func parseOutputs(book *playbook.Playbook, given map[string]any) (map[string]any, error) {
+// declaredOutcome returns what a person typed in the playbook's spelling.
+func declaredOutcome(outcomes []string, typed string) (string, error) {
+	if i := slices.IndexFunc(outcomes, func(outcome string) bool { return strings.EqualFold(outcome, strings.TrimSpace(typed)) }); i >= 0 {
+		return outcomes[i], nil
+	}
+	return typed, ledger.Invalid("outcome", "the outcome must be one of %s, not %q", strings.Join(outcomes, ", "), typed)
+}
+
+// parseOutputs reads a person's value for each declared output. currency is the case's.
+func parseOutputs(playbook string, declared map[string]gate.Field, currency string, given map[string]any) (map[string]any, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if _, declared := book.Outputs[name]; !declared {
-			return nil, ledger.Invalid("outputs."+name, "playbook %s has no output %q", book.Name, name)
+		output, known := declared[name]
+		if !known {
+			return nil, ledger.Invalid("outputs."+name, "playbook %s has no output %q", playbook, name)
+		}
+		if foreign := gate.ForeignCurrency(fmt.Sprint(given[name]), "", currency); output.Type == "money" && foreign != "" {
+			return nil, ledger.Invalid("outputs."+name, "the output %s is in %s, and the case is in %s: convert it", name, foreign, currency)
 		}
 	}
-	if len(book.Outputs) == 0 {
+	if len(declared) == 0 {
 		return nil, nil
 	}
 	outputs := map[string]any{}
-	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		var err error
-		if outputs[name], err = book.Outputs[name].Parse(given[name]); err != nil {
+		if outputs[name], err = declared[name].Parse(given[name]); err != nil {
 			return nil, ledger.Invalid("outputs."+name, "the output %s: %w", name, err)
 		}
 	}

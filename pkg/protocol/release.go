@@ -56,6 +56,9 @@ func (s *state) decide() {
 		s.settle(ledger.NeedsReview, because(ledger.ReasonLowConfidence, "the verdict's confidence is %g, %s", confidence, bar))
 		return
 	}
+	if s.heldByPause() {
+		return
+	}
 	if s.record.Shadowed = s.drawnForShadow(); s.record.Shadowed {
 		s.Kin = append(s.Kin, ledger.Ref{Namespace: ledger.Shadow, Playbook: s.record.Playbook, ID: s.record.ID}.Key())
 	}

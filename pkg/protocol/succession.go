@@ -131,7 +131,9 @@ func Appeal(f Forerunner, id, request string, a ledger.Appeal, at time.Time) (le
 	return openAppeal(f.Book, head.Namespace, c, from, at)
 }
 
-func isBlank(item ledger.Evidence) bool { return item.Original.Type == "" && words.Fold(item.Text) == "" }
+func isBlank(item ledger.Evidence) bool {
+	return item.Original.Type == "" && words.Fold(item.Text) == ""
+}
 
 // sameExhibit goes by the words, unless there is more to either than words.
 func sameExhibit(a, b ledger.Evidence) bool {

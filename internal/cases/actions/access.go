@@ -205,10 +205,14 @@ func (c *Service) mayHear(ctx context.Context, event client.Event) (bool, error)
 		return p.whole(event.Playbook), nil
 	}
 	var about struct {
-		ID string `json:"id"`
+		ID   string `json:"id"`
+		Team string `json:"team"`
+	}
+	if _ = json.Unmarshal(event.Body, &about); event.Type == ledger.EventErased {
+		return permitOf(ctx).May(permitOf(ctx).needed, event.Playbook, about.Team), nil
 	}
 	// A rejection is of a submission, which has no team even if its id is a case's.
-	if _ = json.Unmarshal(event.Body, &about); about.ID == "" || event.Type == ledger.EventRejected {
+	if about.ID == "" || event.Type == ledger.EventRejected {
 		return false, nil
 	}
 	_, err := c.Head(ctx, ledger.Ref{Namespace: ledger.Live, Playbook: event.Playbook, ID: about.ID})

@@ -13,6 +13,7 @@ import (
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // Index returns the caller's part of the index, with all that was stored before the call.
@@ -82,12 +83,16 @@ func (c *Service) describeHeld(ctx context.Context, held *Listed) (err error) {
 type Erased struct {
 	Cases      []ledger.Ref `json:"cases"`
 	Rejections int          `json:"rejections" doc:"How many rejected events matched."`
+	Kept       []ledger.Ref `json:"kept,omitempty" doc:"The matching cases that are under a legal hold, and were not erased."`
 }
 
 // Erase removes cases for good, in every namespace.
 func (c *Service) Erase(ctx context.Context, request erasure.Request) (Erased, error) {
 	if request.ID == "" && len(request.Metadata) == 0 {
 		return Erased{}, Invalid("id", "name a case by id, or pick cases by metadata")
+	}
+	if err := protocol.CheckErasure(request.Act); err != nil {
+		return Erased{}, Invalid("", err.Error())
 	}
 	x, err := c.Index(ctx)
 	if err == nil {
@@ -107,7 +112,7 @@ func (c *Service) Erase(ctx context.Context, request erasure.Request) (Erased, e
 		erased.Cases = append(erased.Cases, found)
 		return ctx.Err()
 	})
-	if erased.Rejections = totals.Rejections; err == nil && totals == (erasure.Totals{}) {
+	if erased.Rejections, erased.Kept = totals.Rejections, totals.Kept; err == nil && totals.None() {
 		err = client.ErrNotFound
 	}
 	return erased, err

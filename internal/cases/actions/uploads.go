@@ -108,7 +108,10 @@ type Download struct {
 
 // File returns the original of one of a case's exhibits. There is no other way to a file than through a case that holds it.
 func (c *Service) File(ctx context.Context, ref ledger.Ref, exhibitID string) (Download, error) {
-	item, data, err := c.client.In(ref.Namespace).File(ctx, ref.Playbook, ref.ID, exhibitID)
+	return original(c.client.In(ref.Namespace).File(ctx, ref.Playbook, ref.ID, exhibitID))
+}
+
+func original(item ledger.Evidence, data []byte, err error) (Download, error) {
 	mediaType := "application/octet-stream"
 	if item.Original.Viewable() {
 		mediaType = item.Original.Type

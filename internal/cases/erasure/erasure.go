@@ -15,6 +15,7 @@ import (
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 // Request picks what to erase. It needs an ID or some Metadata.
@@ -22,16 +23,29 @@ type Request struct {
 	ID, Playbook string
 	Metadata     map[string]string
 	DryRun       bool
+	// Act goes into each tombstone.
+	Act ledger.Act
 }
 
 // Case names one stored case.
 type Case = ledger.Ref
 
 // Totals counts what was erased.
-type Totals struct{ Cases, Rejections int }
+type Totals struct {
+	Cases, Rejections int
+	// Kept are the matching cases that a legal hold has kept.
+	Kept []Case
+}
+
+// None reports whether nothing matched.
+func (t Totals) None() bool { return t.Cases+t.Rejections+len(t.Kept) == 0 }
 
 // Run erases the matching cases in every namespace, calling erased after each. The index must have caught up.
+// A legal hold refuses a request by id, and keeps only its own cases from one by metadata.
 func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erased func(Case) error) (totals Totals, err error) {
+	if err := protocol.CheckErasure(request.Act); err != nil {
+		return totals, err
+	}
 	cases, err := find(ctx, b, x, request)
 	if err != nil {
 		return totals, err
@@ -39,9 +53,13 @@ func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erase
 	if cases, err = withRecalls(ctx, x, cases); err != nil {
 		return totals, err
 	}
+	c := client.New(b)
+	if cases, totals.Kept, err = withoutHeld(ctx, c, cases, request); err != nil {
+		return totals, err
+	}
 	// These go first, since erasing a case takes the rejections of its id along uncounted.
 	_, err = b.EraseRejections(ctx, func(body []byte) bool {
-		if !request.matches(body) {
+		if !request.matches(body, totals.Kept) {
 			return false
 		}
 		totals.Rejections++
@@ -50,10 +68,9 @@ func Run(ctx context.Context, b *bus.Bus, x *index.Index, request Request, erase
 	if err != nil {
 		return totals, err
 	}
-	c := client.New(b)
 	for _, found := range cases {
 		if !request.DryRun {
-			if err := c.In(found.Namespace).Erase(ctx, found.Playbook, found.ID); err != nil {
+			if err := c.In(found.Namespace).EraseAs(ctx, found.Playbook, found.ID, request.Act); err != nil {
 				return totals, err
 			}
 		}
@@ -132,9 +149,9 @@ func tombstones(ctx context.Context, b *bus.Bus, request Request) ([]Case, error
 }
 
 // matches tests the body of a rejected event.
-func (r Request) matches(body []byte) bool {
+func (r Request) matches(body []byte, kept []Case) bool {
 	var rejection ledger.Result
 	return exactjson.Decode(body, &rejection) == nil &&
 		(r.ID == "" || r.ID == rejection.ID) && (r.Playbook == "" || r.Playbook == rejection.Playbook) &&
-		index.MatchesMetadata(rejection.Metadata, r.Metadata)
+		index.MatchesMetadata(rejection.Metadata, r.Metadata) && !slices.Contains(kept, Case{Namespace: ledger.Live, Playbook: rejection.Playbook, ID: rejection.ID})
 }

@@ -43,6 +43,14 @@ func Event(event client.Event) (string, error) {
 		return "", fmt.Errorf("event %d is unreadable: %w", event.Seq, err)
 	}
 	detail := cmp.Or(choice(body.Outcome, body.Outputs), body.Reason, strings.Join(body.Reasons, "; "))
+	switch event.Type {
+	case ledger.EventErased:
+		body.ID, detail = body.Erasure.Key, joinSet(": ", body.Erasure.By, body.Erasure.Reason)
+	case ledger.EventRoutePaused, ledger.EventRouteResumed:
+		var state ledger.RouteState
+		_ = json.Unmarshal(event.Body, &state) // It has just been read once.
+		detail = RouteState(state)
+	}
 	return column(fmt.Sprint(event.Seq), 6) + tableLine(clock(body.At), event.Playbook, body.ID, string(event.Type), detail), nil
 }
 

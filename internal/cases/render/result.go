@@ -36,6 +36,9 @@ func (p *page) result(r ledger.Result) {
 	for _, flag := range r.Flags {
 		p.labelled(1, "Note", flag)
 	}
+	if r.Erasure != nil {
+		p.labelled(1, "Erased by", joinSet(": ", r.Erasure.By, r.Erasure.Reason))
+	}
 	p.labelled(1, "Supersedes", r.Supersedes)
 	p.labelled(1, "Superseded by", r.SupersededBy)
 	if r.Review != nil {

@@ -31,6 +31,8 @@ type File struct {
 	// Event is the verdict event as it was published, if it has been.
 	Event json.RawMessage `json:"event,omitempty"`
 	Log
+	// Side holds the logs of the case's sample and of its legal holds, by namespace.
+	Side     map[string]Log  `json:"side_logs,omitempty"`
 	Playbook json.RawMessage `json:"playbook"`
 	// Files holds the originals of the exhibits, and Texts the texts that are too long for a record, each by its hash.
 	Files map[string][]byte `json:"files,omitempty"`
@@ -92,6 +94,9 @@ func Export(ctx context.Context, b *bus.Bus, ref ledger.Ref) (File, error) {
 		return File{}, err
 	}
 	if err := file.addFiles(ctx, b, head); err != nil {
+		return File{}, err
+	}
+	if file.Side, err = readSideLogs(ctx, b, head); err != nil {
 		return File{}, err
 	}
 	if file.Playbook, err = b.Playbook(ctx, head.PlaybookVersion); err != nil {

@@ -43,6 +43,9 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 		}
 	}()
 	stored := v.records[n]
+	if ledger.IsSideNamespace(stored.Namespace) {
+		return protocol.ReplaySide(v.book, v.records[:n], stored)
+	}
 	turn, at := stored.Turn, stored.At
 	if o := v.opener; n == 0 && o != nil {
 		return protocol.OpenChild(v.book, o.record, o.body, o.namespace, at), nil

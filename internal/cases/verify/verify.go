@@ -78,6 +78,7 @@ func Verify(file File, trusted Trusted) Report {
 		if v.book != nil {
 			v.replay()
 			v.verifyChildren(file.Children)
+			v.verifySideLogs(file.Side)
 		}
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return a.Step - b.Step })

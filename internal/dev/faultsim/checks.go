@@ -168,9 +168,12 @@ func (w *world) checkCase(h *history) {
 	case status == ledger.Erased:
 		for _, event := range ledger.EventTypes() {
 			// A copy that comes after the erasure is rejected, and its producer must hear so.
-			if event != ledger.EventRejected {
+			if event != ledger.EventRejected && event != ledger.EventErased {
 				w.checkGone(h, "GAVEL_EVENTS", "gavel.events."+string(event)+".*."+h.key+".*", 0)
 			}
+		}
+		if told := eventsOf(h.head()); h.ref.Namespace == ledger.Live && h.head().N > 0 && (len(told) != 1 || !slices.Contains(h.events, told[0])) {
+			w.fail(errEvents, "%v is erased, and has %v", h.ref, h.events)
 		}
 		w.checkGone(h, "GAVEL_LOG_0", "gavel.log.*."+h.key+".>", h.head().Seq)
 		// A stale read can hide a seat from the scrub. It holds no text.

@@ -14,16 +14,21 @@ type event struct {
 	summary  string
 	status   ledger.Status
 	required []string
+	// paused is set for an event about a route.
+	paused *bool
 }
 
 var events = map[ledger.EventType]event{
-	ledger.EventVerdict:   {"A case is decided. There is exactly one for each.", ledger.Decided, []string{"playbook", "outcome", "record_hash"}},
-	ledger.EventBlocked:   {"A case needs the information named in missing.", ledger.NeedsInfo, []string{"playbook"}},
-	ledger.EventStop:      {summary: "A debate ended, with its reason and figures."},
-	ledger.EventReview:    {"A case is held for a person, for the reasons given.", ledger.NeedsReview, []string{"playbook"}},
-	ledger.EventFailed:    {"A case failed. It can be retried.", ledger.Failed, []string{"playbook"}},
-	ledger.EventCancelled: {"A case was cancelled.", ledger.Cancelled, []string{"playbook"}},
-	ledger.EventRejected:  {"A submission was not accepted.", ledger.Rejected, []string{"playbook"}},
+	ledger.EventVerdict:      {summary: "A case is decided. There is exactly one for each.", status: ledger.Decided, required: []string{"playbook", "outcome", "record_hash"}},
+	ledger.EventBlocked:      {summary: "A case needs the information named in missing.", status: ledger.NeedsInfo, required: []string{"playbook"}},
+	ledger.EventStop:         {summary: "A debate ended, with its reason and figures."},
+	ledger.EventReview:       {summary: "A case is held for a person, for the reasons given.", status: ledger.NeedsReview, required: []string{"playbook"}},
+	ledger.EventFailed:       {summary: "A case failed. It can be retried.", status: ledger.Failed, required: []string{"playbook"}},
+	ledger.EventCancelled:    {summary: "A case was cancelled.", status: ledger.Cancelled, required: []string{"playbook"}},
+	ledger.EventErased:       {summary: "A case was erased. Its id is empty, and erasure says which it was.", status: ledger.Erased, required: []string{"playbook", "erasure"}},
+	ledger.EventRoutePaused:  {summary: "A route errs too often, and now holds its cases.", paused: new(true)},
+	ledger.EventRouteResumed: {summary: "A person has resumed a paused route.", paused: new(false)},
+	ledger.EventRejected:     {summary: "A submission was not accepted.", status: ledger.Rejected, required: []string{"playbook"}},
 }
 
 // asyncAPI describes the public subjects and the webhooks, from Gavel's side. The schemas
@@ -73,12 +78,15 @@ func asyncAPI(schemas object) object {
 		"channels": channels, "operations": operations,
 		"components": object{
 			"messages": messages,
-			"schemas":  object{"case": schemas["case"], "result": schemas["result"], "stop": schemas["stop"], "webhook": schemas["webhook"]},
+			"schemas":  object{"case": schemas["case"], "result": schemas["result"], "stop": schemas["stop"], "route": schemas["route"], "webhook": schemas["webhook"]},
 		},
 	}
 }
 
 func (e event) payload() object {
+	if e.paused != nil {
+		return object{"allOf": []any{ref("components/schemas/route"), object{"type": "object", "properties": object{"paused": object{"type": "boolean", "const": *e.paused}}}}}
+	}
 	if e.status == "" {
 		return ref("components/schemas/stop")
 	}
@@ -96,7 +104,7 @@ func cloudEventHeaders(name ledger.EventType) object {
 		"ce-source":          object{"type": "string", "pattern": "^/gavel/[a-z0-9_-]+$", "description": "Ends in the playbook's name."},
 		"ce-time":            object{"type": "string", "format": "date-time"},
 		"ce-datacontenttype": object{"type": "string", "const": "application/json"},
-		"ce-subject":         text("The case's id, percent-encoded. A rejected case may have none."),
+		"ce-subject":         text("The case's id, percent-encoded. A rejected case may have none, and an erased one has none."),
 	}, "ce-subject")
 }
 

@@ -23,8 +23,9 @@ type message struct {
 var messages = []message{
 	{"case", "A case, as published to gavel.submit or written in a file.", reflect.TypeFor[ledger.Case](), true},
 	{"amendment", "What `gavel amend` takes.", reflect.TypeFor[ledger.Amendment](), true},
-	{"result", "A result, and the body of every event but stop.", reflect.TypeFor[ledger.Result](), false},
+	{"result", "A result, and the body of every event but stop and those about a route.", reflect.TypeFor[ledger.Result](), false},
 	{"stop", "The body of a stop event.", reflect.TypeFor[ledger.Stopped](), false},
+	{"route", "The body of a route_paused or route_resumed event.", reflect.TypeFor[ledger.RouteState](), false},
 	{"webhook", "The body of a webhook request.", reflect.TypeFor[webhook.Payload](), false},
 	{"record", "One record of a case's log.", reflect.TypeFor[ledger.Record](), false},
 }
@@ -32,6 +33,7 @@ var messages = []message{
 func (m message) schema() (*jsonschema.Schema, error) {
 	schema, err := jsonschema.ForType(m.of, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
+		reflect.TypeFor[json.Number]():     {Type: "number"},
 		reflect.TypeFor[ledger.Status]():   oneOf(ledger.Statuses()),
 	}})
 	if err != nil {

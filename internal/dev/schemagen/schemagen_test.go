@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -106,6 +108,20 @@ rules: [{clause: "4.1", when: dropped || wear > 5, outcome: deny}, {outcome: rep
 	must(bed.Client.Review(bed.Ctx, "ruled", "asked", ledger.Resolution{Action: "find", By: "reviewer", Findings: object{"wear": "7"}}))
 	bed.Await("asked")
 	p.recordsFit(bed, "asked")
+
+	bed.Load(testbed.Fees+"audit: {sample: 1, pause_above: 0.001}\n", nil)
+	for i := range 3 {
+		bed.Decide(testbed.Fee(strconv.Itoa(i), 1))
+	}
+	bed.Bus.AwaitOutbox(bed.Ctx)
+	for range 3 {
+		sample := must(bed.Client.NextSample(bed.Ctx, "fees", "auditor"))
+		must(bed.Client.AnswerSample(bed.Ctx, "fees", sample.ID, ledger.SampleAnswer{By: "auditor", Undecidable: true, Reason: "No bill."}))
+	}
+	bed.Decide(testbed.Fee("paused", 1))
+	must(bed.Client.ResumeRoute(bed.Ctx, "fees", bed.Book.Version(), "rules", ledger.Act{By: "admin", Reason: "Fixed."}))
+	must(0, bed.Client.Erase(bed.Ctx, "fees", "0"))
+	p.recordsFit(bed, "0", "1", "paused")
 }
 
 func (p published) recordsFit(bed *testbed.Bed, ids ...string) {
@@ -160,11 +176,8 @@ func TestRealEventsOfEveryTypeFitTheDocuments(t *testing.T) {
 		}
 		p.fits(part(name, "headers"), lowered(msg.Header))
 		p.fits(part(name, "payload"), decode(msg.Data))
-		if event.Type == ledger.EventStop {
-			p.fits("stop.schema.json", decode(msg.Data))
-		} else {
-			p.fits("result.schema.json", decode(msg.Data))
-		}
+		schemas := map[ledger.EventType]string{ledger.EventStop: "stop", ledger.EventRoutePaused: "route", ledger.EventRouteResumed: "route"}
+		p.fits(cmp.Or(schemas[event.Type], "result")+".schema.json", decode(msg.Data))
 		for _, other := range ledger.EventTypes() {
 			if other != event.Type && must(p.compiler.Compile(part(string(other), "payload"))).Validate(decode(msg.Data)) == nil {
 				t.Errorf("a %s event passes for %s", name, other)

@@ -43,7 +43,7 @@ func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err
 		if j.head = head; !head.Ledger.Wants(j.Task) {
 			return ledger.Record{}, errNotWanted
 		}
-		return j.advance(turn), nil
+		return j.unlessPaused(ctx, turn)
 	})
 	switch {
 	case err == nil:
@@ -56,6 +56,22 @@ func (j *job) commit(ctx context.Context, turn ledger.Turn) (committed bool, err
 		return j.commit(ctx, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}})
 	}
 	return false, err
+}
+
+// unlessPaused is advance, with the state of the route in the turn if that keeps a verdict from being released.
+func (j *job) unlessPaused(ctx context.Context, turn ledger.Turn) (ledger.Record, error) {
+	record := j.advance(turn)
+	if j.book.Audit.PauseAbove == 0 || !protocol.ReleasedAlone(record) {
+		return record, nil
+	}
+	switch route, err := j.bus.Head(ctx, ledger.RouteRef(record.Playbook, record.PlaybookVersion, record.Ledger.Route).Key()); {
+	case err != nil && !errors.Is(err, bus.ErrNotFound):
+		return record, err
+	case route.Ledger.Status == ledger.Imposed:
+		turn.Paused = new(route.RouteState())
+		return j.advance(turn), nil
+	}
+	return record, nil
 }
 
 // advance returns the record that follows the head. A bug that one case sets off in its protocol fails that case.

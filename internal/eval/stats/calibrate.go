@@ -3,6 +3,8 @@ package stats
 import (
 	"math"
 	"sort"
+
+	"github.com/gavel/gavel/pkg/errorrate"
 )
 
 // mostLabels is where the search for a sufficient sample gives up.
@@ -39,7 +41,7 @@ func Calibrate(sample []Scored, thresholds []float64, limit, delta float64) []Ca
 				}
 			}
 		}
-		c.Bound = UpperBound(c.Wrong, c.Released, delta)
+		c.Bound = errorrate.UpperBound(c.Wrong, c.Released, delta)
 		if c.Certified = c.Bound <= limit; !c.Certified {
 			c.More = more(c, len(sample), limit, delta)
 		}
@@ -56,7 +58,7 @@ func more(c Candidate, sampled int, limit, delta float64) int {
 	if reach == 0 || rate >= limit {
 		return -1
 	}
-	needed := sort.Search(mostLabels, func(n int) bool { return UpperBound(int(math.Ceil(rate*float64(n))), n, delta) <= limit })
+	needed := sort.Search(mostLabels, func(n int) bool { return errorrate.UpperBound(int(math.Ceil(rate*float64(n))), n, delta) <= limit })
 	if needed == mostLabels {
 		return -1
 	}

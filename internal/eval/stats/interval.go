@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/mathext"
 )
 
 const (
@@ -28,14 +26,6 @@ func Share(k, n int) Estimate {
 	p, size := float64(k)/float64(n), float64(n)
 	centre, spread := p+z*z/(2*size), z*math.Sqrt(p*(1-p)/size+z*z/(4*size*size))
 	return Estimate{p, max(0, (centre-spread)/(1+z*z/size)), min(1, (centre+spread)/(1+z*z/size))}
-}
-
-// UpperBound is Clopper and Pearson's exact bound on a rate of which k in n were seen. It is too low with a chance of at most delta.
-func UpperBound(k, n int, delta float64) float64 {
-	if k >= n {
-		return 1
-	}
-	return mathext.InvRegIncBeta(float64(k+1), float64(n-k), 1-delta)
 }
 
 // Bootstrap gives a statistic with its percentile interval, over resamples of the items.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel/gavel/internal/eval/stats"
+	"github.com/gavel/gavel/pkg/errorrate"
 )
 
 func near(t *testing.T, what string, got, want, slack float64) {
@@ -25,7 +26,7 @@ func TestAgainstIndependentImplementations(t *testing.T) {
 		near(t, "proportion_confint(method=wilson), high", share.High, row[3], digits)
 	}
 	for _, row := range [][4]float64{{0, 59, 0.05, 0.049507610}, {3, 200, 0.05 / 6, 0.050534096}, {40, 1000, 0.05 / 12, 0.059277643}, {500, 20000, 0.05, 0.026892855}} {
-		near(t, "binomtest(alternative=less).proportion_ci", stats.UpperBound(int(row[0]), int(row[1]), row[2]), row[3], digits)
+		near(t, "binomtest(alternative=less).proportion_ci", errorrate.UpperBound(int(row[0]), int(row[1]), row[2]), row[3], digits)
 	}
 	for _, row := range [][3]float64{{12, 3, 0.035156250}, {0, 6, 0.031250000}, {5, 4, 1}, {130, 170, 0.024181982}, {1, 0, 1}, {0, 0, 1}} {
 		near(t, "mcnemar(exact=True)", stats.McNemar(int(row[0]), int(row[1])), row[2], digits)

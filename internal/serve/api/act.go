@@ -51,6 +51,8 @@ type claimRequest struct {
 }
 
 type eraseRequest struct {
+	Signing
+	Reason   string            `json:"reason,omitempty" doc:"It is published, and kept for ever."`
 	ID       string            `json:"id,omitempty" minLength:"1"`
 	Playbook string            `json:"playbook,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty" maxProperties:"20" doc:"Every case that has all of these, by dotted key."`
@@ -108,10 +110,11 @@ func (a *API) routeActs() {
 		return released{true}, a.actions.Release(ctx, ref, nameOf(ctx, orZero(in).By))
 	})
 	route(a, "POST /v1/erase", auth.Admin, huma.Operation{
-		OperationID: "eraseCases", Summary: "Remove cases for good", Description: "By id or by metadata, in every namespace. The ids stay taken.",
+		OperationID: "eraseCases", Summary: "Remove cases for good", Description: "By id or by metadata, in every namespace. The ids stay taken. A legal hold refuses an erasure by id.",
 		MaxBodyBytes: ledger.MaxCaseBytes, Errors: []int{http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusRequestEntityTooLarge},
 	}, func(ctx context.Context, in *struct{ Body eraseRequest }) (*reply[actions.Erased], error) {
-		return replyWith(a.actions.Erase(ctx, erasure.Request{ID: in.Body.ID, Playbook: in.Body.Playbook, Metadata: in.Body.Metadata, DryRun: in.Body.DryRun}))
+		r := in.Body
+		return replyWith(a.actions.Erase(ctx, erasure.Request{ID: r.ID, Playbook: r.Playbook, Metadata: r.Metadata, DryRun: r.DryRun, Act: actRequest{r.Signing, r.Reason}.act(ctx)}))
 	})
 }
 

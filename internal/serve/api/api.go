@@ -41,6 +41,8 @@ func New(c *actions.Service, door *auth.Door, perSecond int) *API {
 	a.routeReading()
 	a.routeActs()
 	a.routeFiles()
+	a.routeSamples()
+	a.routeRetention()
 	a.routeEvents()
 	a.routePlaybooks()
 	describeSchemas(a.huma.OpenAPI().Components.Schemas)

@@ -90,13 +90,20 @@ func (a *API) routeFiles() {
 		if err != nil {
 			return nil, err
 		}
-		file, err := a.actions.File(ctx, ref, in.Exhibit)
-		return &huma.StreamResponse{Body: func(response huma.Context) {
-			for name := range file.Header {
-				response.SetHeader(name, file.Header.Get(name))
-			}
-			_, _ = response.BodyWriter().Write(file.Data) // The caller has gone.
-		}}, err
+		return streamed(a.actions.File(ctx, ref, in.Exhibit))
 	})
-	op.Responses["200"].Content = map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
+	op.Responses["200"].Content = binaryContent()
+}
+
+func streamed(file actions.Download, err error) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		for name := range file.Header {
+			response.SetHeader(name, file.Header.Get(name))
+		}
+		_, _ = response.BodyWriter().Write(file.Data) // The caller has gone.
+	}}, err
+}
+
+func binaryContent() map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
 }

@@ -41,7 +41,7 @@ type Console struct {
 // New returns the console. Unless the door is open, it lets in viewers, reviewers and admins.
 func New(c *actions.Service, door *auth.Door) *Console {
 	s := &Console{actions: c, door: door, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
-	shared := template.Must(template.New("").Funcs(helpers).ParseFS(files, "pages/parts/*.html"))
+	shared := template.Must(template.New("").Funcs(helpers).Funcs(auditHelpers).ParseFS(files, "pages/parts/*.html"))
 	names, _ := fs.Glob(files, "pages/*.html") // The pattern is well formed.
 	for _, name := range names {
 		s.pages[path.Base(name)] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
@@ -49,6 +49,8 @@ func New(c *actions.Service, door *auth.Door) *Console {
 	for pattern, handle := range map[string]func(*visit) error{
 		"GET /{$}": s.overview, "GET /review": s.queue, "POST /review": s.claimNext, "GET /cases": s.cases,
 		"GET /case": s.showCase, "POST /case": s.actOnCase, "GET /case/file": s.serveFile,
+		"GET /audit": s.errorRates, "POST /audit": s.actOnAudit, "GET /sample": s.showSample, "POST /sample": s.answerSample,
+		"GET /labels": s.downloadLabels, "GET /retention": s.retention, "POST /retention": s.actOnRetention,
 		"GET /submit": s.submitForm, "POST /submit": s.submit, "POST /upload": s.upload,
 	} {
 		s.handle(pattern, s.signedIn(rightFor(pattern), handle))

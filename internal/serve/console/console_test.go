@@ -104,8 +104,8 @@ func TestEveryProtocolHasAPageWhoseCitationsLeadSomewhere(t *testing.T) {
 func TestEveryKindOfTurnHasAPlaceInThePage(t *testing.T) {
 	text, _ := files.ReadFile("pages/parts/turn.html")
 	for kind := range reflect.TypeFor[ledger.Turn]().Fields() {
-		// The methods of turn show these two.
-		if kind.Name != "Lookups" && kind.Name != "Cues" && !strings.Contains(string(text), ".Turn."+kind.Name) {
+		// The methods of turn show the first two, and only the log of a route has a count.
+		if kind.Name != "Lookups" && kind.Name != "Cues" && kind.Name != "Count" && !strings.Contains(string(text), ".Turn."+kind.Name) {
 			t.Errorf("turn.html does not show a turn's %s", kind.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/cases/sampling"
 	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -65,6 +66,7 @@ type overview struct {
 	Sum              day
 	Charts           []chart
 	Outcomes, Queues []bar
+	Rates            []sampling.ErrorRate
 }
 
 func (s *Console) overview(v *visit) error {
@@ -102,6 +104,9 @@ func (s *Console) overview(v *visit) error {
 	}
 	backlogs, err := s.actions.Backlogs(ctx)
 	if err != nil {
+		return err
+	}
+	if page.Rates, err = s.ratesToWatch(v, page.Playbooks); err != nil {
 		return err
 	}
 	page.chart(totals, first)

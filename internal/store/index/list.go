@@ -39,6 +39,8 @@ type Row struct {
 	// Retryable is true when the case has stopped at steps that a retry would queue again.
 	Retryable bool `json:"retryable"`
 	Archived  bool `json:"archived"`
+	// Side is set in the row of a side log.
+	ledger.Side
 }
 
 // List yields the cases that match, the newest change first unless the filter says otherwise. An error ends it.

@@ -35,6 +35,7 @@ func updateOf(change bus.Change) (update, error) {
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, ReasonCodes: result.ReasonCodes, Usage: result.Usage,
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
+	u.row.Side = l.Side
 	if l.Risk != nil {
 		u.row.Risk = l.Risk.Level
 	}

@@ -21,6 +21,9 @@ type Effects struct {
 
 // Follow does all that a record causes in other cases.
 func (f Effects) Follow(ctx context.Context, entry bus.Entry) error {
+	if err := f.followSample(ctx, entry); err != nil {
+		return err
+	}
 	switch {
 	case entry.Ledger.Status == ledger.Erased:
 		return f.eraseKin(ctx, entry)
@@ -80,7 +83,7 @@ func (f Effects) eraseKin(ctx context.Context, tombstone bus.Entry) error {
 			case head.Ledger.Status == ledger.Erased:
 				return ledger.Record{}, errNothingDue
 			}
-			return protocol.Erase(head.Record, time.Now()), nil
+			return protocol.EraseKin(head.Record, tombstone.Record, time.Now()), nil
 		})
 		if err == nil {
 			err = errors.Join(f.Bus.Scrub(ctx, head), f.eraseKin(ctx, head))
