@@ -77,10 +77,10 @@ func TestAHashGrantsNoFile(t *testing.T) {
 	is(t, err, ledger.ErrNotSent)
 
 	// Over NATS, even a successor cannot carry one, and nothing opens a path.
-	copied.Supersedes = "a"
+	copied.ID, copied.Supersedes = "published", "a"
 	check(t, s.produce(copied))
 	check(t, s.produce(ledger.Case{ID: "path", Evidence: []ledger.Evidence{{ID: "x", File: "files_test.go"}}}))
-	for id, want := range map[string]string{"thief": "send the file itself", "path": "upload the file"} {
+	for id, want := range map[string]string{"published": "send the file itself", "path": "upload the file"} {
 		s.until(id+" is rejected", func() bool { return len(s.events(ledger.EventRejected, key(id))) == 1 })
 		equal(t, id, strings.Contains(resultOf(t, s.events(ledger.EventRejected, key(id))[0]).Reasons[0], want), true)
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/bus"
@@ -14,6 +15,8 @@ var ErrLimited = bus.ErrLimited
 
 // Producer only submits, and needs only the right to publish to gavel.submit. It is safe for concurrent use.
 type Producer struct{ conn *bus.Limited }
+
+var errProducerFile = errors.New("a NATS user that may only publish cases cannot store a file: upload it to the API's /v1/cases, or connect as one that may open the store")
 
 // ConnectProducer connects to a NATS server. opts holds any credentials other than a user and password in the URL.
 func ConnectProducer(url string, opts bus.Options) (*Producer, error) {
@@ -27,6 +30,9 @@ func ConnectProducer(url string, opts bus.Options) (*Producer, error) {
 // Submit returns once a case is safe in the queue of submissions. Submitting it again changes nothing.
 // A malformed case is ErrRejected here. What only the store can tell, such as a conflict, comes as a rejected event.
 func (p *Producer) Submit(ctx context.Context, submitted ledger.Case) error {
+	if i := slices.IndexFunc(submitted.Evidence, ledger.Evidence.IsFile); i >= 0 {
+		return rejection{ledger.FileError{Exhibit: submitted.Evidence[i].ID, File: submitted.Evidence[i].File, Err: errProducerFile}}
+	}
 	data, err := exactjson.Marshal(submitted)
 	if err == nil {
 		err = submitted.Validate()

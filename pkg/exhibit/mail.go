@@ -75,7 +75,7 @@ func readMail(ctx context.Context, data []byte) (contents, error) {
 }
 
 func damagedMail(cause error) error {
-	return fmt.Errorf("it is damaged: it is not a whole e-mail (%.100s)", cause)
+	return fmt.Errorf("it is damaged: it is not a whole e-mail (%.100s)", cause.Error())
 }
 
 // read keeps a part's files, and returns its bodies.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,9 +15,9 @@ import (
 func (s server) upload(path string, parts ...string) answer {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	for i := 0; i < len(parts); i += 2 {
-		name, file, _ := strings.Cut(parts[i], "=")
-		must(must(form.CreateFormFile(name, file)).Write([]byte(parts[i+1])))
+	for part := range slices.Chunk(parts, 2) {
+		name, file, _ := strings.Cut(part[0], "=")
+		must(must(form.CreateFormFile(name, file)).Write([]byte(part[1])))
 	}
 	must(0, form.Close())
 	return s.with("Content-Type", form.FormDataContentType()).send(http.MethodPost, path, &body)
