@@ -53,10 +53,34 @@ func amendCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&m.facts, "fact", nil, "set a fact: `NAME=VALUE`, with a dotted name for a nested one")
 	flags.StringArrayVar(&m.unset, "unset", nil, "remove the fact `NAME`")
-	flags.StringArrayVar(&m.texts, "evidence", nil, "add evidence, or a new version of it: `ID=TEXT`")
-	flags.StringArrayVar(&m.textFiles, "evidence-file", nil, "the same from a PDF, Word, HTML, text or e-mail file, or a picture: `ID=FILE`")
+	m.registerEvidence(cmd)
 	registerFilesUnder(cmd, &m.filesUnder)
 	return cmd
+}
+
+func (m *amend) registerEvidence(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&m.texts, "evidence", nil, "add evidence, or a new version of it: `ID=TEXT`")
+	cmd.Flags().StringArrayVar(&m.textFiles, "evidence-file", nil, "the same from a PDF, Word, HTML, text or e-mail file, or a picture: `ID=FILE`")
+}
+
+func (m *amend) evidence() (items []ledger.Evidence, err error) {
+	texts, badTexts := parsePairs("--evidence", m.texts)
+	textFiles, badFiles := parsePairs("--evidence-file", m.textFiles)
+	if err := errors.Join(badTexts, badFiles); err != nil {
+		return nil, err
+	}
+	// A blocked case lists what it lacks as evidence.ID.
+	for _, id := range slices.Sorted(maps.Keys(texts)) {
+		items = append(items, ledger.Evidence{ID: strings.TrimPrefix(id, "evidence."), Text: texts[id]})
+	}
+	for _, id := range slices.Sorted(maps.Keys(textFiles)) {
+		item, err := files.Exhibit(strings.TrimPrefix(id, "evidence."), textFiles[id])
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
 }
 
 func (m *amend) amendment(paths []string) (amendment ledger.Amendment, err error) {
@@ -66,9 +90,8 @@ func (m *amend) amendment(paths []string) (amendment ledger.Amendment, err error
 		}
 	}
 	facts, badFacts := parsePairs("--fact", m.facts)
-	texts, badTexts := parsePairs("--evidence", m.texts)
-	textFiles, badFiles := parsePairs("--evidence-file", m.textFiles)
-	if err := errors.Join(badFacts, badTexts, badFiles); err != nil {
+	evidence, badEvidence := m.evidence()
+	if err := errors.Join(badFacts, badEvidence); err != nil {
 		return amendment, err
 	}
 	if amendment.Facts == nil {
@@ -80,17 +103,7 @@ func (m *amend) amendment(paths []string) (amendment ledger.Amendment, err error
 	for _, name := range m.unset {
 		amendment.Facts[name] = nil
 	}
-	// A blocked case lists what it lacks as evidence.ID.
-	for _, id := range slices.Sorted(maps.Keys(texts)) {
-		amendment.Evidence = append(amendment.Evidence, ledger.Evidence{ID: strings.TrimPrefix(id, "evidence."), Text: texts[id]})
-	}
-	for _, id := range slices.Sorted(maps.Keys(textFiles)) {
-		item, err := files.Exhibit(strings.TrimPrefix(id, "evidence."), textFiles[id])
-		if err != nil {
-			return amendment, err
-		}
-		amendment.Evidence = append(amendment.Evidence, item)
-	}
+	amendment.Evidence = append(amendment.Evidence, evidence...)
 	if len(amendment.Facts)+len(amendment.Evidence) == 0 {
 		return amendment, errors.New("say what to amend, with --fact, --evidence or a FILE")
 	}

@@ -39,6 +39,7 @@ func decideCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, files []string) error { return d.run(cmd.Context(), files) },
 	}
 	d.register(cmd)
+	d.registerSubmitter(cmd)
 	d.ci.register(cmd)
 	a.offerJSON(cmd)
 	a.offerCSV(cmd)

@@ -25,6 +25,9 @@ func exportCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withCase(cmd.Context(), choice, args[0], func(ctx context.Context, s *store, playbook, id string) error {
 				file, err := verify.Export(ctx, s.Bus, ledger.Ref{Namespace: a.store.namespace, Playbook: playbook, ID: id})
+				if err == nil {
+					err = a.noteInForce(ctx, s, playbook, id, &file)
+				}
 				switch {
 				case err != nil:
 					return fmt.Errorf("cannot export %s: %w", id, err)
@@ -44,4 +47,14 @@ func exportCommand(a *app) *cobra.Command {
 	choice.register(cmd)
 	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
 	return cmd
+}
+
+// noteInForce keeps the export of a replaced verdict from passing for the last word.
+func (a *app) noteInForce(ctx context.Context, s *store, playbook, id string, file *verify.File) error {
+	result, err := s.client.Get(ctx, playbook, id)
+	if latest := result.InForce; latest != nil && latest.ID != id {
+		file.InForce = latest
+		a.say("The verdict in force is that of %s: %s. Export that case too.", latest.ID, render.Standing(*latest))
+	}
+	return err
 }

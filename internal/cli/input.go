@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/files"
+	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
@@ -18,11 +19,16 @@ type input struct {
 	playbooks  playbookFlags
 	encoding   string
 	filesUnder string
+	submitter  string
 }
 
 func (in *input) register(cmd *cobra.Command) {
 	in.playbooks.register(cmd)
 	in.registerEncoding(cmd)
+}
+
+func (in *input) registerSubmitter(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.submitter, "by", "", "`NAME` of who submits; under limits of authority they cannot review these cases")
 }
 
 func (in *input) registerEncoding(cmd *cobra.Command) {
@@ -44,6 +50,9 @@ func (in *input) check(a *app, paths []string) error {
 	if _, err := files.Encoding(cmp.Or(in.encoding, "utf-8")); err != nil {
 		return err
 	}
+	if err := ledger.CheckPerson(in.submitter); err != nil && in.submitter != "" {
+		return fmt.Errorf("--by: %w", err)
+	}
 	return in.playbooks.read(a)
 }
 
@@ -60,6 +69,7 @@ func (in *input) open(ctx context.Context, a *app, need access) (*store, error) 
 		s.close()
 		return nil, err
 	}
+	s.client = s.client.As(in.submitter)
 	return s, nil
 }
 

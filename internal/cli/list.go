@@ -29,7 +29,8 @@ func listCommand(a *app) *cobra.Command {
 	a.offerJSON(cmd)
 	a.offerCSV(cmd)
 	f.registerVerdict(cmd)
-	cmd.Flags().BoolVar(&f.Current, "current", false, "leave out cases that a recall has superseded")
+	cmd.Flags().BoolVar(&f.Current, "current", false, "leave out cases that have a successor, decided or not")
+	cmd.Flags().BoolVar(&f.InForce, "in-force", false, "only verdicts that no later one has replaced")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "at most this many")
 	return cmd
 }

@@ -15,11 +15,10 @@ import (
 
 type review struct {
 	*app
-	playbook         playbookChoice
-	act              ledger.Act
-	decision         string
-	outputs, sources []string
-	takeOver         bool
+	playbook playbookChoice
+	act      ledger.Act
+	verdict  verdictFlags
+	takeOver bool
 }
 
 func reviewCommand(a *app) *cobra.Command {
@@ -33,7 +32,8 @@ func reviewCommand(a *app) *cobra.Command {
 			"  override   releases your own verdict, with a declared outcome\n" +
 			"  ask        parks the case until it is amended\n\n" +
 			"Each needs --by and, but for find, --reason. Of two reviews at once, one is stored and the other is refused.\n" +
-			"So is a review of a case that someone other than --by has claimed.",
+			"So is a review of a case that someone other than --by has claimed.\n" +
+			"A verdict over one of the playbook's limits stays held until enough different people have upheld it, or given the same.",
 		Example: "  gavel review r-1031 find cause=fall --by ana\n" +
 			"  gavel review r-1001 uphold --by ana --reason 'The inspection settles it.'\n" +
 			"  gavel review r-1001 override replace --output amount=59.90 --cite policy:3.2 --by ana --reason 'No sign of a fall.'\n" +
@@ -46,10 +46,7 @@ func reviewCommand(a *app) *cobra.Command {
 	registerAct(cmd, &r.act)
 	offerTakeOver(cmd, &r.takeOver)
 	a.offerJSON(cmd)
-	flags := cmd.Flags()
-	flags.StringVar(&r.decision, "decision", "", "an override's decision in words, which is published; --reason is internal")
-	flags.StringArrayVar(&r.outputs, "output", nil, "one of an override's outputs: `NAME=VALUE`")
-	flags.StringArrayVar(&r.sources, "cite", nil, "a `SOURCE` that an override rests on, such as policy:3.2")
+	r.verdict.register(cmd)
 	return cmd
 }
 
@@ -74,18 +71,13 @@ func (r *review) run(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		if next := "publishes the event"; s.unattended() {
-			if result.Status == ledger.Running {
-				next = "carries the case on"
-			}
-			defer r.say("Nothing is running on %s: the next `gavel decide` or `gavel serve` %s.", r.store.data, next)
-		}
+		defer r.sayWhatIsLeft(s, result)
 		return r.print(result, render.Result(result))
 	})
 }
 
 func (r *review) resolution(action string, rest []string) (ledger.Resolution, error) {
-	resolution := ledger.Resolution{Action: strings.ToLower(action), By: r.act.By, Reason: r.act.Reason, Decision: r.decision}
+	resolution := ledger.Resolution{Action: strings.ToLower(action), By: r.act.By, Reason: r.act.Reason, Decision: r.verdict.decision}
 	switch {
 	case resolution.Action == ledger.Uphold && len(rest) == 0:
 	case resolution.Action == ledger.Override && len(rest) <= 1:
@@ -106,11 +98,8 @@ func (r *review) resolution(action string, rest []string) (ledger.Resolution, er
 	if err := checkTakeOver(r.takeOver, r.act); err != nil {
 		return resolution, err
 	}
-	for _, source := range r.sources {
-		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: source})
-	}
 	var err error
-	resolution.Outputs, err = parseValues("--output", r.outputs)
+	resolution.Outputs, resolution.Citations, err = r.verdict.read()
 	return resolution, err
 }
 

@@ -65,7 +65,7 @@ func rootCommand(a *app) *cobra.Command {
 		{"Decide:", []*cobra.Command{decideCommand(a), serveCommand(a), submitCommand(a), evalCommand(a)}},
 		{"Read:", []*cobra.Command{watchCommand(a), listCommand(a), showCommand(a), exportCommand(a), verifyCommand(a)}},
 		{"Act on cases:", []*cobra.Command{
-			amendCommand(a), reviewCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),
+			amendCommand(a), reviewCommand(a), appealCommand(a), correctCommand(a), cancelCommand(a), retryCommand(a), recallCommand(a), eraseCommand(a),
 			auditCommand(a), retentionCommand(a),
 		}},
 		{"Operate:", []*cobra.Command{

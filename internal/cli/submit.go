@@ -22,6 +22,7 @@ func submitCommand(a *app) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, files []string) error { return submit(cmd.Context(), a, in, files) },
 	}
 	in.register(cmd)
+	in.registerSubmitter(cmd)
 	a.offerJSON(cmd)
 	return cmd
 }

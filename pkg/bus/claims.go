@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -102,7 +103,7 @@ func (b *Bus) RespectClaims(ctx context.Context, ref ledger.Ref, by string) erro
 		if err != nil {
 			return err
 		}
-		if claim.By != "" && claim.By != by {
+		if claim.By != "" && !ledger.SamePerson(claim.By, by) && !cmp.Or(head.Ledger.Approval, &ledger.Approval{}).Has(claim.By) {
 			return Claimed{Claim: claim}
 		}
 	}

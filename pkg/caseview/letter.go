@@ -69,7 +69,7 @@ func (d View) tellVerdict(c *letter.Content, v ledger.Verdict) {
 		switch kind, name, _ := strings.Cut(cited.Source, ":"); {
 		case !cited.Verified:
 		case kind == "policy":
-			if clause := (letter.Clause{Number: name, Text: oneLine(cited.Quote)}); !slices.Contains(c.Clauses, clause) {
+			if clause := (letter.Clause{Number: name, Text: strings.TrimPrefix(oneLine(cited.Quote), name+" ")}); !slices.Contains(c.Clauses, clause) {
 				c.Clauses = append(c.Clauses, clause)
 			}
 		case kind == "evidence":

@@ -94,7 +94,7 @@ func TestRecallOfAPersonsDecisionGoesBackToAPerson(t *testing.T) {
 	review(bed, "overridden", ledger.Resolution{Action: ledger.Override, Outcome: "deny", Decision: "The claim is denied."})
 	review(bed, "found", ledger.Resolution{Action: ledger.Find, Findings: object{"fell": true}})
 	bed.Load(plain, nil)
-	for id, reason := range map[string]string{"overridden": `desk overrode the earlier verdict with "deny": I saw it myself.`, "found": "desk found earlier that fell is true"} {
+	for id, reason := range map[string]string{"overridden": `desk overrode the earlier verdict with deny: I saw it myself.`, "found": "desk found earlier that fell is true"} {
 		held := bed.Decide(superseding(id+"-again", id))
 		wantHeld(t, held, reason)
 		same(t, "leaning", held.Proposed.Outcome, "replace")

@@ -3,6 +3,7 @@ package protocol
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,10 +72,14 @@ func morePeople(a ledger.Approval) string {
 
 // ruled puts a verdict in a few words.
 func ruled(v ledger.Verdict) string {
-	if v.Outcome == "" && len(v.Outputs) == 0 {
-		return v.Decision
+	if len(v.Outputs) == 0 {
+		return cmp.Or(v.Outcome, v.Decision)
 	}
-	return choiceOf(v.Outcome, v.Outputs)
+	var outputs []string
+	for _, name := range slices.Sorted(maps.Keys(v.Outputs)) {
+		outputs = append(outputs, name+" "+caseview.Written(v.Outputs[name]))
+	}
+	return strings.TrimSpace(v.Outcome + " (" + strings.Join(outputs, ", ") + ")")
 }
 
 // agree reports whether two verdicts have the same outcome and outputs or, where there are none, the same words.

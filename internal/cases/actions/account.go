@@ -17,6 +17,9 @@ const longestQuoted = 200
 // Account tells someone who came second who acted in a record, and what they did. It is empty for a role's turn.
 func Account(record ledger.Record) string {
 	if review := record.Turn.Resolution; review != nil {
+		if record.Turn.Task.Step == ledger.StepCorrect {
+			return review.By + " has corrected the verdict to " + words.Clip(position(*record.Ledger.Verdict), longestQuoted)
+		}
 		if review.Action == ledger.Find {
 			return review.By + " has already found that " + words.Clip(Answers(review.Findings), longestQuoted)
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -24,7 +23,7 @@ func checkAct(act ledger.Act) error {
 }
 
 func checkName(name string) error {
-	if err := auth.CheckName(name); err != nil {
+	if err := ledger.CheckPerson(name); err != nil {
 		return Invalid("by", err.Error())
 	}
 	return nil
@@ -74,7 +73,7 @@ func (c *Service) asReviewer(ctx context.Context, ref ledger.Ref, by string, act
 		return ledger.Result{}, err
 	}
 	result, err := act()
-	if err == nil && result.Status != ledger.NeedsReview {
+	if err == nil && (result.Status != ledger.NeedsReview || result.Approval != nil && result.Approval.Has(by)) {
 		_ = c.Release(ctx, ref, by) // Else it expires.
 	} else if errors.Is(err, client.ErrWrongStatus) {
 		if head, unread := c.Head(ctx, ref); unread == nil && Account(head) != "" && head.Ledger.Status != ledger.NeedsReview {

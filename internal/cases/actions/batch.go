@@ -76,7 +76,7 @@ func (c *Service) SubmitBatch(ctx context.Context, upload Upload) (Batch, error)
 			}
 		}
 	}
-	err = batch.Run(ctx, c.client, each, opts, func(outcome batch.Outcome) error {
+	err = batch.Run(ctx, c.client.As(CallerOf(ctx).Name), each, opts, func(outcome batch.Outcome) error {
 		report.add(rows[len(report.Rows)].Line, outcome)
 		return nil
 	})

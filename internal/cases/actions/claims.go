@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -39,9 +40,12 @@ func (c *Service) Claim(ctx context.Context, ref ledger.Ref, by string, takeOver
 	if head.Ledger.Status != ledger.NeedsReview {
 		return Claim{}, refuse(http.StatusConflict, "", "the case is %s: only a held case can be claimed", head.Ledger.Status)
 	}
+	if why, err := c.StandsAside(ctx, head, by); err != nil || why != "" {
+		return Claim{}, cmp.Or[error](err, refuse(http.StatusConflict, "", "%s", why))
+	}
 	claim, key := c.newClaim(by), ref.Key()
 	if err := c.bus.UpdateClaim(ctx, key, func(old Claim) (Claim, error) {
-		if old.By != "" && old.By != by && !takeOver {
+		if old.By != "" && !ledger.SamePerson(old.By, by) && !takeOver {
 			return old, bus.Claimed{Claim: old}
 		}
 		return claim, nil
@@ -59,7 +63,7 @@ func (c *Service) Renew(ctx context.Context, ref ledger.Ref, by string) error {
 		return err
 	}
 	return c.bus.UpdateClaim(ctx, ref.Key(), func(old Claim) (Claim, error) {
-		if old.By == "" || old.By != by {
+		if old.By == "" || !ledger.SamePerson(old.By, by) {
 			return old, nil
 		}
 		return c.newClaim(by), nil
@@ -77,7 +81,7 @@ func (c *Service) release(ctx context.Context, key, by string) (had bool, err er
 		return false, err
 	}
 	err = c.bus.UpdateClaim(ctx, key, func(old Claim) (Claim, error) {
-		if old.By != "" && old.By != by {
+		if old.By != "" && !ledger.SamePerson(old.By, by) {
 			return old, bus.Claimed{Claim: old}
 		}
 		return Claim{}, nil

@@ -149,13 +149,12 @@ func (c *Service) Records(ctx context.Context, ref ledger.Ref) ([]ledger.Record,
 	return records, result, err
 }
 
-// Successor returns the id of the case whose verdict has replaced that of a record, if any. The record's own log does not say.
-func (c *Service) Successor(ctx context.Context, head ledger.Record) (string, error) {
-	if head.Ledger.Status != ledger.Decided {
-		return "", nil
+// Placed returns a record's result with its place in its chain, which the record's own log does not say.
+func (c *Service) Placed(ctx context.Context, head ledger.Record) (ledger.Result, error) {
+	if head.Ledger.Status != ledger.Decided && head.Ledger.Supersedes == "" {
+		return ledger.Result{}, nil
 	}
-	result, err := c.client.In(head.Namespace).Get(ctx, head.Playbook, head.ID)
-	return result.SupersededBy, err
+	return c.client.In(head.Namespace).Get(ctx, head.Playbook, head.ID)
 }
 
 // Explanation gives the working of the verdict or leaning in a case's Records. It is nil unless rules gave that.

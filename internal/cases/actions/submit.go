@@ -58,6 +58,6 @@ func (c *Service) Submit(ctx context.Context, submitted ledger.Case) (ledger.Ref
 		return ledger.Ref{}, err
 	}
 	submitted.Playbook = book.Name
-	_, err = c.client.Submit(ctx, submitted)
+	_, err = c.client.As(CallerOf(ctx).Name).Submit(ctx, submitted)
 	return ledger.Ref{Namespace: ledger.Live, Playbook: book.Name, ID: submitted.ID}, err
 }

@@ -109,7 +109,7 @@ func find(ctx context.Context, b *bus.Bus, x *index.Index, request Request) ([]C
 	return cases, nil
 }
 
-// withRecalls adds the copies that recalls have made of the cases, and the copies of those.
+// withRecalls adds the copies that recalls, appeals and corrections have made of the cases, and the copies of those.
 func withRecalls(ctx context.Context, x *index.Index, cases []Case) ([]Case, error) {
 	for i := 0; i < len(cases); i++ {
 		original := cases[i]
@@ -117,7 +117,7 @@ func withRecalls(ctx context.Context, x *index.Index, cases []Case) ([]Case, err
 			if err != nil {
 				return nil, err
 			}
-			if copied := (Case{Namespace: original.Namespace, Playbook: row.Playbook, ID: row.ID}); recall.Made(row.ID) && !slices.Contains(cases, copied) {
+			if copied := (Case{Namespace: original.Namespace, Playbook: row.Playbook, ID: row.ID}); (recall.Made(row.ID) || ledger.IsHearingID(row.ID)) && !slices.Contains(cases, copied) {
 				cases = append(cases, copied)
 			}
 		}

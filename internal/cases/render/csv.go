@@ -26,19 +26,21 @@ var formulaStart = regexp.MustCompile(`(^|;)([\s"\pZ\p{Cf}]*[-=+@－＝＋＠−
 
 // CSV writes results as a table for a spreadsheet, one line each.
 type CSV struct {
-	out     io.Writer
-	outputs []string
-	begun   bool
+	out              io.Writer
+	outputs, amounts []string
+	begun            bool
 }
 
 // NewCSV gives each output of the playbooks a column.
 func NewCSV(out io.Writer, books []*playbook.Playbook) *CSV {
-	var outputs []string
+	var outputs, amounts []string
 	for _, book := range books {
 		outputs = slices.AppendSeq(outputs, maps.Keys(book.Outputs))
+		amounts = append(amounts, book.Amounts()...)
 	}
 	slices.Sort(outputs)
-	return &CSV{out: out, outputs: slices.Compact(outputs)}
+	slices.Sort(amounts)
+	return &CSV{out: out, outputs: slices.Compact(outputs), amounts: slices.Compact(amounts)}
 }
 
 // Begin writes the header, once.
@@ -98,19 +100,40 @@ func (c *CSV) fields(r ledger.Result) []field {
 			sources = append(sources, source)
 		}
 	}
-	return append(fields, []field{
+	return slices.Concat(fields, []field{
 		{"decision", r.Decision}, {"summary", r.Summary}, {"citations", sources},
 		{"missing", r.Missing}, {"reasons", r.Reasons}, {"flags", r.Flags}, {"proposed", proposed}, {"supersedes", r.Supersedes},
 		{"route", r.Route}, {"at", r.At.UTC().Format(time.RFC3339)}, {"calls", r.Usage.Calls}, {"cost", r.Usage.Cost},
 		{"metadata", r.Metadata}, {"other_outputs", others}, {"rejected_row", row}, {"record_hash", r.RecordHash},
-	}...)
+	}, c.chainFields(r))
+}
+
+// chainFields come last, so that the columns before them keep their places.
+func (c *CSV) chainFields(r ledger.Result) []field {
+	var inForce string
+	if r.InForce != nil {
+		inForce = r.InForce.ID
+	} else if r.Status == ledger.Decided && !r.Replaced() {
+		inForce = r.ID
+	}
+	fields := []field{{"superseded_by", r.SupersededBy}, {"in_force", inForce}}
+	for _, path := range c.amounts {
+		fields = append(fields, field{"change." + path, r.Change[path]})
+	}
+	var reversal string
+	if r.Reversal != nil {
+		reversal = signed(r.Reversal.Change, r.Reversal.Currency)
+	}
+	return append(fields, field{"reversal", reversal}, field{"letter", r.Letter})
 }
 
 func (f field) cell() string {
 	switch value := f.value.(type) {
 	case nil:
 		return ""
-	case json.Number, float64, int:
+	case json.Number:
+		return value.String() // A negative number is no formula, and must still add up.
+	case float64, int:
 		return caseview.Written(value) // A negative number is no formula, and must still add up.
 	case []string:
 		return inert(strings.Join(value, " | "))

@@ -20,6 +20,9 @@ func Heading() string { return tableLine("CHANGED", "PLAYBOOK", "ID", "STATUS", 
 
 // Row describes a listed case in one line.
 func Row(row index.Row) string {
+	if row.Replaced {
+		row.Outcome = joinSet(", ", row.Outcome, joinSet(" by ", "replaced", row.InForce))
+	}
 	return tableLine(clock(row.At), row.Playbook, row.ID, string(row.Status), cmp.Or(row.Outcome, strings.Join(row.Reasons, "; ")))
 }
 

@@ -39,8 +39,8 @@ func (p *page) result(r ledger.Result) {
 	if r.Erasure != nil {
 		p.labelled(1, "Erased by", joinSet(": ", r.Erasure.By, r.Erasure.Reason))
 	}
-	p.labelled(1, "Supersedes", r.Supersedes)
-	p.labelled(1, "Superseded by", r.SupersededBy)
+	p.chain(r)
+	p.approval(r.Approval)
 	if r.Review != nil {
 		p.line(1, "%s", joinSet(": ", fmt.Sprintf("Reviewed by %s (%s)", r.Review.By, r.Review.Action), r.Review.Reason))
 	}

@@ -32,6 +32,7 @@ func Transcript(records []ledger.Record, result ledger.Result) string {
 	if len(result.Children) > 0 {
 		p.line(1, "Add --child NAME to read a child's own hearing.")
 	}
+	p.letter(result.Letter)
 	return p.String()
 }
 
@@ -53,6 +54,10 @@ func (p *page) turn(record ledger.Record, before ledger.Ledger) {
 	if turn.Act != nil {
 		p.labelled(1, "By", turn.Act.By)
 		p.labelled(1, "Reason", turn.Act.Reason)
+	}
+	if turn.Task.Step == ledger.StepCorrect {
+		p.labelled(1, "By", turn.Resolution.By)
+		p.labelled(1, "Reason", turn.Resolution.Reason)
 	}
 	if turn.Speech != nil {
 		p.speech(*turn.Speech)

@@ -28,6 +28,8 @@ type File struct {
 	Format int `json:"gavel_export"`
 	// Hash is that of the last record.
 	Hash string `json:"record_hash"`
+	// InForce is the latest verdict of the case's chain when the file was written, if that is another's. Nothing in the file proves it.
+	InForce *ledger.InForce `json:"in_force,omitempty"`
 	// Event is the verdict event as it was published, if it has been.
 	Event json.RawMessage `json:"event,omitempty"`
 	Log

@@ -3,6 +3,8 @@ package faultsim
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
@@ -103,6 +105,11 @@ var acts = []*act{
 	}},
 	{name: "correct", fits: topmost(is(ledger.Decided)), weight: 2, do: func(ctx context.Context, p person) error {
 		return errOf(p.Correct(ctx, p.Playbook, p.ID, ledger.Correction{Act: ledger.Act{By: p.name, Reason: "It never fell."}, Outcome: "replace", Decision: "Send another."}))
+	}},
+	{name: "correct the amount", fits: topmost(func(head ledger.Record) bool { return head.Ledger.Difference != nil }), weight: 10, do: func(ctx context.Context, p person) error {
+		// Each person gives another amount, and names the first case whatever has superseded it.
+		amount := map[string]any{"amount": fmt.Sprint("0.", crc32.ChecksumIEEE([]byte(p.name)))}
+		return errOf(p.Correct(ctx, p.Playbook, firstID, ledger.Correction{Act: ledger.Act{By: p.name, Reason: "Too much."}, Outcome: "replace", Outputs: amount}))
 	}},
 	{name: "ask", fits: topmost(is(ledger.NeedsReview)), weight: 2, appends: true, do: review(ledger.Resolution{Action: ledger.Ask, Missing: []string{"address"}})},
 	{name: "retry", fits: func(head ledger.Record) bool { return head.Ledger.Retryable() }, weight: 12, appends: true, do: func(ctx context.Context, p person) error {

@@ -1,6 +1,7 @@
 package faultsim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -132,6 +133,7 @@ func (w *world) checkEnd() {
 	for _, h := range w.cases {
 		w.checkCase(h)
 		w.checkKin(h)
+		w.checkChange(h)
 	}
 	for _, a := range w.deeds {
 		refused := errors.Is(a.err, client.ErrWrongStatus) || errors.Is(a.err, client.ErrRejected)
@@ -236,5 +238,30 @@ func (w *world) checkKin(h *history) {
 	}
 	if successors > 1 {
 		w.fail(errVerdicts, "%v has %d successors", h.ref, successors)
+	}
+}
+
+// checkChange plays a payer, who adds up the change of a verdict and of each before it.
+func (w *world) checkChange(h *history) {
+	verdictOf := func(ref ledger.Ref) (verdict ledger.Record) {
+		for _, record := range cmp.Or(w.historyOf(ref.Key()), &history{}).records {
+			if record.Ledger.Status == ledger.Decided {
+				verdict = record.Record
+			}
+		}
+		return verdict
+	}
+	last := verdictOf(h.ref)
+	if h.ref.Namespace != ledger.Live || last.Ledger.Verdict == nil {
+		return
+	}
+	owed := ledger.AmountsIn(last.Ledger.Verdict.Outputs, w.plot.book.Amounts())
+	for verdict := last; verdict.Ledger.Verdict != nil; verdict = verdictOf(verdict.Superseded()) {
+		owed = owed.Minus(verdict.Ledger.Difference)
+	}
+	for name, rest := range owed {
+		if w.seen["amount settled"]++; rest != "0" {
+			w.fail(errVerdicts, "the changes up to %v leave %s of its %s", h.ref, rest, name)
+		}
 	}
 }

@@ -59,6 +59,7 @@ func loadPlots(t testing.TB) []*plot {
 		"risky rules": {yaml: testbed.Routed + rules + `prefilter: {high: [{when: "true"}]}`},
 		"shadowed":    {testbed.Routed + "prefilter: {shadow: 1}\ndebate: {rounds: 1}", answering("risk", "low")},
 		"approvals":   {yaml: direct + `release: {hold_when: [{when: "true", reason: It needs two., approvals: 2}]}`},
+		"payouts":     {yaml: testbed.Routed + "outputs: {amount: {type: money}}\nrules: [{clause: '3.2', outcome: replace, outputs: {amount: 59.9}}]"},
 		"held":        {direct, unsure},
 		"held child":  {testbed.Playbook + "protocol: ensemble\n" + protocolSettings["ensemble"], unsure},
 		"budget":      {yaml: testbed.Playbook + "protocol: vote\nbudget: {day: {calls: 9}}"},

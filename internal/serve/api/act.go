@@ -125,10 +125,7 @@ type released struct {
 func (a *API) review(ctx context.Context, ref ledger.Ref, in reviewRequest) (ledger.Result, error) {
 	resolution := ledger.Resolution{
 		Action: in.Action, By: nameOf(ctx, in.By), Reason: in.Reason, Outcome: in.Outcome, Outputs: in.Outputs, Decision: in.Decision, Missing: in.Missing,
-		Findings: in.Findings,
-	}
-	for _, cited := range in.Citations {
-		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: cited.Source, Quote: cited.Quote})
+		Findings: in.Findings, Citations: citationsOf(in.Citations),
 	}
 	return a.actions.Review(ctx, ref, resolution)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -37,10 +38,12 @@ func New(c *actions.Service, door *auth.Door, perSecond int) *API {
 		// A misspelt filter would otherwise match everything.
 		RejectUnknownQueryParameters: true,
 	})
+	a.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[json.Number](), reflect.TypeFor[float64]())
 	a.routeSubmitting()
 	a.routeReading()
 	a.routeActs()
 	a.routeFiles()
+	a.routeSuccessors()
 	a.routeSamples()
 	a.routeRetention()
 	a.routeEvents()

@@ -96,7 +96,8 @@ type listInput struct {
 	Since     time.Time `query:"since"`
 	Before    time.Time `query:"before"`
 	Retryable bool      `query:"retryable"`
-	Current   bool      `query:"current" doc:"Leave out the cases that a recall has superseded."`
+	Current   bool      `query:"current" doc:"Leave out the cases that have a successor, decided or not."`
+	InForce   bool      `query:"in_force" doc:"Only verdicts that no later one has replaced."`
 	Namespace string    `query:"namespace" default:"live"`
 	Children  bool      `query:"children" doc:"Add child cases."`
 	Order     string    `query:"order" enum:"newest,oldest,risk" default:"newest" doc:"risk is high, unrated and then low, and the oldest first within each."`
@@ -107,7 +108,7 @@ type listInput struct {
 func (a *API) list(ctx context.Context, in *listInput) (*reply[actions.Page], error) {
 	filter := index.Filter{
 		Namespace: in.Namespace, Children: in.Children, Playbook: in.Playbook, Team: in.Team, ID: in.ID, Outcome: in.Outcome, Cites: in.Cites, Reason: in.Matching,
-		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Current: in.Current, Limit: in.Limit, Metadata: map[string]string{},
+		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Current: in.Current, InForce: in.InForce, Limit: in.Limit, Metadata: map[string]string{},
 	}
 	for _, status := range in.Status {
 		filter.Statuses = append(filter.Statuses, ledger.Status(status))

@@ -22,6 +22,11 @@ type Waiting struct {
 	Wait int `query:"wait" minimum:"0" maximum:"300" doc:"Seconds to wait for the case to stop running."`
 }
 
+// Submitting is who submits.
+type Submitting struct {
+	By string `query:"by" doc:"Who submits, on a server without sign-in. Otherwise the caller's name is recorded."`
+}
+
 func (a *API) wait(seconds int) (actions.Wait, error) {
 	return a.actions.Wait(time.Duration(seconds) * time.Second)
 }
@@ -52,10 +57,11 @@ func (a *API) routeSubmitting() {
 		Description: "The same id and content is the same case, so a request can be repeated. Other content under a taken id is a conflict.",
 	}, func(ctx context.Context, in *struct {
 		Waiting
+		Submitting
 		RawBody []byte
 	},
 	) (*progress[ledger.Result], error) {
-		result, err := a.submit(ctx, in.RawBody, in.Wait)
+		result, err := a.submit(ctx, in.By, in.RawBody, in.Wait)
 		return progressOf(result, result.Status == ledger.Running, err)
 	})
 	submit.RequestBody.Content = oneCase
@@ -66,11 +72,12 @@ func (a *API) routeSubmitting() {
 		OperationID: "decideCase", Summary: "Submit a case and wait for it", MaxBodyBytes: ledger.MaxCaseBytes, Errors: slices.Clone(refusals),
 		Description: "For workflow tools that take only 200 for success. While the status is running, send the same request again.",
 	}, func(ctx context.Context, in *struct {
-		Wait    int `query:"wait" minimum:"0" maximum:"300" default:"50" doc:"Seconds to wait for the case to stop running."`
+		Wait int `query:"wait" minimum:"0" maximum:"300" default:"50" doc:"Seconds to wait for the case to stop running."`
+		Submitting
 		RawBody []byte
 	},
 	) (*reply[ledger.Result], error) {
-		return replyWith(a.submit(ctx, in.RawBody, in.Wait))
+		return replyWith(a.submit(ctx, in.By, in.RawBody, in.Wait))
 	})
 	decide.RequestBody.Content = oneCase
 	takeFiles(decide, "case")
@@ -86,7 +93,11 @@ func (a *API) routeSubmitting() {
 	documentProgress(many)
 }
 
-func (a *API) submit(ctx context.Context, body []byte, seconds int) (ledger.Result, error) {
+func (a *API) submit(ctx context.Context, by string, body []byte, seconds int) (ledger.Result, error) {
+	ctx, err := actions.Signed(ctx, by)
+	if err != nil {
+		return ledger.Result{}, err
+	}
 	submitted, err := actions.ParseCase(body)
 	if err != nil {
 		return ledger.Result{}, err
@@ -107,6 +118,7 @@ func (a *API) submit(ctx context.Context, body []byte, seconds int) (ledger.Resu
 }
 
 type batchInput struct {
+	Submitting
 	Waiting
 	Playbook string `query:"playbook" doc:"For rows that name none."`
 	Encoding string `query:"encoding" doc:"Of a text file that is not UTF-8, such as gbk or windows-1252."`
@@ -120,6 +132,10 @@ func (in *batchInput) Resolve(ctx huma.Context) []error {
 }
 
 func (a *API) submitBatch(ctx context.Context, in *batchInput) (*progress[actions.Batch], error) {
+	ctx, err := actions.Signed(ctx, in.By)
+	if err != nil {
+		return nil, err
+	}
 	wait, err := a.wait(in.Wait)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type dossier struct {
 	Tag    string
 	// MayAct is false for someone who can only view the case.
 	MayAct bool
+	// Aside says why a held case waits for someone else.
+	Aside string
 
 	// The rest is unset for an erased case.
 	book      *playbook.Playbook
@@ -45,7 +48,8 @@ func (s *Console) locate(v *visit) (ledger.Ref, error) {
 }
 
 // tagOf changes whenever the page would, so that a poll costs a few reads and no rendering.
-func tagOf(head ledger.Record, claim actions.Claim, successor, reader string) string {
+func tagOf(head ledger.Record, claim actions.Claim, placed ledger.Result, reader string) string {
+	successor := placed.SupersededBy + "\x00" + cmp.Or(placed.InForce, &ledger.InForce{}).ID
 	return `"` + ledger.Hash([]byte(head.Hash + claim.By + claim.Until.String() + successor + "\x00" + reader))[:16] + `"`
 }
 
@@ -55,11 +59,11 @@ func (s *Console) currentTag(v *visit, ref ledger.Ref, claim actions.Claim) stri
 	if err != nil {
 		return ""
 	}
-	successor, err := s.actions.Successor(v.Context(), head)
+	placed, err := s.actions.Placed(v.Context(), head)
 	if err != nil {
 		return ""
 	}
-	return tagOf(head, claim, successor, v.Name)
+	return tagOf(head, claim, placed, v.Name)
 }
 
 func (s *Console) showCase(v *visit) error {
@@ -79,7 +83,7 @@ func (s *Console) showCase(v *visit) error {
 	if err != nil {
 		return err
 	}
-	d.Claim, d.Tag = claim, tagOf(d.Head, claim, d.Result.SupersededBy, v.Name)
+	d.Claim, d.Tag = claim, tagOf(d.Head, claim, d.Result, v.Name)
 	if d.book != nil {
 		d.Asked, d.Reasoning = d.openQuestion(), d.reasoning()
 		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, d.Asked.citations()), debatesOf(d.Turns)
@@ -87,7 +91,12 @@ func (s *Console) showCase(v *visit) error {
 	switch d.MayAct = s.actions.May(v.Context(), auth.Reviewer, ref); {
 	case !d.MayAct:
 	case d.Result.Status == ledger.NeedsReview:
-		d.Review = d.reviewForm(v)
+		if d.Aside, err = s.actions.StandsAside(v.Context(), d.Head, v.Name); err != nil {
+			return err
+		}
+		if d.Aside == "" {
+			d.Review = d.reviewForm(v)
+		}
 	case d.Result.Status == ledger.NeedsInfo:
 		d.Amend = v.fill(d.amendFields())
 	}
@@ -120,16 +129,6 @@ func (d *dossier) view() caseview.View { return caseview.Of(d.book, d.body, d.He
 // Parent names the case that opened this one.
 func (d *dossier) Parent() ledger.Ref {
 	return d.Ref.In(d.Ref.Namespace[:max(0, strings.LastIndex(d.Ref.Namespace, "/"))])
-}
-
-// Superseded names the case whose verdict this one replaces.
-func (d *dossier) Superseded() ledger.Ref {
-	return ledger.Ref{Namespace: d.Ref.Namespace, Playbook: d.Ref.Playbook, ID: d.Result.Supersedes}
-}
-
-// Successor names the case whose verdict has replaced this one.
-func (d *dossier) Successor() ledger.Ref {
-	return ledger.Ref{Namespace: d.Ref.Namespace, Playbook: d.Ref.Playbook, ID: d.Result.SupersededBy}
 }
 
 // SideDebates returns the debates on single findings, and those that an amendment put aside.

@@ -49,6 +49,7 @@ func New(c *actions.Service, door *auth.Door) *Console {
 	for pattern, handle := range map[string]func(*visit) error{
 		"GET /{$}": s.overview, "GET /review": s.queue, "POST /review": s.claimNext, "GET /cases": s.cases,
 		"GET /case": s.showCase, "POST /case": s.actOnCase, "GET /case/file": s.serveFile,
+		"GET /appeal": s.challengeForm, "POST /appeal": s.challenge, "GET /correct": s.challengeForm, "POST /correct": s.challenge,
 		"GET /audit": s.errorRates, "POST /audit": s.actOnAudit, "GET /sample": s.showSample, "POST /sample": s.answerSample,
 		"GET /labels": s.downloadLabels, "GET /retention": s.retention, "POST /retention": s.actOnRetention,
 		"GET /submit": s.submitForm, "POST /submit": s.submit, "POST /upload": s.upload,

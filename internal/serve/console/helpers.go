@@ -30,6 +30,7 @@ var helpers = template.FuncMap{
 	"seconds": func(ms int64) string { return fmt.Sprintf("%.1f s", float64(ms)/1000) },
 	"title":   titleOf, "rulingTitle": rulingTitle, "finding": findingOf, "worded": gate.Worded, "reasons": reasons,
 	"condition": gate.Words, "answers": actions.Answers, "quotes": quotesOf, "who": whoFound, "sureness": sureness,
+	"choice": render.Standing, "change": render.Change,
 	"inc": func(n int) int { return n + 1 },
 }
 

@@ -140,7 +140,7 @@ func (o *overview) chart(totals []index.Total, first time.Time) {
 func outcomeBars(totals []index.Total, playbook string) []bar {
 	counts := map[string]int{}
 	for _, total := range totals {
-		if total.Status == ledger.Decided {
+		if total.Status == ledger.Decided && total.Cases > 0 {
 			counts[total.Outcome] += total.Cases
 		}
 	}

@@ -25,19 +25,11 @@ type citable struct {
 }
 
 func (d *dossier) reviewForm(v *visit) *reviewForm {
-	book := d.heardUnder()
-	form := &reviewForm{}
+	form := &reviewForm{Override: d.verdictFields(), Citable: d.citable(v)}
 	// An action that was picked under another leaning has to be picked again.
 	if v.seen() == d.Head.N {
 		form.Action = v.PostForm.Get("action")
 	}
-	if outcomes := book.OutcomesFor(d.body); len(outcomes) > 0 {
-		form.Override = append(form.Override, field{Name: "outcome", Label: "Outcome", Kind: "choice", Choices: outcomes})
-	}
-	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
-		form.Override = append(form.Override, fieldOf(outputPrefix, name, book.Outputs[name]))
-	}
-	form.Override = append(form.Override, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done, in words that are published with the verdict."})
 	form.Ask = []field{{Name: "missing", Label: "What is missing", Kind: "long", Help: "One a line: a fact's name, evidence.ID, or a request in words."}}
 	form.Always = []field{{Name: "reason", Label: "Reason", Kind: "long", Required: d.Asked == nil, Help: reasonHelp}}
 	if d.Asked != nil {
@@ -47,14 +39,30 @@ func (d *dossier) reviewForm(v *visit) *reviewForm {
 		form.Always = append(form.Always, field{Name: "by", Label: "Your name", Kind: "text", Required: true, Help: "It goes on record with the review."})
 	}
 	form.Override, form.Ask, form.Always = v.fill(form.Override), v.fill(form.Ask), v.fill(form.Always)
+	return form
+}
+
+// verdictFields are those of a person's own verdict.
+func (d *dossier) verdictFields() (fields []field) {
+	book := d.heardUnder()
+	if outcomes := book.OutcomesFor(d.body); len(outcomes) > 0 {
+		fields = append(fields, field{Name: "outcome", Label: "Outcome", Kind: "choice", Choices: outcomes})
+	}
+	for _, name := range slices.Sorted(maps.Keys(book.Outputs)) {
+		fields = append(fields, fieldOf(outputPrefix, name, book.Outputs[name]))
+	}
+	return append(fields, field{Name: "decision", Label: "Decision", Kind: "long", Help: "What is to be done, in words that are published with the verdict."})
+}
+
+func (d *dossier) citable(v *visit) (sources []citable) {
 	for _, shelf := range d.Shelves {
 		for _, s := range shelf.Sources {
 			if s.Note == "" {
-				form.Citable = append(form.Citable, citable{s.Source, slices.Contains(v.PostForm["cite"], s.ID)})
+				sources = append(sources, citable{s.Source, slices.Contains(v.PostForm["cite"], s.ID)})
 			}
 		}
 	}
-	return form
+	return sources
 }
 
 func (v *visit) resolution() ledger.Resolution {
@@ -71,17 +79,21 @@ func (v *visit) resolution() ledger.Resolution {
 	case ledger.Ask:
 		resolution.Missing = v.lines("missing")
 	case ledger.Override:
-		resolution.Outcome, resolution.Decision, resolution.Outputs = v.text("outcome"), v.text("decision"), map[string]any{}
-		for name := range v.PostForm {
-			if output, isOutput := strings.CutPrefix(name, outputPrefix); isOutput {
-				resolution.Outputs[output] = v.text(name)
-			}
-		}
-		for _, id := range v.PostForm["cite"] {
-			resolution.Citations = append(resolution.Citations, ledger.Citation{Source: id})
-		}
+		v.readVerdict(&resolution)
 	}
 	return resolution
+}
+
+func (v *visit) readVerdict(resolution *ledger.Resolution) {
+	resolution.Outcome, resolution.Decision, resolution.Outputs = v.text("outcome"), v.text("decision"), map[string]any{}
+	for name := range v.PostForm {
+		if output, isOutput := strings.CutPrefix(name, outputPrefix); isOutput {
+			resolution.Outputs[output] = v.text(name)
+		}
+	}
+	for _, id := range v.PostForm["cite"] {
+		resolution.Citations = append(resolution.Citations, ledger.Citation{Source: id})
+	}
 }
 
 // sameReview compares a stored review, which is in normal form, with one as it was typed.

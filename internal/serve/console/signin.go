@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel/gavel/internal/cases/actions"
 	"github.com/gavel/gavel/internal/cases/auth"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 const (
@@ -26,7 +27,7 @@ var ownPage = regexp.MustCompile(`^/([a-z][a-z/-]*)?(\?[[:graph:]]*)?$`)
 func (s *Console) identify(v *visit) error {
 	if v.Open {
 		v.Allowed, v.caller = true, auth.Anyone()
-		if name := v.cookie(nameCookie); auth.CheckName(name) == nil {
+		if name := v.cookie(nameCookie); ledger.CheckPerson(name) == nil {
 			v.Name = name
 		}
 		return nil
@@ -67,7 +68,7 @@ func rightFor(pattern string) auth.Right {
 	switch method, path, _ := strings.Cut(pattern, " "); {
 	case path == "/submit" || path == "/upload":
 		return auth.Submitter
-	case method == http.MethodGet:
+	case method == http.MethodGet && path != "/appeal" && path != "/correct":
 		return auth.Viewer
 	}
 	return auth.Reviewer
@@ -98,6 +99,9 @@ func (s *Console) signedIn(needed auth.Right, handle func(*visit) error) func(*v
 			return v.askWho()
 		}
 		ctx, err := actions.Admit(v.Context(), v.caller, needed)
+		if err == nil {
+			ctx, err = actions.Signed(ctx, v.Name)
+		}
 		if err != nil {
 			return err
 		}
@@ -139,7 +143,7 @@ func (v *visit) askWhoClaims() error {
 // takeName remembers the name that a form gives, on a server without tokens.
 func (v *visit) takeName() error {
 	name := strings.TrimSpace(v.PostForm.Get("by"))
-	if err := auth.CheckName(name); err != nil {
+	if err := ledger.CheckPerson(name); err != nil {
 		return actions.Invalid("by", err.Error())
 	}
 	v.Name = name

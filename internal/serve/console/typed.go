@@ -9,7 +9,7 @@ import (
 )
 
 // notText names what a form sends besides a person's words. A token's secret is never shown again.
-var notText = []string{"do", "seen", "as", "by", "token", "action"}
+var notText = []string{"do", "seen", "as", "by", "token", "action", "against"}
 
 // Typed returns the words in the form that was sent, for a page that no longer has that form.
 func (v *visit) Typed() (typed []field) {
@@ -31,7 +31,7 @@ func (d *dossier) unsent(v *visit) []field {
 	case v.Method != http.MethodPost,
 		v.PostForm.Has("reason") && d.Review != nil && !d.Review.losesAnswer(v),
 		v.PostForm.Has("why") && !d.Result.Status.Final(),
-		v.seen() == d.Head.N:
+		v.seen() == d.Head.N && d.Aside == "":
 		return nil
 	}
 	return v.Typed()

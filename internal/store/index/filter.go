@@ -30,6 +30,8 @@ type Filter struct {
 	Retryable bool
 	// Current leaves out a case that another, not since cancelled, supersedes.
 	Current bool
+	// InForce picks the verdicts that no later one has replaced.
+	InForce bool
 	// Since and Before bound Row.At. Since is inclusive.
 	Since, Before time.Time
 	Limit         int
@@ -80,6 +82,9 @@ func (f Filter) tests() (string, []any) {
 	if f.Current {
 		require(`cases.key NOT IN (SELECT key FROM retired) AND NOT EXISTS (SELECT 1 FROM cases AS heir WHERE heir.supersedes != '' AND heir.supersedes = cases.case_id
 			AND heir.playbook = cases.playbook AND heir.namespace = cases.namespace AND heir.status != ?)`, string(ledger.Cancelled))
+	}
+	if f.InForce {
+		require("status = ? AND NOT "+isReplaced, string(ledger.Decided))
 	}
 	if !f.Since.IsZero() {
 		require("at >= ?", nanoseconds(f.Since))

@@ -36,6 +36,9 @@ type Row struct {
 	ReasonCodes []ledger.ReasonCode `json:"reason_codes,omitempty"`
 	Metadata    map[string]any      `json:"metadata,omitempty"`
 	Usage       ledger.Usage        `json:"usage"`
+	// Replaced is true of a verdict that is no longer in force. InForce is then the id of the one that is, unless that was erased.
+	Replaced bool   `json:"replaced,omitempty"`
+	InForce  string `json:"in_force_id,omitempty"`
 	// Retryable is true when the case has stopped at steps that a retry would queue again.
 	Retryable bool `json:"retryable"`
 	Archived  bool `json:"archived"`
@@ -123,7 +126,7 @@ func (l *listing) turnPage(ctx context.Context, db *sql.DB) error {
 		row, err := scanRow(rows)
 		l.page = append(l.page, row)
 		return err
-	}, `SELECT summary, coalesce(metadata, 'null') FROM `+l.table+` CROSS JOIN cases NOT INDEXED ON id = picked WHERE `+condition+
+	}, `SELECT `+rowColumns+` FROM `+l.table+` CROSS JOIN cases NOT INDEXED ON id = picked WHERE `+condition+
 		` AND place > ? AND place <= ? ORDER BY place`, append(args, l.read, l.read+pageRows)...)
 	if err == nil {
 		l.read += pageRows
@@ -142,10 +145,11 @@ func (l *listing) drop(ctx context.Context, db *sql.DB) error {
 func scanRow(rows *sql.Rows) (Row, error) {
 	var summary []byte
 	var metadata string
-	if err := rows.Scan(&summary, &metadata); err != nil {
+	var row Row
+	if err := rows.Scan(&summary, &metadata, &row.Replaced, &row.InForce); err != nil {
 		return Row{}, err
 	}
-	var row Row
+	row.Replaced = row.Replaced || row.InForce != ""
 	if json.Unmarshal(summary, &row) != nil || exactjson.Decode(metadata, &row.Metadata) != nil {
 		return Row{}, errUnreadable
 	}

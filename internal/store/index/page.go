@@ -117,6 +117,6 @@ func (x *Index) pageQuery(filter Filter, order Order, after string) (query strin
 	default:
 		path = "INDEXED BY cases_by_time"
 	}
-	return `SELECT summary, coalesce(metadata, 'null') FROM cases WHERE id IN (SELECT id FROM cases ` + path +
+	return `SELECT ` + rowColumns + ` FROM cases WHERE id IN (SELECT id FROM cases ` + path +
 		` WHERE ` + condition + ` ORDER BY ` + sorting + ` LIMIT ?) ORDER BY ` + sorting, args, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// Total sums the live cases that reached one status and outcome on one UTC day.
+// Total sums the live cases that reached one status and outcome on one UTC day. A verdict that was replaced counts only for what it cost.
 type Total struct {
 	Day     time.Time
 	Status  ledger.Status
@@ -34,7 +34,7 @@ func (x *Index) Totals(ctx context.Context, playbook string, since time.Time) ([
 			total.Day = time.Unix(0, days*int64(day)).UTC()
 			totals = append(totals, total)
 			return err
-		}, `SELECT at / ? AS day, status, outcome, count(*), sum(held), sum(calls), sum(tokens), sum(cost)
+		}, `SELECT at / ? AS day, status, outcome, sum(NOT `+isReplaced+`), sum(held AND NOT `+isReplaced+`), sum(calls), sum(tokens), sum(cost)
 			FROM cases INDEXED BY cases_by_time WHERE `+condition+` GROUP BY day, status, outcome`, append([]any{int64(day)}, args...)...)
 	})
 	if err != nil {
