@@ -245,3 +245,13 @@ func (d desk) checkRestoredStoreIsPaused() {
 	sample := must(c.NextSample(d.Ctx, "fees", "ana"))
 	same(d.t, "the sample that waits there", must(c.AnswerSample(d.Ctx, "fees", sample.ID, says("ana", "keep", "0"))).Released.ID, "early-7")
 }
+
+func TestTheRateIsGivenForEachAnswerToAFinding(t *testing.T) {
+	d := newDesk(t, strings.Replace(testbed.Fees, "days_late <= 3", "days_late <= 3 || ill", 1)+
+		"findings: {ill: {ask: 'Was the customer ill?', type: bool, unproven: false}}\naudit: {sample: 1}\n")
+	d.release(testbed.Fee("a", 9))
+	d.answer(says("ana", "waive", "25"))
+	groups := d.rate().Groups
+	last := groups[len(groups)-1]
+	same(t, "the last group", []any{last.By, last.Name, last.Wrong, last.Money[0].Under}, "[finding ill=unproven 1 25]")
+}
