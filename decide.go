@@ -12,6 +12,9 @@ import (
 // DefaultPatience is how long Decide waits for a model that does not answer.
 const DefaultPatience = 20 * time.Second
 
+// ErrBudgetSpent means that Decide has stopped waiting for a daily budget. The case is stored, and goes on when there is room.
+var ErrBudgetSpent = batch.ErrBudgetSpent
+
 // waiter is a call of Decide.
 type waiter struct {
 	playbook string
@@ -23,7 +26,7 @@ type waiter struct {
 // Given the same case again, it resumes or returns the stored result, and pays for nothing twice.
 //
 // In a data directory, it starts every role unless they are served already. On an outside server it starts none.
-// If a model in this process stays out of reach, it returns an error, and the case stays stored.
+// If a model in this process stays out of reach, or the daily budget is spent, it returns an error, and the case stays stored.
 func (g *Gavel) Decide(ctx context.Context, c Case) (Result, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
@@ -45,6 +48,9 @@ func (g *Gavel) Decide(ctx context.Context, c Case) (Result, error) {
 	receipt, err := g.Submit(ctx, c)
 	var result Result
 	if err == nil {
+		go func() {
+			giveUp(w.patience.UntilSpent(ctx, g.bus, func(playbook string) bool { return playbook == receipt.Playbook }))
+		}()
 		result, _, err = batch.Await(ctx, g.Client, receipt, func(held Result) bool {
 			return needsModels && unknown == nil && held.PlaybookVersion == book.Version() && g.runner.CanGoOn(book, held)
 		})

@@ -108,7 +108,10 @@ func (g *Gavel) serve(ctx context.Context, serving Serving) error {
 	runner.Client = model.NewClient(model.Options{Func: g.opts.Chat, OnState: serving.OnOutage})
 	runner.Tools = &tools.Box{Funcs: g.opts.Tools}
 	defer runner.Tools.Close()
-	g.running.Go(func() { due.Run(ctx, g.bus, g.indexDir(), g.opts.Log, erasure.Retention(g.bus)) })
+	g.running.Go(func() {
+		due.Run(ctx, g.bus, g.indexDir(), g.opts.Log, erasure.Retention(g.bus), due.Overdue(ctx, g.bus))
+	})
+	g.running.Go(func() { worker.Wake(ctx, g.bus, g.opts.Log) })
 	worker.Run(ctx, g.bus, worker.Options{
 		Roles: serving.Roles, Runner: runner, Concurrency: cmp.Or(serving.Concurrency, DefaultConcurrency),
 		Drain: max(cmp.Or(serving.Drain, DefaultDrain), 0), ArchiveAfter: max(cmp.Or(serving.ArchiveAfter, DefaultArchiveAfter), 0),

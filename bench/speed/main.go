@@ -24,7 +24,7 @@ var measures = []struct {
 	run  func(context.Context, *rig) error
 }{
 	{"cpu", measureCPU}, {"peers", measurePeers}, {"burst", measureBurst}, {"flood", measureFlood}, {"scale", measureScale},
-	{"growth", measureGrowth}, {"submit", measureSubmit}, {"tokens", measureTokens}, {"prefilter", measurePrefilter},
+	{"growth", measureGrowth}, {"submit", measureSubmit}, {"tokens", measureTokens}, {"prefilter", measurePrefilter}, {"urgent", measureUrgent},
 }
 
 // rig is what every measure shares.

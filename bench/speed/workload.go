@@ -46,7 +46,8 @@ func (r *rig) writePlaybooks() error {
 	for name, prefilter := range map[string]string{"debate": "enabled: false", "rated": costly, "ruled": costly + ", rules_only: true"} {
 		err = errors.Join(err, os.WriteFile(r.playbook(name), []byte(playbookText+"prefilter: {"+prefilter+"}\n"), 0o600))
 	}
-	return err
+	const urgent = "prefilter: {enabled: false}\npriority: '\"safety\" in tags ? 1 : 5'\n"
+	return errors.Join(err, os.WriteFile(r.playbook("urgent"), []byte(playbookText+urgent), 0o600))
 }
 
 var vocabulary = strings.Fields(`the a of and to in that was is for it with as on by at from this customer seller kettle courier receipt

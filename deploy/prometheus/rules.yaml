@@ -42,6 +42,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.queue }} has been paused for an hour."}
 
+      - alert: GavelBudgetSpent
+        expr: max by (playbook) (gavel_budget_waiting) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Cases of {{ $labels.playbook }} wait for its daily budget."}
+
       - alert: GavelStepsSlow
         expr: histogram_quantile(0.95, sum by (role, le) (rate(gavel_step_duration_seconds_bucket[15m]))) > 160
         for: 15m

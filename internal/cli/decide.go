@@ -114,6 +114,7 @@ func (d *decide) await(ctx context.Context, s *store, files []string) error {
 	})
 	if err == nil && len(shadowed) > 0 {
 		d.say("Finishing any shadow debates.")
+		d.finishing.Store(true)
 		err = awaitShadows(ctx, s, shadowed)
 	}
 	p.stop()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,8 @@ type hosting struct {
 	howToResume string
 	// begin starts the work that attend has prepared.
 	begin func()
+	// finishing is set while the run waits for cases that were not in its input.
+	finishing atomic.Bool
 }
 
 func (h *hosting) register(cmd *cobra.Command) {
@@ -66,6 +69,11 @@ func (h *hosting) attend(ctx context.Context, s *store) (_ context.Context, stop
 		h.progress.start()
 		background.Go(func() { end(h.work(ctx, s, end)) })
 		background.Go(func() {
+			if err := h.patience.UntilSpent(ctx, s.Bus, h.awaits); err != nil {
+				end(fmt.Errorf("%w\nThe cases are stored: %s", err, h.howToResume))
+			}
+		})
+		background.Go(func() {
 			doctor.WatchQueues(ctx, s.Bus,
 				func(queues []bus.Backlog) { h.progress.update(func() { h.progress.Queues = queues }) },
 				func(problem string) { h.say("Waiting: %s.", problem) })
@@ -76,6 +84,16 @@ func (h *hosting) attend(ctx context.Context, s *store) (_ context.Context, stop
 		background.Wait()
 		h.progress.stop()
 	}
+}
+
+// awaits reports whether the run may be waiting for a case of a playbook, and not just for more input.
+func (h *hosting) awaits(name string) (awaits bool) {
+	h.progress.update(func() { awaits = h.progress.Done < h.progress.Read || h.finishing.Load() })
+	return awaits && h.hears(name)
+}
+
+func (h *hosting) hears(name string) bool {
+	return slices.ContainsFunc(h.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == name })
 }
 
 // serve starts the roles, given that they have a model for these playbooks.
@@ -102,7 +120,7 @@ func (h *hosting) work(ctx context.Context, s *store, end context.CancelCauseFun
 		},
 		Observe: func(report gavel.Report) {
 			h.progress.update(func() { h.progress.Calls += report.Usage.Calls })
-			if !slices.ContainsFunc(h.playbooks.all, func(book *playbook.Playbook) bool { return book.Name == report.Playbook }) {
+			if !h.hears(report.Playbook) {
 				return
 			}
 			if err := h.patience.Note(report.Usage, report.Blocking(), time.Now()); err != nil {

@@ -31,6 +31,8 @@ func listCommand(a *app) *cobra.Command {
 	f.registerVerdict(cmd)
 	cmd.Flags().BoolVar(&f.Current, "current", false, "leave out cases that have a successor, decided or not")
 	cmd.Flags().BoolVar(&f.InForce, "in-force", false, "only verdicts that no later one has replaced")
+	cmd.Flags().BoolVar(&f.Overdue, "overdue", false, "only unfinished cases that are past their deadline")
+	cmd.Flags().BoolVar(&f.UrgentFirst, "urgent-first", false, "order by priority, then by due time, then by age")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "at most this many")
 	return cmd
 }

@@ -117,7 +117,7 @@ func (r *review) listHeld(ctx context.Context, s *store) error {
 	if err != nil {
 		return err
 	}
-	filter := index.Filter{Namespace: r.store.namespace, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, OldestFirst: true}
+	filter := index.Filter{Namespace: r.store.namespace, Playbook: playbook, Statuses: []ledger.Status{ledger.NeedsReview}, UrgentFirst: true}
 	held, err := s.eachCase(ctx, filter, func(row index.Row) error { return r.print(row, render.Held(row)) })
 	if err == nil {
 		r.say("%s held.", render.Count(held, "case"))

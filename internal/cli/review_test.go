@@ -47,7 +47,7 @@ func TestAmendNamesWhatItLeavesMissing(t *testing.T) {
 func TestRaisingABudgetFreesAHeldCase(t *testing.T) {
 	for tight, raised := range map[string]string{ //nolint:gosec // a model's tokens are no credentials
 		"budget: {case: {tokens: 10}}": "budget: {case: {tokens: 1000000}}",
-		"budget: {day: {calls: 1}}":    "budget: {day: {calls: 100}}",
+		"budget: {day: {tokens: 10}}":  "budget: {day: {tokens: 1000000}}",
 		"budget: {case: {time: 1ns}}":  "",
 	} {
 		t.Run(tight, func(t *testing.T) {

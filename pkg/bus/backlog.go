@@ -11,7 +11,7 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// Backlog is the state of one queue, over all its streams.
+// Backlog is the state of one queue, over all its streams and priorities.
 type Backlog struct {
 	// Queue is a role's name, intake or outbox.
 	Queue string
@@ -27,17 +27,9 @@ type Backlog struct {
 // Backlogs reports on intake, each role and the outbox.
 func (b *Bus) Backlogs(ctx context.Context) ([]Backlog, error) {
 	ctx = undated{ctx}
-	intake, err := b.backlog(ctx, []string{submitStream}, intakeQueue)
-	if err != nil {
-		return nil, err
-	}
-	backlogs := []Backlog{intake}
-	var queues []Queue
-	for _, role := range ledger.Roles() {
-		queues = append(queues, roleQueue(role))
-	}
-	for _, q := range append(queues, outboxQueue) {
-		backlog, err := b.backlog(ctx, b.logStreams(), q)
+	var backlogs []Backlog
+	for _, q := range append([]Queue{intakeQueue}, workQueues()...) {
+		backlog, err := b.backlog(ctx, q)
 		if err != nil {
 			return nil, err
 		}
@@ -46,30 +38,23 @@ func (b *Bus) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
-func (b *Bus) backlog(ctx context.Context, streams []string, q Queue) (Backlog, error) {
+func (b *Bus) backlog(ctx context.Context, q Queue) (Backlog, error) {
 	backlog := Backlog{Queue: q.Name}
-	for _, name := range streams {
-		consumer, err := b.js.Consumer(ctx, name, q.Name)
-		if err != nil {
-			return backlog, err
-		}
-		info := consumer.CachedInfo()
+	err := b.eachConsumer(ctx, q, func(stream string, q Queue, info *jetstream.ConsumerInfo) error {
 		backlog.Waiting += int(info.NumPending) //nolint:gosec // a count of messages
 		backlog.Taken += info.NumAckPending
 		backlog.Pulls += info.NumWaiting
 		backlog.Paused = backlog.Paused || info.Paused
 		if info.NumPending == 0 && info.NumAckPending == 0 {
-			continue
+			return nil
 		}
-		queued, err := b.firstAfter(ctx, name, q, info.AckFloor.Stream)
-		if err != nil {
-			return backlog, err
-		}
+		queued, err := b.firstAfter(ctx, stream, q, info.AckFloor.Stream)
 		if backlog.Oldest.IsZero() || !queued.IsZero() && queued.Before(backlog.Oldest) {
 			backlog.Oldest = queued
 		}
-	}
-	return backlog, nil
+		return err
+	})
+	return backlog, err
 }
 
 // firstAfter returns the time of the queue's first message past a sequence, or zero.
@@ -90,16 +75,15 @@ func (b *Bus) AwaitOutbox(ctx context.Context) { b.broker.AwaitOutbox(ctx) }
 func (b natsBroker) AwaitOutbox(ctx context.Context) {
 	ctx = undated{ctx}
 	// The consumer's own count lags behind a record that has just been stored, so this looks at the log.
-	for _, name := range b.logStreams() {
-		for {
-			consumer, err := b.js.Consumer(ctx, name, outboxQueue.Name)
-			if err != nil {
-				return
-			}
-			queued, err := b.firstAfter(ctx, name, outboxQueue, consumer.CachedInfo().AckFloor.Stream)
-			if err != nil || queued.IsZero() || Sleep(ctx, 10*time.Millisecond) != nil {
-				break
-			}
+	for {
+		busy := false
+		err := b.eachConsumer(ctx, outboxQueue, func(stream string, q Queue, info *jetstream.ConsumerInfo) error {
+			queued, err := b.firstAfter(ctx, stream, q, info.AckFloor.Stream)
+			busy = busy || !queued.IsZero()
+			return err
+		})
+		if err != nil || !busy || Sleep(ctx, 10*time.Millisecond) != nil {
+			return
 		}
 	}
 }
@@ -116,16 +100,13 @@ func (b *Bus) streamInfo(ctx context.Context, name string) (*jetstream.StreamInf
 // SetPaused stops or restarts the delivery of a role's tasks to every process. Steps under way finish.
 func (b *Bus) SetPaused(ctx context.Context, role ledger.Role, paused bool) error {
 	ctx = undated{ctx}
-	for _, stream := range b.logs {
-		var err error
+	b.uses.forget() // A priority that has just come into use must not be missed.
+	return b.eachConsumer(ctx, roleQueue(role), func(stream string, q Queue, _ *jetstream.ConsumerInfo) (err error) {
 		if paused {
-			_, err = stream.PauseConsumer(ctx, string(role), time.Now().AddDate(100, 0, 0))
+			_, err = b.js.PauseConsumer(ctx, stream, q.Name, forGood())
 		} else {
-			_, err = stream.ResumeConsumer(ctx, string(role))
+			_, err = b.js.ResumeConsumer(ctx, stream, q.Name)
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
 }

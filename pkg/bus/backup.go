@@ -39,13 +39,13 @@ type BackupSummary struct {
 type manifest struct {
 	Format int    `json:"format"`
 	Layout layout `json:"layout"`
-	// Done holds, for each log stream, the sequence up to which each role's tasks were over
+	// Done holds, for each log stream, the sequence up to which the tasks of each role's consumers were over
 	// before the backup began. The positions in a snapshot would be newer than its messages.
-	Done []map[ledger.Role]uint64 `json:"done"`
+	Done []map[string]uint64 `json:"done"`
 }
 
 // closing is an archive or a tombstone that was written while the backup ran. It stands for
-// a whole case, whose earlier records may have been removed from under the log's snapshot.
+// a whole case, whose earlier records may have been removed from under the log's snapshot. A woken seat is saved likewise.
 type closing struct {
 	Subject string `json:"subject"`
 	Seq     uint64 `json:"seq"`
@@ -94,15 +94,17 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 		if err := save(name, &summary.Records); err != nil {
 			return err
 		}
-		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], nextArchived, nextErased); err != nil {
+		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], wokenFilter, nextFilter(nextArchived), nextFilter(nextErased)); err != nil {
 			return err
 		}
 	}
 	if summary.Playbooks, err = b.saveKeys(ctx, tape, stateBucket, activePrefix+"*"); err != nil {
 		return err
 	}
-	if _, err := b.saveKeys(ctx, tape, stateBucket, withdrawnPrefix+"*"); err != nil {
-		return err
+	for _, prefix := range []string{withdrawnPrefix, usesPrefix} {
+		if _, err := b.saveKeys(ctx, tape, stateBucket, prefix+"*"); err != nil {
+			return err
+		}
 	}
 	if _, err := b.saveKeys(ctx, tape, metersBucket, "*"); err != nil {
 		return err
@@ -115,7 +117,7 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 	}
 	// A case that was erased meanwhile has lost its files, and must not come back without them.
 	for i := range b.logs {
-		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], nextErased); err != nil {
+		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], nextFilter(nextErased)); err != nil {
 			return err
 		}
 	}
@@ -127,28 +129,32 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 
 func (b *Bus) positions(ctx context.Context) (m manifest, logEnds []uint64, err error) {
 	m = manifest{Format: backupFormat, Layout: b.layout}
+	done := map[string]map[string]uint64{}
 	for _, name := range b.logStreams() {
-		done := map[ledger.Role]uint64{}
-		for _, role := range ledger.Roles() {
-			consumer, err := b.js.Consumer(ctx, name, string(role))
-			if err != nil {
-				return m, nil, err
-			}
-			done[role] = consumer.CachedInfo().AckFloor.Stream
+		done[name] = map[string]uint64{}
+	}
+	for _, role := range ledger.Roles() {
+		if err := b.eachConsumer(ctx, roleQueue(role), func(stream string, q Queue, info *jetstream.ConsumerInfo) error {
+			done[stream][q.Name] = info.AckFloor.Stream
+			return nil
+		}); err != nil {
+			return m, nil, err
 		}
+	}
+	for _, name := range b.logStreams() {
 		info, err := b.streamInfo(ctx, name)
 		if err != nil {
 			return m, nil, err
 		}
-		m.Done, logEnds = append(m.Done, done), append(logEnds, info.State.LastSeq)
+		m.Done, logEnds = append(m.Done, done[name]), append(logEnds, info.State.LastSeq)
 	}
 	return m, logEnds, nil
 }
 
 // saveClosings reads tombstones last, since one may take an archive's place meanwhile.
-func saveClosings(ctx context.Context, tape *tapeWriter, log jetstream.Stream, after uint64, kinds ...string) error {
-	for _, next := range kinds {
-		err := eachMessage(ctx, log, nextFilter(next), after+1, func(msg *jetstream.RawStreamMsg) error {
+func saveClosings(ctx context.Context, tape *tapeWriter, log jetstream.Stream, after uint64, filters ...string) error {
+	for _, filter := range filters {
+		err := eachMessage(ctx, log, filter, after+1, func(msg *jetstream.RawStreamMsg) error {
 			return tape.writeJSON(closingPart, closing{msg.Subject, msg.Sequence, msg.Data})
 		})
 		if err != nil {

@@ -23,7 +23,9 @@ type Log interface {
 	Next(ctx context.Context, stream, filter string, from uint64) (*Message, error)
 	// Remove deletes a message, if it is still there. Unless they are overwritten, its bytes stay on disk for a while.
 	Remove(ctx context.Context, stream string, seq uint64, overwrite bool) error
-	// Consume runs until ctx ends and the messages in hand are finished.
+	// Count gives the number of messages on each subject that matches.
+	Count(ctx context.Context, stream, filter string) (map[string]int, error)
+	// Consume runs until ctx ends and the messages in hand are finished. It takes those whose Unmarked subject matches the queue's filter.
 	Consume(ctx context.Context, streams []string, q Queue, shift Shift, handle Handler)
 }
 
@@ -36,6 +38,8 @@ type Broker interface {
 	Object(ctx context.Context, bucket, name string) ([]byte, error)
 	// FreeBytes is the room for new cases. It is math.MaxInt64 where there is no limit.
 	FreeBytes(ctx context.Context) (int64, error)
+	// OpenPriority readies the queues for a priority. It comes before any record of that priority is stored.
+	OpenPriority(ctx context.Context, priority int) error
 	// SetIntake lets producers publish, or turns them away.
 	SetIntake(ctx context.Context, open bool) error
 	// AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.

@@ -76,8 +76,10 @@ type Bus struct {
 	room     room
 	openings *lru.Cache[string, opening]
 
-	// lanes bound the requests to each log stream, and meterTurns queue the writers of a meter.
-	lanes, meterTurns turnstiles
+	uses uses
+
+	// lanes bound the requests to each log stream, meterTurns queue the writers of a meter, and opening those who open a priority.
+	lanes, meterTurns, opening turnstiles
 }
 
 // Connect opens the store on a NATS server, or on a cluster given as a comma-separated list.

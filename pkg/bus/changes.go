@@ -37,7 +37,7 @@ func (b *Bus) changesOf(ctx context.Context, stream int, after uint64, handle fu
 		return err
 	}
 	consumer, err := b.logs[stream].CreateConsumer(ctx, jetstream.ConsumerConfig{
-		FilterSubjects: []string{readerFilter(readByOutbox), readerFilter(readByIndex)},
+		FilterSubjects: indexFilters(),
 		DeliverPolicy:  jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
 	})

@@ -30,7 +30,7 @@ func (b *Bus) PublishEvents(ctx context.Context, entry Entry) error {
 
 // QueueSeat is likewise what the outbox does with a record that it has already read.
 func (b *Bus) QueueSeat(ctx context.Context, key string, task ledger.Task) error {
-	return b.queueSeat(ctx, key, task)
+	return b.queueSeat(ctx, key, task, ledger.Ordinary)
 }
 
 const LaneWidth = laneWidth

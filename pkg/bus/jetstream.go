@@ -67,6 +67,14 @@ func (b natsBroker) get(ctx context.Context, stream string, query map[string]any
 	return msg, err
 }
 
+func (b natsBroker) Count(ctx context.Context, stream, filter string) (map[string]int, error) {
+	var info struct {
+		State struct{ Subjects map[string]int }
+	}
+	err := b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.INFO."+stream, fmt.Appendf(nil, `{"subjects_filter":%q}`, filter), &info)
+	return info.State.Subjects, err
+}
+
 // Remove overwrites a message by rewriting a block of up to 8 MB, and the server stores nothing else in that stream meanwhile.
 func (b natsBroker) Remove(ctx context.Context, stream string, seq uint64, overwrite bool) error {
 	err := b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.MSG.DELETE."+stream, fmt.Appendf(nil, `{"seq":%d,"no_erase":%t}`, seq, !overwrite), nil)

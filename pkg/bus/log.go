@@ -71,6 +71,11 @@ func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledge
 }
 
 func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte) (uint64, error) {
+	if priority := record.Ledger.Urgency(); priority != ledger.Ordinary {
+		if err := b.broker.OpenPriority(ctx, priority); err != nil {
+			return 0, err
+		}
+	}
 	msg, err := b.seal(ctx, key, record, data)
 	if err != nil {
 		return 0, err

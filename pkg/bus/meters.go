@@ -9,6 +9,15 @@ import (
 
 func meterKey(name string) string { return ledger.Hash([]byte(name))[:32] }
 
+// Meter reads a counter, which is nil if it is new.
+func (b *Bus) Meter(ctx context.Context, name string) ([]byte, error) {
+	value, _, err := b.readFromLeader(ctx, metersBucket, meterKey(name))
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return value, err
+}
+
 // UpdateMeter changes a counter that all processes share. change gets nil for
 // a new counter, and runs again if another process wrote in between.
 func (b *Bus) UpdateMeter(ctx context.Context, name string, change func(old []byte) ([]byte, error)) error {

@@ -24,14 +24,16 @@ const (
 // Queue is a durable consumer, on one stream or on every log stream.
 type Queue struct {
 	Name, Filter string
-	maxPending   int
+	// token is the part of Filter that a priority marks. It is empty for a queue that has no priorities.
+	token      string
+	maxPending int
 	// after is the sequence past which a new consumer starts.
 	after uint64
 }
 
 var (
 	intakeQueue = Queue{Name: "intake", maxPending: manyPending}
-	outboxQueue = Queue{Name: "outbox", Filter: readerFilter(readByOutbox), maxPending: manyPending}
+	outboxQueue = Queue{Name: "outbox", Filter: readerFilter(readByOutbox), token: readByOutbox, maxPending: manyPending}
 	// Cases finish in order of age, so only the oldest few need to be waited on.
 	archiveQueue = Queue{Name: "archive", Filter: nextFilter(nextDone), maxPending: 256}
 )
@@ -75,10 +77,17 @@ type puller struct {
 	held    int
 	// freed is closed, and replaced, whenever held falls.
 	freed chan struct{}
+	// dispatched is set once a dispatcher does the pulling.
+	dispatched atomic.Bool
 }
 
 func (b natsBroker) Consume(ctx context.Context, streams []string, q Queue, shift Shift, handle Handler) {
 	p := &puller{bus: b.Bus, queue: q, shift: shift, handle: handle, slots: make(chan struct{}, shift.Slots), freed: make(chan struct{})}
+	if q.token != "" {
+		d := &dispatcher{puller: p, streams: streams, stirred: make(chan struct{}, 1)}
+		p.dispatched.Store(d.learn(ctx))
+		p.running.Go(func() { d.dispatch(ctx) })
+	}
 	for _, stream := range streams {
 		p.running.Go(func() { p.pullFrom(ctx, stream, len(streams)) })
 	}
@@ -89,7 +98,7 @@ func (b natsBroker) Consume(ctx context.Context, streams []string, q Queue, shif
 // waits in a buffer is one that an idle process could have had.
 func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 	var consumer jetstream.Consumer
-	for free := p.awaitSlots(ctx); free > 0; free = p.awaitSlots(ctx) {
+	for free := p.awaitSlots(ctx); free > 0 && !p.dispatched.Load(); free = p.awaitSlots(ctx) {
 		var err error
 		if consumer == nil {
 			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.Name)
@@ -97,10 +106,14 @@ func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 		if err == nil {
 			err = p.pull(ctx, consumer, max(1, free/sharers))
 		}
-		if err != nil && ctx.Err() == nil {
-			p.bus.log.Debug().Err(err).Str("queue", p.queue.Name).Msg("pull failed")
-			_ = Sleep(ctx, pullRetry) // The loop's condition sees the context.
-		}
+		p.backOff(ctx, err)
+	}
+}
+
+func (p *puller) backOff(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		p.bus.log.Debug().Err(err).Str("queue", p.queue.Name).Msg("pull failed")
+		_ = Sleep(ctx, pullRetry) // The caller's loop sees the context.
 	}
 }
 
@@ -127,11 +140,18 @@ func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count in
 	if err != nil {
 		return err
 	}
+	p.start(batch)
+	return batch.Error()
+}
+
+// start sets each of a batch's messages going as it arrives, and counts them.
+func (p *puller) start(batch jetstream.MessageBatch) (started int) {
 	for msg := range batch.Messages() {
 		stored, count, err := delivered(msg)
 		if err != nil {
 			continue // It comes again.
 		}
+		started++
 		p.hold(1)
 		work := p.handle(stored, count)
 		p.running.Go(func() {
@@ -139,7 +159,7 @@ func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count in
 			p.settle(msg, count, p.run(msg, work))
 		})
 	}
-	return batch.Error()
+	return started
 }
 
 func (p *puller) hold(delta int) {

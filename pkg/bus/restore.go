@@ -135,7 +135,7 @@ func (x *restoration) removeData(ctx context.Context) error {
 	}
 	for _, name := range streams {
 		if name == stateStream {
-			err = cmp.Or(x.purgeState(ctx, activePrefix), x.purgeState(ctx, withdrawnPrefix))
+			err = cmp.Or(x.purgeState(ctx, activePrefix), x.purgeState(ctx, withdrawnPrefix), x.purgeState(ctx, usesPrefix))
 		} else {
 			err = x.js.DeleteStream(ctx, name)
 		}
@@ -255,6 +255,9 @@ func (x *restoration) loadLog(ctx context.Context, i int) (err error) {
 		if err := json.Unmarshal(data, &c); err != nil {
 			return err
 		}
+		if strings.HasSuffix(c.Subject, "."+readByBackup) {
+			return x.restoreWoken(ctx, c, last)
+		}
 		return x.applyClosing(ctx, c, c.Seq > last)
 	})
 	if err != nil {
@@ -262,10 +265,14 @@ func (x *restoration) loadLog(ctx context.Context, i int) (err error) {
 	}
 	// The outbox and the archive are left to start from the beginning. All that they do is write-once.
 	for _, role := range ledger.Roles() {
-		q := roleQueue(role)
-		q.after = x.manifest.Done[i][role]
-		if err := persevere(ctx, func() error { return ensureConsumer(ctx, x.logs[i], q) }); err != nil {
-			return err
+		for priority := ledger.MostUrgent; priority <= ledger.LeastUrgent; priority++ {
+			q, saved := roleQueue(role).at(priority), false
+			if q.after, saved = x.manifest.Done[i][q.Name]; !saved {
+				continue
+			}
+			if err := persevere(ctx, func() error { return ensureConsumer(ctx, x.logs[i], q) }); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

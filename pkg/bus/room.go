@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -81,14 +83,16 @@ func (b natsBroker) FreeBytes(ctx context.Context) (int64, error) {
 		return free, nil
 	}
 	for _, role := range ledger.Roles() {
-		for _, name := range b.logStreams() {
-			consumer, err := b.js.Consumer(ctx, name, string(role))
-			if err != nil {
-				return 0, err
-			}
-			info := consumer.CachedInfo()
+		if err := b.eachConsumer(ctx, roleQueue(role), func(_ string, _ Queue, info *jetstream.ConsumerInfo) error {
 			free -= (int64(info.NumPending) + int64(info.NumAckPending)) * bytesToFinish //nolint:gosec // a count of messages
+			return nil
+		}); err != nil {
+			return 0, err
 		}
 	}
-	return free, nil
+	lines, err := b.Lines(ctx)
+	for _, line := range lines {
+		free -= int64(line.Tasks) * bytesToFinish
+	}
+	return free, err
 }

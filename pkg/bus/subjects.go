@@ -10,7 +10,7 @@ import (
 
 // A log subject is gavel.log.<partition>.<case key>.<n>.<next>.<reader>, and a
 // seat's is gavel.seat.<partition>.<case key>.<n>-<serial>.<role>.none. They have
-// the same shape, so that one filter gives a role both.
+// the same shape, so that one filter gives a role both. A role and the outbox's token carry a priority's mark.
 
 // partitions is fixed for ever: a case's partition follows from its key.
 const partitions = 64
@@ -61,7 +61,7 @@ func recordSubject(key string, record ledger.Record) string {
 	next, reader := nextWait, readByNone
 	switch {
 	case len(queued) > 0:
-		next = string(queued[0].Role)
+		next = string(queued[0].Role) + mark(record.Ledger.Urgency())
 	case status == ledger.Erased:
 		next = nextErased
 	case status.Final():
@@ -69,9 +69,12 @@ func recordSubject(key string, record ledger.Record) string {
 	}
 	switch {
 	case record.HasEffects():
-		reader = readByOutbox
+		reader = readByOutbox + mark(record.Ledger.Urgency())
 	case record.Turn.Task.Role == "":
 		// Someone opened or reopened the case.
+		reader = readByIndex
+	case record.Turn.Gate != nil && len(record.Ledger.Extracts) > 0 && record.Ledger.Timing != ledger.Timing{}:
+		// The extracted facts may have moved its deadline.
 		reader = readByIndex
 	}
 	return logSubject(key, record.N, next, reader)
@@ -79,12 +82,21 @@ func recordSubject(key string, record ledger.Record) string {
 
 func seatPrefix(key string) string { return fmt.Sprintf("gavel.seat.%d.%s.", partitionOf(key), key) }
 
-func seatSubject(key string, task ledger.Task) string {
-	return seatPrefix(key) + fmt.Sprintf("%d-%d.%s.%s", task.Queued, task.Serial, task.Role, readByNone)
+func seatSubject(key string, task ledger.Task, priority int) string {
+	return seatPrefix(key) + fmt.Sprintf("%d-%d.%s%s.%s", task.Queued, task.Serial, task.Role, mark(priority), readByNone)
 }
 
 func nextFilter(next string) string     { return "gavel.*.*.*.*." + next + ".*" }
 func readerFilter(reader string) string { return "gavel.log.*.*.*.*." + reader }
+
+// indexFilters match what the index reads.
+func indexFilters() []string {
+	filters := []string{readerFilter(readByIndex)}
+	for priority := ledger.MostUrgent; priority <= ledger.LeastUrgent; priority++ {
+		filters = append(filters, outboxQueue.at(priority).Filter)
+	}
+	return filters
+}
 
 // address is a parsed log or seat subject.
 type address struct {

@@ -11,7 +11,7 @@ import (
 )
 
 func roleQueue(role ledger.Role) Queue {
-	return Queue{Name: string(role), Filter: nextFilter(string(role)), maxPending: manyPending}
+	return Queue{Name: string(role), Filter: nextFilter(string(role)), token: string(role), maxPending: manyPending}
 }
 
 func (b *Bus) logStreams() []string {
@@ -23,13 +23,16 @@ func (b *Bus) logStreams() []string {
 }
 
 func (b *Bus) createQueues(ctx context.Context) error {
-	queues := []Queue{outboxQueue, archiveQueue}
-	for _, role := range ledger.Roles() {
-		queues = append(queues, roleQueue(role))
+	priorities, err := b.priorities(ctx)
+	if err != nil {
+		return err
 	}
 	for _, stream := range b.logs {
-		for _, q := range queues {
-			if err := ensureConsumer(ctx, stream, q); err != nil {
+		if err := ensureConsumer(ctx, stream, archiveQueue); err != nil {
+			return err
+		}
+		for _, q := range workQueues() {
+			if err := ensureAt(ctx, stream, q, priorities...); err != nil {
 				return err
 			}
 		}
@@ -43,9 +46,9 @@ type seatTask struct {
 	Task   ledger.Task `json:"task"`
 }
 
-func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task) error {
+func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task, priority int) error {
 	body, _ := json.Marshal(seatTask{ledger.Format, task}) // Numbers and strings.
-	subject := seatSubject(key, task)
+	subject := seatSubject(key, task, priority)
 	return b.publishOnce(ctx, b.logOf(key), &Message{Subject: subject, Data: body}, subject, 0)
 }
 
@@ -53,6 +56,8 @@ func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task) error
 type Delivery struct {
 	Task ledger.Task
 	From Entry
+	// seq is that of the message, which for a seat is not the record.
+	seq uint64
 }
 
 // ServeRole hands a role's tasks to handle until ctx ends. A task comes again
@@ -88,7 +93,7 @@ func (b *Bus) readDelivery(ctx context.Context, msg *Message) (Delivery, error) 
 			return Delivery{}, fmt.Errorf("the task has format %d and this Gavel reads up to %d: upgrade Gavel", seat.Format, ledger.Format)
 		}
 		from, err := b.Record(ctx, at.key, seat.Task.Queued)
-		return Delivery{Task: seat.Task, From: from}, err
+		return Delivery{Task: seat.Task, From: from, seq: msg.Sequence}, err
 	}
 	from, err := b.decode(ctx, msg)
 	if err != nil {
@@ -97,7 +102,7 @@ func (b *Bus) readDelivery(ctx context.Context, msg *Message) (Delivery, error) 
 	if len(from.Queued()) == 0 {
 		return Delivery{}, fmt.Errorf("record %d is addressed to %s but queues no task", from.N, at.next)
 	}
-	return Delivery{Task: from.Queued()[0], From: from}, nil
+	return Delivery{Task: from.Queued()[0], From: from, seq: msg.Sequence}, nil
 }
 
 // unlessErased forgives a missing record only when the case's tombstone explains
@@ -148,7 +153,7 @@ func (b *Bus) ServeOutbox(ctx context.Context, shift Shift, effects ...Effect) {
 			if i == 0 {
 				continue
 			}
-			if err := b.queueSeat(ctx, entry.Key, task); err != nil {
+			if err := b.queueSeat(ctx, entry.Key, task, entry.Ledger.Urgency()); err != nil {
 				return err
 			}
 		}

@@ -46,6 +46,7 @@ func (d View) Admit() (ledger.GateReport, error) {
 	report := d.book.Checker().Check(d.Case, d.ledger.AsOf())
 	d.checkExhibits(&report)
 	d.assignTeam(&report)
+	d.checkTiming(&report)
 	if d.checkStage(&report); len(report.Problems) > 0 {
 		// A value that is quoted may hold a masked one.
 		for i, problem := range report.Problems {

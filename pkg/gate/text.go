@@ -10,16 +10,21 @@ import (
 // Text evaluates an expression that gives text, on a case that need not pass the gate.
 // It reports false if the result turns on a fact that is absent or malformed, or is not text.
 func (g *Gate) Text(e *Expression, c ledger.Case, submitted time.Time) (string, bool) {
+	text, ok := g.value(e, c, submitted).(string)
+	return text, ok
+}
+
+// value is nil if the result turns on a fact that is absent or malformed.
+func (g *Gate) value(e *Expression, c ledger.Case, submitted time.Time) any {
 	in := g.inspect(c, submitted)
 	if in.readsFaulty(e.expression) {
-		return "", false
+		return nil
 	}
 	result, err := in.scope.evaluate(e.expression)
 	if err != nil {
-		return "", false
+		return nil
 	}
-	text, ok := result.Value().(string)
-	return text, ok
+	return result.Value()
 }
 
 // CompileText prepares an expression for Text.

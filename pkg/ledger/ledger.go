@@ -44,6 +44,7 @@ type Ledger struct {
 
 	// Team is whose case this is. It is empty in a child case, whose team is its root's.
 	Team string `json:"team,omitempty"`
+	Timing
 
 	// Replaced lists what amendments have changed, the oldest first.
 	Replaced []Replaced `json:"replaced,omitempty"`

@@ -18,6 +18,7 @@ type Result struct {
 	Namespace string `json:"namespace,omitempty"`
 	Team      string `json:"team,omitempty" jsonschema:"Whose case this is, by the playbook's team expression."`
 	Status    Status `json:"status"`
+	Timing
 	// Verdict is set only when the case is decided.
 	Verdict
 	Proposed     *Verdict         `json:"proposed,omitempty" jsonschema:"The judge's leaning in a held case. It is not a decision."`
@@ -63,7 +64,7 @@ type Result struct {
 func (r Record) Result(metadata map[string]any) Result {
 	l := r.Ledger
 	result := Result{
-		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team, Erasure: l.Erasure,
+		ID: r.ID, Playbook: r.Playbook, PlaybookVersion: r.PlaybookVersion, Team: l.Team, Timing: l.Timing, Erasure: l.Erasure,
 		Status: l.Status, Route: l.Route, Review: l.Resolution, Supersedes: l.Supersedes, Flags: l.Flags, Extracted: l.Extracts,
 		Missing: append([]string{}, l.Missing...), Reasons: append([]string{}, l.Reasons...), ReasonCodes: l.ReasonCodes,
 		Metadata: metadata, At: r.At, Models: l.Models, RecordHash: r.Hash, Usage: l.Usage, Children: l.childResults(),
@@ -117,7 +118,7 @@ func Rejection(c Case, cause error, at time.Time) Result {
 // EventType is the third token of an event's subject.
 type EventType string
 
-// The event types. The body of EventStop is a Stopped, that of an event about a route a RouteState, and that of every other a Result.
+// The event types. The body of EventStop is a Stopped, that of EventOverdue an Overdue, that of an event about a route a RouteState, and that of every other a Result.
 const (
 	EventVerdict   EventType = "verdict"
 	EventBlocked   EventType = "blocked"
@@ -125,6 +126,7 @@ const (
 	EventReview    EventType = "review"
 	EventFailed    EventType = "failed"
 	EventCancelled EventType = "cancelled"
+	EventOverdue   EventType = "overdue"
 	EventRejected  EventType = "rejected"
 	EventErased    EventType = "erased"
 
@@ -134,7 +136,7 @@ const (
 
 // EventTypes lists every event type.
 func EventTypes() []EventType {
-	return []EventType{EventVerdict, EventBlocked, EventStop, EventReview, EventFailed, EventCancelled, EventRejected, EventErased, EventRoutePaused, EventRouteResumed}
+	return []EventType{EventVerdict, EventBlocked, EventStop, EventReview, EventFailed, EventCancelled, EventOverdue, EventRejected, EventErased, EventRoutePaused, EventRouteResumed}
 }
 
 // Stopped is the body of a stop event.
@@ -153,6 +155,9 @@ type Stopped struct {
 func (r Record) EventBody(event EventType, metadata map[string]any) ([]byte, error) {
 	if r.Ledger.RouteTest != nil {
 		return exactjson.Marshal(r.RouteState())
+	}
+	if event == EventOverdue {
+		return exactjson.Marshal(r.overdue(metadata))
 	}
 	if event != EventStop {
 		return exactjson.Marshal(r.Result(metadata))

@@ -44,6 +44,9 @@ type Playbook struct {
 
 	// Team is an expression over the facts that names whose case it is.
 	Team string `json:"team,omitempty"`
+	// Priority is an expression over the facts that gives 1, the most urgent, to 9.
+	Priority string   `json:"priority,omitempty"`
+	Deadline Deadline `json:"deadline,omitzero"`
 
 	Gate      gate.Spec `json:"gate,omitzero"`
 	Extract   Extract   `json:"extract,omitzero"`
@@ -91,6 +94,8 @@ type Playbook struct {
 	prompts map[ledger.Role]string
 	letter  *letter.Template
 	bundle  []byte
+
+	priority, deadlineFrom *gate.Expression
 
 	stageOrder []string
 	stageGates map[string]stageGate

@@ -33,6 +33,7 @@ func (s *source) checkSafeguards(p *Playbook) {
 	s.checkRetention(p)
 	s.compileChecks(p)
 	s.compileTeam(p)
+	s.compileTiming(p)
 	if p.Release.RequireClause && len(p.Policy) == 0 {
 		s.fail(keyPath{"release", "require_clause"}, "there is no policy to cite")
 	}

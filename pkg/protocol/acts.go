@@ -42,6 +42,7 @@ func Open(book *playbook.Playbook, namespace string, c ledger.Case, at time.Time
 		s.ask(ledger.Gate, ledger.StepGate)
 	}
 	s.assignTeam(c)
+	s.schedule(c)
 	return record, nil
 }
 
@@ -100,7 +101,7 @@ func Amend(head ledger.Record, amended ledger.Case, act ledger.Act, at time.Time
 	s.dismissChildren()
 	// Whatever was argued rested on the old facts, apart from a pipeline's finished stages.
 	*s.Ledger = ledger.Ledger{
-		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint,
+		Status: ledger.Running, Submitted: s.Submitted, Dated: s.Dated, Fingerprint: s.Fingerprint, Timing: s.Timing,
 		Body: s.record.N, Serial: s.Serial, Usage: s.Usage,
 		Resubmitted: s.Resubmitted, Replaced: s.Replaced, Referrals: appendNew(slices.Clone(s.Referrals), ReferralsOf(head)...),
 		Parties: ledger.WithParty(s.Parties, act.By, ledger.StepAmend), Succession: s.Succession,

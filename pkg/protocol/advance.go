@@ -40,7 +40,9 @@ func follow(book *playbook.Playbook, head ledger.Record, turn ledger.Turn, at ti
 		book = book.For(*l)
 		countWork(book, head, record)
 	}
-	return &state{Ledger: l, book: book, record: record}
+	s := &state{Ledger: l, book: book, record: record}
+	s.noteLateness()
+	return s
 }
 
 // Advance returns the record that stores a role's turn. The head must want the turn's task.
@@ -135,6 +137,7 @@ func (s *state) absorb(turn ledger.Turn) {
 		s.Calls = turn.Calls
 	case turn.Gate != nil:
 		s.takeGateReport(turn.Gate)
+		s.schedule(s.body)
 	case turn.Risk != nil:
 		s.Risk = turn.Risk
 	case turn.Proposal != nil:

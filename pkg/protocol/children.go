@@ -77,6 +77,7 @@ func OpenChild(book *playbook.Playbook, parent ledger.Record, body ledger.Case, 
 		Case: &c, Turn: byHand(ledger.StepSubmit, ledger.Act{}),
 		Ledger: ledger.Ledger{Status: ledger.Running, Submitted: at.UTC(), Dated: l.AsOf(), Parent: tie, Replaced: l.Replaced, Parties: l.Parties, Sights: l.Sights},
 	}
+	record.Ledger.Priority = l.Priority
 	hasWorked(&record, parent.Worked())
 	(&state{Ledger: &record.Ledger, record: &record}).ask(ledger.Gate, ledger.StepGate)
 	return record

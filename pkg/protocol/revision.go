@@ -52,6 +52,7 @@ func Revise(book *playbook.Playbook, head ledger.Record, r Revision, at time.Tim
 		}
 	}
 	s.assignTeam(r.After)
+	s.schedule(r.After)
 	if s.hasPictures(r.After) {
 		s.look()
 	}

@@ -114,6 +114,15 @@ func (c *Service) ClaimNext(ctx context.Context, queue index.Filter, order index
 	if err != nil {
 		return ledger.Ref{}, err
 	}
+	if order == index.Urgent {
+		turn, err := c.isOldestsTurn(ctx, queue, by)
+		if err != nil {
+			return ledger.Ref{}, err
+		}
+		if turn {
+			order, left = index.Oldest, ""
+		}
+	}
 	var ahead []ledger.Ref
 	for cursor, behind := "", left == ""; ; {
 		page, err := c.Page(ctx, queue, order, cursor)

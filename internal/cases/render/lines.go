@@ -23,13 +23,14 @@ func Row(row index.Row) string {
 	if row.Replaced {
 		row.Outcome = joinSet(", ", row.Outcome, joinSet(" by ", "replaced", row.InForce))
 	}
-	return tableLine(clock(row.At), row.Playbook, row.ID, string(row.Status), cmp.Or(row.Outcome, strings.Join(row.Reasons, "; ")))
+	detail := joinSet("; ", timing(row.Timing, row.Status), cmp.Or(row.Outcome, strings.Join(row.Reasons, "; ")))
+	return tableLine(clock(row.At), row.Playbook, row.ID, string(row.Status), detail)
 }
 
 // Held describes a held case with every reason in full.
 func Held(row index.Row) string {
 	var p page
-	p.line(0, "%s  playbook %s, held since %s", row.ID, row.Playbook, clock(row.At))
+	p.line(0, "%s  playbook %s, held since %s", row.ID, row.Playbook, joinSet(", ", clock(row.At), timing(row.Timing, row.Status)))
 	for _, reason := range row.Reasons {
 		p.line(1, "- %s", reason)
 	}
@@ -47,6 +48,8 @@ func Event(event client.Event) (string, error) {
 	}
 	detail := cmp.Or(choice(body.Outcome, body.Outputs), body.Reason, strings.Join(body.Reasons, "; "))
 	switch event.Type {
+	case ledger.EventOverdue:
+		detail = "was due " + clock(body.Due)
 	case ledger.EventErased:
 		body.ID, detail = body.Erasure.Key, joinSet(": ", body.Erasure.By, body.Erasure.Reason)
 	case ledger.EventRoutePaused, ledger.EventRouteResumed:

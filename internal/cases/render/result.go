@@ -36,6 +36,7 @@ func (p *page) result(r ledger.Result) {
 	for _, flag := range r.Flags {
 		p.labelled(1, "Note", flag)
 	}
+	p.labelled(1, "Timing", timing(r.Timing, r.Status))
 	if r.Erasure != nil {
 		p.labelled(1, "Erased by", joinSet(": ", r.Erasure.By, r.Erasure.Reason))
 	}

@@ -67,6 +67,11 @@ func (v *verifier) rebuild(n int, body ledger.Case) (record ledger.Record, err e
 		return protocol.Retry(head, act, at)
 	case ledger.StepCancel:
 		return protocol.Cancel(head, act, at)
+	case ledger.StepOverdue:
+		if record, late := protocol.Overdue(v.book, head, at); late {
+			return record, nil
+		}
+		return record, errors.New("the case was not newly past its deadline")
 	case ledger.StepReport:
 		if record, news := protocol.Report(v.book, head, *turn.Report, at); news {
 			return record, nil

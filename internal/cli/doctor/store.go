@@ -32,6 +32,13 @@ func Store(ctx context.Context, b *bus.Bus, unattended bool) []Finding {
 	if err != nil {
 		return append(findings, silent("queues", err))
 	}
+	waits, err := b.Waits(ctx)
+	if err != nil {
+		return append(findings, silent("budgets", err))
+	}
+	for _, wait := range waits {
+		findings = append(findings, Found(Warning, "budgets", "%s", wait).To("Wait, or raise budget.day and run `gavel playbook activate`."))
+	}
 	return append(findings, queues(before, after, unattended)...)
 }
 

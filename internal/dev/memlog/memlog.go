@@ -99,6 +99,19 @@ func (l *Log) Append(_ context.Context, name string, msg *bus.Message, filter st
 	return m.Sequence, nil
 }
 
+// Count implements bus.Log.
+func (l *Log) Count(_ context.Context, name, filter string) (map[string]int, error) {
+	s := l.lock(name)
+	defer l.mu.Unlock()
+	counts := map[string]int{}
+	for _, m := range s.messages {
+		if m.in(s.version) && matches(filter, m.Subject) {
+			counts[m.Subject]++
+		}
+	}
+	return counts, nil
+}
+
 // Remove implements bus.Log.
 func (l *Log) Remove(_ context.Context, name string, seq uint64, _ bool) error {
 	s := l.lock(name)

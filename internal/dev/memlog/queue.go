@@ -43,7 +43,7 @@ func (l *Log) Pending(name string, q bus.Queue) []*Delivery {
 		s.queues[q.Name] = state
 	}
 	for ; state.seen < len(s.messages); state.seen++ {
-		if m := s.messages[state.seen]; matches(cmp.Or(q.Filter, ">"), m.Subject) {
+		if m := s.messages[state.seen]; matches(cmp.Or(q.Filter, ">"), bus.Unmarked(m.Subject)) {
 			state.pending = append(state.pending, &Delivery{log: l, queue: state, msg: m})
 		}
 	}
@@ -120,3 +120,6 @@ func (l *Log) Consume(ctx context.Context, streams []string, q bus.Queue, shift 
 
 // AwaitOutbox does not wait: what the outbox has left stays on its queue.
 func (*Log) AwaitOutbox(context.Context) {}
+
+// OpenPriority has nothing to make: a queue here takes every priority, in order of age.
+func (*Log) OpenPriority(context.Context, int) error { return nil }

@@ -14,6 +14,8 @@ type event struct {
 	summary  string
 	status   ledger.Status
 	required []string
+	// schema names a body that is not a result.
+	schema string
 	// paused is set for an event about a route.
 	paused *bool
 }
@@ -21,13 +23,14 @@ type event struct {
 var events = map[ledger.EventType]event{
 	ledger.EventVerdict:      {summary: "A case is decided. There is exactly one for each.", status: ledger.Decided, required: []string{"playbook", "outcome", "record_hash"}},
 	ledger.EventBlocked:      {summary: "A case needs the information named in missing.", status: ledger.NeedsInfo, required: []string{"playbook"}},
-	ledger.EventStop:         {summary: "A debate ended, with its reason and figures."},
+	ledger.EventStop:         {summary: "A debate ended, with its reason and figures.", schema: "stop"},
 	ledger.EventReview:       {summary: "A case is held for a person, for the reasons given.", status: ledger.NeedsReview, required: []string{"playbook"}},
 	ledger.EventFailed:       {summary: "A case failed. It can be retried.", status: ledger.Failed, required: []string{"playbook"}},
 	ledger.EventCancelled:    {summary: "A case was cancelled.", status: ledger.Cancelled, required: []string{"playbook"}},
 	ledger.EventErased:       {summary: "A case was erased. Its id is empty, and erasure says which it was.", status: ledger.Erased, required: []string{"playbook", "erasure"}},
 	ledger.EventRoutePaused:  {summary: "A route errs too often, and now holds its cases.", paused: new(true)},
 	ledger.EventRouteResumed: {summary: "A person has resumed a paused route.", paused: new(false)},
+	ledger.EventOverdue:      {summary: "A case was not finished by its deadline. There is at most one for each.", schema: "overdue"},
 	ledger.EventRejected:     {summary: "A submission was not accepted.", status: ledger.Rejected, required: []string{"playbook"}},
 }
 
@@ -78,7 +81,7 @@ func asyncAPI(schemas object) object {
 		"channels": channels, "operations": operations,
 		"components": object{
 			"messages": messages,
-			"schemas":  object{"case": schemas["case"], "result": schemas["result"], "stop": schemas["stop"], "route": schemas["route"], "webhook": schemas["webhook"]},
+			"schemas":  object{"case": schemas["case"], "result": schemas["result"], "stop": schemas["stop"], "overdue": schemas["overdue"], "route": schemas["route"], "webhook": schemas["webhook"]},
 		},
 	}
 }
@@ -87,8 +90,8 @@ func (e event) payload() object {
 	if e.paused != nil {
 		return object{"allOf": []any{ref("components/schemas/route"), object{"type": "object", "properties": object{"paused": object{"type": "boolean", "const": *e.paused}}}}}
 	}
-	if e.status == "" {
-		return ref("components/schemas/stop")
+	if e.schema != "" {
+		return ref("components/schemas/" + e.schema)
 	}
 	return object{"allOf": []any{
 		ref("components/schemas/result"),

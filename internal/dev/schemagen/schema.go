@@ -23,9 +23,10 @@ type message struct {
 var messages = []message{
 	{"case", "A case, as published to gavel.submit or written in a file.", reflect.TypeFor[ledger.Case](), true},
 	{"amendment", "What `gavel amend` takes.", reflect.TypeFor[ledger.Amendment](), true},
-	{"result", "A result, and the body of every event but stop and those about a route.", reflect.TypeFor[ledger.Result](), false},
+	{"result", "A result, and the body of every event but stop, overdue and those about a route.", reflect.TypeFor[ledger.Result](), false},
 	{"stop", "The body of a stop event.", reflect.TypeFor[ledger.Stopped](), false},
 	{"route", "The body of a route_paused or route_resumed event.", reflect.TypeFor[ledger.RouteState](), false},
+	{"overdue", "The body of an overdue event.", reflect.TypeFor[ledger.Overdue](), false},
 	{"webhook", "The body of a webhook request.", reflect.TypeFor[webhook.Payload](), false},
 	{"record", "One record of a case's log.", reflect.TypeFor[ledger.Record](), false},
 }

@@ -109,6 +109,10 @@ rules: [{clause: "4.1", when: dropped || wear > 5, outcome: deny}, {outcome: rep
 	bed.Await("asked")
 	p.recordsFit(bed, "asked")
 
+	bed.Load(testbed.Playbook+"deadline: {after: 1ns}\n", nil)
+	bed.Decide(ledger.Case{ID: "late"})
+	p.recordsFit(bed, "late")
+
 	bed.Load(testbed.Fees+"audit: {sample: 1, pause_above: 0.001}\n", nil)
 	for i := range 3 {
 		bed.Decide(testbed.Fee(strconv.Itoa(i), 1))
@@ -176,7 +180,7 @@ func TestRealEventsOfEveryTypeFitTheDocuments(t *testing.T) {
 		}
 		p.fits(part(name, "headers"), lowered(msg.Header))
 		p.fits(part(name, "payload"), decode(msg.Data))
-		schemas := map[ledger.EventType]string{ledger.EventStop: "stop", ledger.EventRoutePaused: "route", ledger.EventRouteResumed: "route"}
+		schemas := map[ledger.EventType]string{ledger.EventStop: "stop", ledger.EventOverdue: "overdue", ledger.EventRoutePaused: "route", ledger.EventRouteResumed: "route"}
 		p.fits(cmp.Or(schemas[event.Type], "result")+".schema.json", decode(msg.Data))
 		for _, other := range ledger.EventTypes() {
 			if other != event.Type && must(p.compiler.Compile(part(string(other), "payload"))).Validate(decode(msg.Data)) == nil {

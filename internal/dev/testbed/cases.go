@@ -115,7 +115,7 @@ func (b *Bed) Events(types ...ledger.EventType) []client.Event {
 }
 
 // Body decodes an event's body.
-func Body[T ledger.Result | ledger.Stopped](b *Bed, event client.Event) T {
+func Body[T ledger.Result | ledger.Stopped | ledger.Overdue](b *Bed, event client.Event) T {
 	b.t.Helper()
 	var body T
 	if err := json.Unmarshal(event.Body, &body); err != nil {

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/gavel/gavel/internal/engine/worker"
@@ -40,7 +41,10 @@ func (b *Bed) StartWorker(changes ...func(*worker.Options)) *Worker {
 	w := &Worker{bus: b.Connect(), cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
+		var waking sync.WaitGroup
+		waking.Go(func() { worker.Wake(ctx, w.bus, b.log) })
 		worker.Run(ctx, w.bus, opts)
+		waking.Wait()
 		w.bus.Close()
 	}()
 	b.t.Cleanup(w.Stop)

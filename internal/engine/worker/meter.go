@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
@@ -55,7 +54,7 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 	if err := m.checkHead(ctx); err != nil {
 		return nil, trouble(err)
 	}
-	day := time.Now().UTC().Format(time.DateOnly)
+	day := today()
 	if err := m.addToDay(ctx, day, worst); err != nil {
 		return nil, trouble(err)
 	}
@@ -83,7 +82,8 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 }
 
 func trouble(err error) error {
-	if _, spent := errors.AsType[overBudget](err); spent || errors.Is(err, errNotWanted) {
+	_, waits := errors.AsType[daySpent](err)
+	if _, spent := errors.AsType[overBudget](err); spent || waits || errors.Is(err, errNotWanted) {
 		return err
 	}
 	return busTrouble{err}
@@ -115,7 +115,12 @@ func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
 	if ceiling == (playbook.Ceiling{}) || amount == (tally{}) {
 		return nil
 	}
-	return m.bus.UpdateMeter(ctx, "v1 day "+m.book.Name+" "+day, func(stored []byte) ([]byte, error) {
+	// Waiting would not help a step that is too large for a whole day.
+	need := m.used.plus(amount, 1)
+	if limit := ceiling.Passed(need.usage(), 1); limit != "" && amount.Calls > 0 {
+		return overBudget("this one step could pass the playbook's whole daily budget of " + limit)
+	}
+	return m.bus.UpdateMeter(ctx, dayMeter(m.book.Name, day), func(stored []byte) ([]byte, error) {
 		var spent tally
 		if stored != nil {
 			if err := json.Unmarshal(stored, &spent); err != nil {
@@ -124,7 +129,7 @@ func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
 		}
 		spent = spent.plus(amount, 1)
 		if limit := ceiling.Passed(spent.usage(), 1); limit != "" && amount.Calls > 0 {
-			return nil, overBudget("the next call could pass the playbook's daily budget of " + limit)
+			return nil, daySpent{need, limit}
 		}
 		return json.Marshal(spent)
 	})

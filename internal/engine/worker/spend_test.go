@@ -138,34 +138,31 @@ func TestDailyBudgetIsSharedByWorkers(t *testing.T) {
 		t.Run(budget, func(t *testing.T) {
 			bed := twoWorkers(t, testbed.Playbook+onModel(priced)+"budget: {day: {"+budget+"}}", nil)
 			today := time.Now().UTC().Format(time.DateOnly)
+			ids := submitKettles(bed, 5)
 			var total ledger.Usage
-			var held []string
-			for _, id := range submitKettles(bed, 5) {
-				result := bed.Await(id)
-				total = total.Plus(result.Usage)
-				if result.Status != ledger.Decided {
-					wantStatus(t, result, ledger.NeedsReview, "daily budget")
-					held = append(held, id)
+			bed.Until("the cases wait, and every call is stored", func() bool {
+				waiting, settled := waitingSteps(t, bed), idle(t, bed)
+				total = ledger.Usage{}
+				for _, id := range ids {
+					total = total.Plus(bed.Ledger(id).Usage)
 				}
-			}
+				return waiting > 0 && settled && within(total) && total.Calls == len(bed.Calls())
+			})
 			if time.Now().UTC().Format(time.DateOnly) != today {
 				t.Skip("the day changed during the test")
 			}
-			if !within(total) || len(held) == 0 {
-				t.Fatalf("the cases used %+v, and %d were held", total, len(held))
-			}
-			equal(t, "calls counted", total.Calls, len(bed.Calls()))
+			equal(t, "review events", len(bed.Events(ledger.EventReview)), 0)
 
 			// A new day starts from nothing.
-			err := bed.Bus.UpdateMeter(bed.Ctx, "v1 day kettle "+today, func(stored []byte) ([]byte, error) {
-				want := fmt.Sprintf(`{"calls":%d,"tokens":%d,`, total.Calls, tokensOf(total))
-				equal(t, "the day's meter", string(stored[:min(len(stored), len(want))]), want)
-				return []byte("{}"), nil
+			bed.Until("new days have finished the cases", func() bool {
+				err := bed.Bus.UpdateMeter(bed.Ctx, "v1 day kettle "+today, func([]byte) ([]byte, error) { return []byte("{}"), nil })
+				return err == nil && len(bed.Calls()) >= 8*len(ids)
 			})
-			equal(t, "error", err, nil)
-			result := retry(t, bed, held[0])
-			wantStatus(t, result, ledger.Decided)
-			equal(t, "calls of the resumed case", result.Usage.Calls, 8)
+			for _, id := range ids {
+				result := bed.Await(id)
+				wantStatus(t, result, ledger.Decided)
+				equal(t, "calls of a case", result.Usage.Calls, 8)
+			}
 		})
 	}
 }

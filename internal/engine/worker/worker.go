@@ -191,6 +191,7 @@ func (j *job) waitsOut(fault *model.Error) bool {
 func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committed bool, retry error) {
 	fault, fromModel := errors.AsType[*model.Error](err)
 	_, spent := errors.AsType[overBudget](err)
+	day, waits := errors.AsType[daySpent](err)
 	_, fromBus := errors.AsType[busTrouble](err)
 	switch {
 	case !j.head.Ledger.Wants(j.Task):
@@ -205,7 +206,9 @@ func (j *job) finish(ctx context.Context, turn ledger.Turn, err error) (committe
 		retry = bus.Later{Wait: fault.Wait}
 	case fromModel && fault.Kind == model.Unusable:
 		turn.Failure = &ledger.Failure{Kind: ledger.Unusable, Cause: err.Error()}
-	case fromBus || ctx.Err() != nil:
+	case waits && turn.Usage.Calls == 0:
+		return false, j.bus.SetAside(ctx, j.Delivery, day.need.usage(), day.limit)
+	case waits || fromBus || ctx.Err() != nil:
 		retry = err
 	default:
 		turn.Failure = &ledger.Failure{Kind: ledger.Faulted, Cause: err.Error()}

@@ -32,7 +32,7 @@ func (e *Estimator) notes(report Report) []string {
 	add(budget.Case.Tokens == 0 && budget.Case.Cost == 0, "To make the ceiling on tokens or cost a guarantee, set it in budget.case.")
 	add(report.Held > 0, "Likely to be held by budget.case if rated high-risk: %d.", report.Held)
 	if report.CasesPerDay != nil {
-		add(true, "budget.day covers about %d high-risk cases a day, and holds the rest.", *report.CasesPerDay)
+		add(true, "budget.day covers about %d high-risk cases a day, and the rest wait for the next.", *report.CasesPerDay)
 	}
 	unpriced := len(report.Unpriced) > 0
 	add(unpriced, "No price for: %s. Set price in the playbook's models, or pass --model-price-input and --model-price-output.", strings.Join(report.Unpriced, ", "))

@@ -26,7 +26,7 @@ const (
 )
 
 type eventsInput struct {
-	Type        []string `query:"type" enum:"verdict,blocked,stop,review,failed,cancelled,rejected,erased,route_paused,route_resumed" doc:"Any of these, separated by commas."`
+	Type        []string `query:"type" enum:"verdict,blocked,stop,review,failed,cancelled,overdue,rejected,erased,route_paused,route_resumed" doc:"Any of these, separated by commas."`
 	Playbook    string   `query:"playbook" pattern:"^[a-z0-9_-]+$" maxLength:"200"`
 	After       string   `query:"after" pattern:"^([0-9]{1,18}|[0-9a-f]{32})$" doc:"Start behind this event; 0 replays all. Without it, only new events come."`
 	LastEventID string   `header:"Last-Event-ID" pattern:"^([0-9]{1,18}|[0-9a-f]{32})$" doc:"The same, and it wins."`
@@ -35,9 +35,10 @@ type eventsInput struct {
 func (a *API) routeEvents() {
 	op := route(a, "GET /v1/events", auth.Reader, huma.Operation{
 		OperationID: "streamEvents", Summary: "Follow events", Errors: []int{http.StatusConflict},
-		Description: "Server-sent events. The data of stop is a Stopped, that of route_paused and route_resumed a RouteState, and that of the others a Result. A stream ends after an hour: resume it with Last-Event-ID.",
+		Description: "Server-sent events. The data of stop is a Stopped, that of overdue an Overdue, that of route_paused and route_resumed a RouteState, and that of the others a Result. A stream ends after an hour: resume it with Last-Event-ID.",
 	}, a.events)
 	schemaOf[ledger.Stopped](a)
+	schemaOf[ledger.Overdue](a)
 	op.Responses["200"].Content = map[string]*huma.MediaType{"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}}}
 }
 

@@ -98,9 +98,10 @@ type listInput struct {
 	Retryable bool      `query:"retryable"`
 	Current   bool      `query:"current" doc:"Leave out the cases that have a successor, decided or not."`
 	InForce   bool      `query:"in_force" doc:"Only verdicts that no later one has replaced."`
+	Overdue   bool      `query:"overdue" doc:"Only unfinished cases that are past their deadline."`
 	Namespace string    `query:"namespace" default:"live"`
 	Children  bool      `query:"children" doc:"Add child cases."`
-	Order     string    `query:"order" enum:"newest,oldest,risk" default:"newest" doc:"risk is high, unrated and then low, and the oldest first within each."`
+	Order     string    `query:"order" enum:"newest,oldest,risk,urgent" default:"newest" doc:"risk is high, unrated and then low, and the oldest first within each. urgent is by priority, then by due time, and then as risk."`
 	Limit     int       `query:"limit" minimum:"1" maximum:"500" default:"50"`
 	Cursor    string    `query:"cursor" doc:"The next of the page before."`
 }
@@ -108,7 +109,7 @@ type listInput struct {
 func (a *API) list(ctx context.Context, in *listInput) (*reply[actions.Page], error) {
 	filter := index.Filter{
 		Namespace: in.Namespace, Children: in.Children, Playbook: in.Playbook, Team: in.Team, ID: in.ID, Outcome: in.Outcome, Cites: in.Cites, Reason: in.Matching,
-		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Current: in.Current, InForce: in.InForce, Limit: in.Limit, Metadata: map[string]string{},
+		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Overdue: in.Overdue, Current: in.Current, InForce: in.InForce, Limit: in.Limit, Metadata: map[string]string{},
 	}
 	for _, status := range in.Status {
 		filter.Statuses = append(filter.Statuses, ledger.Status(status))

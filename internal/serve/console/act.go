@@ -108,7 +108,7 @@ func (v *visit) seen() int {
 // current returns the case if it is as the form's page showed it. A case can be held a second time, with another leaning.
 func (s *Console) current(v *visit, ref ledger.Ref) (*dossier, error) {
 	d, err := s.dossier(v, ref)
-	if err != nil || v.seen() == d.Head.N {
+	if err != nil || v.seen() == d.Seen() {
 		return d, err
 	}
 	what := "the case has moved on since you opened it"
@@ -125,6 +125,9 @@ func (d *dossier) holds(v *visit, do string) bool {
 		return last.Task.Step == ledger.StepCancel && last.Act != nil && *last.Act == v.cancellation()
 	}
 	seen := v.seen()
+	if 0 <= seen && seen < len(d.Turns)-1 && d.Turns[seen+1].Turn.Task.Step == ledger.StepOverdue {
+		seen++
+	}
 	if seen < 0 || seen >= len(d.Turns)-1 {
 		return false
 	}

@@ -78,6 +78,6 @@ func (d *dossier) askedField(asked string, place int) field {
 	if words.IsPath(asked) {
 		return fieldOf(factPrefix, asked, gate.Field{})
 	}
-	id := fmt.Sprintf("answer-%d-%d", d.Head.N, place+1)
+	id := fmt.Sprintf("answer-%d-%d", d.Seen(), place+1)
 	return field{Name: evidencePrefix + id, Label: capital(asked), Help: "Goes on record as evidence:" + id + ".", Kind: "long"}
 }

@@ -142,6 +142,14 @@ func (d *dossier) Reviewed() bool {
 	return last != nil && last.Turn.Resolution != nil
 }
 
+// Seen is the record that the page's forms answer. A deadline that passes changes nothing that a person acts on.
+func (d *dossier) Seen() int {
+	if d.Head.Turn.Task.Step == ledger.StepOverdue {
+		return d.Head.N - 1
+	}
+	return d.Head.N
+}
+
 // LastAct returns the latest turn in which a person acted on the case, or nil.
 func (d *dossier) LastAct() *turn {
 	for _, t := range slices.Backward(d.Turns) {

@@ -35,7 +35,7 @@ func turnsOf(records []ledger.Record) []turn {
 var stepTitles = map[ledger.Step]string{
 	ledger.StepSubmit: "Submitted", ledger.StepAmend: "Amended", ledger.StepRetry: "Retried", ledger.StepCancel: "Cancelled",
 	ledger.StepAppeal: "Appealed", ledger.StepCorrect: "Corrected",
-	ledger.StepLook: "Photos and scans", ledger.StepReview: "Reviewed", ledger.StepExtract: "Facts taken from the text", ledger.StepRisk: "Prefilter",
+	ledger.StepLook: "Photos and scans", ledger.StepOverdue: "The deadline passed", ledger.StepReview: "Reviewed", ledger.StepExtract: "Facts taken from the text", ledger.StepRisk: "Prefilter",
 	ledger.StepDirect: "Blue answers directly", ledger.StepDraft: "Blue proposes", ledger.StepRevise: "Blue revises",
 	ledger.StepAttack: "Red attacks", ledger.StepScore: "The judge scores the round", ledger.StepAppraise: "The judge scores the round",
 	ledger.StepConverge: "Convergence", ledger.StepConsult: "Look-ups", ledger.StepCall: "Look-ups", ledger.StepFetch: "Look-ups",

@@ -31,7 +31,8 @@ var helpers = template.FuncMap{
 	"title":   titleOf, "rulingTitle": rulingTitle, "finding": findingOf, "worded": gate.Worded, "reasons": reasons,
 	"condition": gate.Words, "answers": actions.Answers, "quotes": quotesOf, "who": whoFound, "sureness": sureness,
 	"choice": render.Standing, "change": render.Change,
-	"inc": func(n int) int { return n + 1 },
+	"past": func(at time.Time) bool { return time.Now().After(at) },
+	"inc":  func(n int) int { return n + 1 },
 }
 
 func statusName(status ledger.Status) string {

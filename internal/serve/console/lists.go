@@ -47,7 +47,9 @@ func (s *Console) list(v *visit, page string, filter index.Filter, order index.O
 
 func (s *Console) cases(v *visit) error {
 	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Team: v.Query("team"), Outcome: v.Query("outcome"), Limit: pageCases}
-	if status := v.Query("status"); status != "" {
+	if status := v.Query("status"); status == "overdue" {
+		filter.Overdue = true
+	} else if status != "" {
 		filter.Statuses = []ledger.Status{ledger.Status(status)}
 	}
 	if filter.ID = v.Query("find"); filter.ID != "" {
@@ -90,7 +92,7 @@ func queueOrder(v *visit) index.Order {
 	if v.Query("order") == string(index.Oldest) {
 		return index.Oldest
 	}
-	return index.Riskiest
+	return index.Urgent
 }
 
 func (s *Console) queue(v *visit) error {

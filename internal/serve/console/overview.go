@@ -66,6 +66,7 @@ type overview struct {
 	Sum              day
 	Charts           []chart
 	Outcomes, Queues []bar
+	Waits            []bus.Wait
 	Rates            []sampling.ErrorRate
 }
 
@@ -107,6 +108,9 @@ func (s *Console) overview(v *visit) error {
 		return err
 	}
 	if page.Rates, err = s.ratesToWatch(v, page.Playbooks); err != nil {
+		return err
+	}
+	if page.Waits, err = s.actions.Waits(ctx); err != nil {
 		return err
 	}
 	page.chart(totals, first)

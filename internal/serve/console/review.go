@@ -27,7 +27,7 @@ type citable struct {
 func (d *dossier) reviewForm(v *visit) *reviewForm {
 	form := &reviewForm{Override: d.verdictFields(), Citable: d.citable(v)}
 	// An action that was picked under another leaning has to be picked again.
-	if v.seen() == d.Head.N {
+	if v.seen() == d.Seen() {
 		form.Action = v.PostForm.Get("action")
 	}
 	form.Ask = []field{{Name: "missing", Label: "What is missing", Kind: "long", Help: "One a line: a fact's name, evidence.ID, or a request in words."}}

@@ -31,7 +31,7 @@ func (d *dossier) unsent(v *visit) []field {
 	case v.Method != http.MethodPost,
 		v.PostForm.Has("reason") && d.Review != nil && !d.Review.losesAnswer(v),
 		v.PostForm.Has("why") && !d.Result.Status.Final(),
-		v.seen() == d.Head.N && d.Aside == "":
+		v.seen() == d.Seen() && d.Aside == "":
 		return nil
 	}
 	return v.Typed()

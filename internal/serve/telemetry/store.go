@@ -22,6 +22,7 @@ const (
 var (
 	storeUp     = prometheus.NewDesc("gavel_store_up", "1 if JetStream answered this scrape.", nil, nil)
 	storeFree   = prometheus.NewDesc("gavel_store_free_bytes", "Room for new cases. +Inf where no limit is set.", nil, nil)
+	budgetWaits = prometheus.NewDesc("gavel_budget_waiting", "Tasks that wait for a daily budget, outside the queues.", []string{"playbook"}, nil)
 	queueWaits  = queueDesc("gavel_queue_waiting", "Tasks not yet delivered.")
 	queueTaken  = queueDesc("gavel_queue_taken", "Tasks under way or put off.")
 	queuePaused = queueDesc("gavel_queue_paused", "1 while the queue is paused.")
@@ -44,12 +45,14 @@ type storeCollector struct {
 type reading struct {
 	at       time.Time
 	backlogs []bus.Backlog
-	free     int64
-	err      error
+	// waits counts by playbook.
+	waits map[string]int
+	free  int64
+	err   error
 }
 
 func (c *storeCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, storeFree, queueWaits, queueTaken, queuePaused, queueOldest} {
+	for _, desc := range []*prometheus.Desc{storeUp, storeFree, budgetWaits, queueWaits, queueTaken, queuePaused, queueOldest} {
 		out <- desc
 	}
 }
@@ -69,6 +72,9 @@ func (c *storeCollector) Collect(out chan<- prometheus.Metric) {
 		free = math.Inf(1)
 	}
 	gauge(storeFree, free)
+	for playbook, tasks := range r.waits {
+		gauge(budgetWaits, float64(tasks), playbook)
+	}
 	for _, backlog := range r.backlogs {
 		var age float64
 		if !backlog.Oldest.IsZero() {
@@ -95,6 +101,9 @@ func (c *storeCollector) read() reading {
 		r.free, r.err = c.bus.FreeBytes(ctx)
 	}
 	if r.err == nil {
+		r.waits, r.err = c.countWaits(ctx)
+	}
+	if r.err == nil {
 		var webhooks []bus.Webhook
 		webhooks, r.err = c.bus.Webhooks(ctx)
 		for _, webhook := range webhooks {
@@ -107,4 +116,21 @@ func (c *storeCollector) read() reading {
 	r.at = time.Now()
 	c.last = r
 	return r
+}
+
+// countWaits gives every active playbook a figure, so that a series does not come and go.
+func (c *storeCollector) countWaits(ctx context.Context) (map[string]int, error) {
+	active, err := c.bus.ActivePlaybooks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[string]int{}
+	for playbook := range active {
+		counts[playbook] = 0
+	}
+	lines, err := c.bus.Lines(ctx)
+	for _, line := range lines {
+		counts[line.Playbook] += line.Tasks
+	}
+	return counts, err
 }

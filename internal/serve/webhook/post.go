@@ -28,7 +28,7 @@ type Payload struct {
 	Type      string          `json:"type" jsonschema:"gavel. and the event's type."`
 	Timestamp time.Time       `json:"timestamp" jsonschema:"When the event happened, whenever it is sent."`
 	Seq       uint64          `json:"seq" jsonschema:"The event's place in the stream."`
-	Data      json.RawMessage `json:"data" jsonschema:"The event's body: a stop for gavel.stop, a route for gavel.route_paused and gavel.route_resumed, and otherwise a result."`
+	Data      json.RawMessage `json:"data" jsonschema:"The event's body: a stop for gavel.stop, an overdue for gavel.overdue, a route for gavel.route_paused and gavel.route_resumed, and otherwise a result."`
 }
 
 // failure is an attempt that got no 2xx. Its cause has neither the URL, which may be

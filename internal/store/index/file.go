@@ -19,7 +19,7 @@ import (
 )
 
 // schemaVersion changes with the schema, and with what is stored in it.
-const schemaVersion = 4
+const schemaVersion = 5
 
 // Ids are never reused, because a listing under way holds some. The two indexes by time are
 // wide so that a page or a total reads no row that it does not return.
@@ -37,6 +37,9 @@ CREATE TABLE cases (
 	retryable INTEGER NOT NULL,
 	at INTEGER NOT NULL,
 	rank INTEGER NOT NULL,
+	priority INTEGER NOT NULL,
+	due INTEGER NOT NULL,
+	unannounced INTEGER NOT NULL,
 	held INTEGER NOT NULL,
 	calls INTEGER NOT NULL,
 	tokens INTEGER NOT NULL,
@@ -47,8 +50,9 @@ CREATE TABLE cases (
 CREATE INDEX cases_by_time ON cases (at, key, namespace, playbook, status, outcome, held, calls, tokens, cost, team);
 CREATE INDEX cases_by_id ON cases (case_id);
 CREATE INDEX cases_by_status ON cases (status, namespace, playbook, team);
-CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, playbook, outcome, rank, team);
+CREATE INDEX cases_by_status_and_time ON cases (status, at, key, namespace, playbook, outcome, rank, priority, due, team);
 CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
+CREATE INDEX cases_by_due ON cases (namespace, playbook, due) WHERE unannounced;
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);
 CREATE TABLE retired (key TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -32,10 +32,14 @@ type Filter struct {
 	Current bool
 	// InForce picks the verdicts that no later one has replaced.
 	InForce bool
+	// Overdue picks the unfinished cases that are past their deadline, and Unannounced those whose overdue event is still to come.
+	Overdue, Unannounced bool
 	// Since and Before bound Row.At. Since is inclusive.
 	Since, Before time.Time
 	Limit         int
 	OldestFirst   bool
+	// UrgentFirst orders by priority, then by due time, then by age.
+	UrgentFirst bool
 }
 
 // tests is the filter's share of Index.condition, which is what a query uses.
@@ -75,6 +79,12 @@ func (f Filter) tests() (string, []any) {
 		require("cases.id IN (SELECT id FROM terms WHERE term IN (?, ?) AND kind = ?)", cited[:], anyClause[:], citationKind)
 	} else if f.Cites != "" {
 		requireTerm(citationKind, cited)
+	}
+	if f.Overdue {
+		require("due < ? AND status NOT IN (?, ?)", time.Now().UnixNano(), string(ledger.Decided), string(ledger.Cancelled))
+	}
+	if f.Unannounced {
+		require("unannounced")
 	}
 	if f.Retryable {
 		require("retryable")

@@ -24,6 +24,7 @@ type Row struct {
 	PlaybookVersion string        `json:"playbook_version"`
 	Team            string        `json:"team,omitempty"`
 	Status          ledger.Status `json:"status"`
+	ledger.Timing
 	// Outcome is set only when the case is decided.
 	Outcome     string              `json:"outcome,omitempty"`
 	Supersedes  string              `json:"supersedes,omitempty"`
@@ -104,6 +105,9 @@ func (l *listing) pick(ctx context.Context, db *sql.DB) error {
 	order := "at DESC, id DESC"
 	if l.filter.OldestFirst {
 		order = "at, id"
+	}
+	if l.filter.UrgentFirst {
+		order = "priority, due, at, id"
 	}
 	condition, args := l.index.condition(l.filter)
 	//nolint:gosec // the user's text is in the arguments

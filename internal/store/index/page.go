@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -15,10 +16,12 @@ import (
 type Order string
 
 // The orders. Riskiest puts high risk first, then unrated, then low, and the oldest first within each.
+// Urgent goes by priority, then by due time, and then as Riskiest does.
 const (
 	Newest   Order = "newest"
 	Oldest   Order = "oldest"
 	Riskiest Order = "risk"
+	Urgent   Order = "urgent"
 )
 
 // ErrCursor means that a cursor did not come from a page in the same order.
@@ -34,23 +37,42 @@ func rankOf(risk ledger.Level) int {
 	return 1
 }
 
+// dueOf puts a case with no deadline after all that have one.
+func dueOf(row Row) int64 {
+	if row.Due.IsZero() {
+		return math.MaxInt64
+	}
+	return nanoseconds(row.Due)
+}
+
 // cursor holds nothing of one index's own, so that any process can carry a listing on.
 type cursor struct {
 	order Order
 	rank  int
 	at    int64
 	key   string
+	// priority and due are only in a cursor of the order Urgent.
+	priority int
+	due      int64
 }
 
 func cursorAfter(row Row, order Order) string {
 	key := ledger.Ref{Namespace: cmp.Or(row.Namespace, ledger.Live), Playbook: row.Playbook, ID: row.ID}.Key()
-	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%s %d %d %s", order, rankOf(row.Risk), nanoseconds(row.At), key))
+	plain := fmt.Appendf(nil, "%s %d %d %s", order, rankOf(row.Risk), nanoseconds(row.At), key)
+	if order == Urgent {
+		plain = fmt.Appendf(plain, " %d %d", row.Urgency(), dueOf(row))
+	}
+	return base64.RawURLEncoding.EncodeToString(plain)
 }
 
 func parseCursor(text string, order Order) (c cursor, err error) {
 	plain, err := base64.RawURLEncoding.DecodeString(text)
+	parts := []any{&c.order, &c.rank, &c.at, &c.key}
+	if order == Urgent {
+		parts = append(parts, &c.priority, &c.due)
+	}
 	if err == nil {
-		_, err = fmt.Sscan(string(plain), &c.order, &c.rank, &c.at, &c.key)
+		_, err = fmt.Sscan(string(plain), parts...)
 	}
 	if err != nil || c.order != order {
 		return c, ErrCursor
@@ -94,14 +116,19 @@ func (x *Index) pageQuery(filter Filter, order Order, after string) (query strin
 		sorting, beyond = "at, key", "(at, key) > (?, ?)"
 	case Riskiest:
 		sorting, beyond = "rank, at, key", "(rank, at, key) > (?, ?, ?)"
+	case Urgent:
+		sorting, beyond = "priority, due, rank, at, key", "(priority, due, rank, at, key) > (?, ?, ?, ?, ?)"
 	}
 	if after != "" {
 		c, err := parseCursor(after, order)
 		if err != nil {
 			return "", nil, err
 		}
-		if order == Riskiest {
+		switch order {
+		case Riskiest:
 			args = append(args, c.rank)
+		case Urgent:
+			args = append(args, c.priority, c.due, c.rank)
 		}
 		condition, args = condition+" AND "+beyond, append(args, c.at, c.key)
 	}

@@ -19,6 +19,8 @@ type update struct {
 	row     Row
 	// held is true while the case waits for a reviewer, and once one has decided it.
 	held bool
+	// onlyOverdue is set for a record that changes nothing else, and so not the row's time.
+	onlyOverdue bool
 	// summary is the row as JSON, without its metadata.
 	summary string
 	// metadata is valid only where the change carries the case. Otherwise the stored metadata stands.
@@ -36,6 +38,7 @@ func updateOf(change bus.Change) (update, error) {
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
 	u.row.Side = l.Side
+	u.row.Timing, u.onlyOverdue = l.Timing, change.Turn.Task.Step == ledger.StepOverdue && !change.Archived()
 	if l.Risk != nil {
 		u.row.Risk = l.Risk.Level
 	}
@@ -81,6 +84,8 @@ func apply(ctx context.Context, db *sql.DB, updates []update) error {
 			case u.row.Status == ledger.Erased:
 				w.erase(ctx, u.key)
 				w.exec(ctx, `INSERT OR IGNORE INTO retired SELECT ?1 WHERE ?1 != ''`, u.retired)
+			case u.onlyOverdue:
+				w.exec(ctx, `UPDATE cases SET unannounced = false, summary = json_set(summary, '$.overdue', json('true')) WHERE key = ?`, u.key)
 			default:
 				w.store(ctx, u)
 			}
@@ -112,13 +117,15 @@ func (w *writer) exec(ctx context.Context, query string, args ...any) {
 func (w *writer) store(ctx context.Context, u update) {
 	w.exec(ctx, `
 		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, supersedes, retryable, at, summary, metadata,
-			rank, held, calls, tokens, cost)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+			priority, due, unannounced, rank, held, calls, tokens, cost)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, retryable = excluded.retryable,
 			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata),
+			priority = excluded.priority, due = excluded.due, unannounced = excluded.unannounced,
 			rank = excluded.rank, held = excluded.held, calls = excluded.calls, tokens = excluded.tokens, cost = excluded.cost`,
 		u.key, u.namespace, u.row.Playbook, u.row.ID, string(u.row.Status), u.row.Outcome, u.row.Supersedes, u.row.Retryable,
 		nanoseconds(u.row.At), u.summary, u.metadata,
+		u.row.Urgency(), dueOf(u.row), !u.row.Due.IsZero() && !u.row.Overdue && !u.row.Status.Final(),
 		rankOf(u.row.Risk), u.held, u.row.Usage.Calls, u.row.Usage.InputTokens+u.row.Usage.OutputTokens, u.row.Usage.Cost)
 	w.shareTeam(ctx, u)
 	for kind, terms := range u.terms {

@@ -51,6 +51,11 @@ func (l *Store) Add(ctx context.Context, book *playbook.Playbook, replace bool) 
 	if err := l.bus.PutPlaybook(ctx, book.Version(), book.Bundle()); err != nil {
 		return "", fmt.Errorf("cannot store playbook %s: %w", book.Name, err)
 	}
+	if book.Deadline.After != "" {
+		if err := l.bus.NoteDeadline(ctx, book.Name); err != nil {
+			return "", err
+		}
+	}
 	successor, err := l.bus.Successor(ctx, book.Version())
 	if err != nil {
 		return "", err
