@@ -37,11 +37,11 @@ func (p *page) chain(r ledger.Result) {
 	if r.Appeal != nil {
 		p.line(1, "Appealed by %s: %s", r.Appeal.By, r.Appeal.Reason)
 	}
+	p.labelled(1, "Superseded by", r.SupersededBy)
 	switch {
 	case r.SupersededBy != "" && !r.Replaced():
 		p.line(1, "In force until %s is decided", r.SupersededBy)
 	case r.InForce != nil && r.InForce.ID != r.ID:
-		p.labelled(1, "Superseded by", r.SupersededBy)
 		p.line(1, "In force: %s", joinSet("  ", r.InForce.ID, Standing(*r.InForce)))
 	}
 }
