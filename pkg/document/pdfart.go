@@ -87,7 +87,7 @@ func (f *pdfFile) readGroup(a *art, group references.FPDF_PAGEOBJECT, place plac
 	if err != nil {
 		return err
 	}
-	for i := range uint64(max(count.Count, 0)) { //nolint:gosec // It is not negative.
+	for i := range uint64(max(count.Count, 0)) {
 		object, err := f.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: group, Index: i})
 		if err != nil {
 			return err

@@ -127,11 +127,12 @@ func rowAt(pieces []piece, free, second int) (tableRow, int) {
 		p, above, open := pieces[end], pieces[end-1], &cells[len(cells)-1]
 		if open.beside(p) && len(cells) <= maxColumns {
 			cells = append(cells, cell{p})
-		} else if p.below(above.line) && above.bottom-p.top < 1.5*p.size && p.left > cells[len(cells)-2].bounds().right && len(*open) <= cellLines {
-			*open = append(*open, p)
-		} else {
+			continue
+		}
+		if !p.below(above.line) || above.bottom-p.top >= 1.5*p.size || p.left <= cells[len(cells)-2].bounds().right || len(*open) > cellLines {
 			break
 		}
+		*open = append(*open, p)
 	}
 	return tableRow{cells, pieces[start].of, pieces[end-1].of}, end
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,9 +55,9 @@ func docx(text string, parts ...string) []byte {
 	add("_rels/.rels", `<Relationship Type="x/officeDocument" Target="word/document.xml"/>`)
 	add("word/document.xml", "<body>"+text+"</body>")
 	relations := ""
-	for i := 0; i < len(parts); i += 2 {
-		add("word/"+parts[i]+".xml", parts[i+1])
-		relations += fmt.Sprintf(`<Relationship Type="x/%s" Target="%[1]s.xml"/>`, parts[i])
+	for part := range slices.Chunk(parts, 2) {
+		add("word/"+part[0]+".xml", part[1])
+		relations += fmt.Sprintf(`<Relationship Type="x/%s" Target="%[1]s.xml"/>`, part[0])
 	}
 	add("word/_rels/document.xml.rels", relations)
 	_ = files.Close()

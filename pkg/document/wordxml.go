@@ -142,11 +142,12 @@ func (a *archive) parse(ctx context.Context, part string) (*element, error) {
 	for ctx.Err() == nil {
 		token, err := decoder.Token()
 		parent := open[len(open)-1]
-		if errors.Is(err, io.EOF) && len(parent.children) > 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(parent.children) > 0:
 			return parent.children[0], nil
-		} else if errors.Is(err, ErrTooLarge) {
+		case errors.Is(err, ErrTooLarge):
 			return nil, err
-		} else if err != nil {
+		case err != nil:
 			return nil, fail(ErrDamaged, "its part %q cannot be read", part)
 		}
 		switch token := token.(type) {
