@@ -206,7 +206,7 @@ func TestAnErasedSuccessorCountsOnlyIfItWasDecided(t *testing.T) {
 func TestOfRivalsAgainstOneVerdictOneIsStored(t *testing.T) {
 	bed := start(t, payouts, nil)
 	rivals := []*client.Client{client.New(bed.Connect()), client.New(bed.Connect()), client.New(bed.Connect()), client.New(bed.Connect())}
-	dice, verdicts := rand.New(rand.NewPCG(1, 2)), 0
+	dice, verdicts := rand.New(rand.NewPCG(1, 2)), 0 //nolint:gosec // seeded, for a test
 	for round := range 12 {
 		id := fmt.Sprint("k", round)
 		bed.Decide(priced(id, "50"))
