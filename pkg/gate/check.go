@@ -82,7 +82,7 @@ func (g *Gate) Holds(expr string, c ledger.Case, submitted time.Time) (bool, err
 
 func (in *inspection) test(e *expression) (bool, error) {
 	holds, err := in.scope.test(e)
-	if errors.Is(err, errAbsent) {
+	if errors.Is(err, ErrAbsent) {
 		lacks := slices.DeleteFunc(slices.Clone(e.reads), func(path string) bool { return in.values[path] != nil || in.byPath[path] == nil })
 		return false, &UnknownError{e.text, lacks}
 	}
@@ -162,7 +162,7 @@ func (in *inspection) read(f *fact, written ledger.Written) {
 }
 
 func (in *inspection) compute(d derivation, room *int) {
-	in.scope[d.name] = absent()
+	in.scope[d.name] = Absent()
 	if in.readsFaulty(d.expression) {
 		return
 	}
@@ -172,7 +172,7 @@ func (in *inspection) compute(d derivation, room *int) {
 		value, err = fromCEL(result, room)
 	}
 	switch {
-	case errors.Is(err, errAbsent):
+	case errors.Is(err, ErrAbsent):
 	case err != nil:
 		in.failed[d.name] = fmt.Errorf("%s cannot be computed: %w", d.name, in.discreet(d.expression, err))
 		in.problem(d.reads, in.failed[d.name].Error())

@@ -125,7 +125,7 @@ func (g *Gate) equal(untyped, other ref.Val) ref.Val {
 	if err != nil {
 		return types.NewErr("a value is compared with a %s, and is not one", to)
 	}
-	return toCEL(value).Equal(other)
+	return Variable(value).Equal(other)
 }
 
 func (g *Gate) among(value, collection ref.Val) ref.Val {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -108,4 +109,17 @@ func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
 func isCount(bound *float64) bool {
 	return bound == nil || (*bound >= 0 && *bound == math.Trunc(*bound))
+}
+
+// Faults lists the errors that err joins. One that is no *SpecError has no path.
+func Faults(err error) (all []*SpecError) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range joined.Unwrap() {
+			all = append(all, Faults(one)...)
+		}
+	} else if err != nil {
+		located, _ := errors.AsType[*SpecError](err)
+		all = append(all, cmp.Or(located, &SpecError{Message: err.Error()}))
+	}
+	return all
 }

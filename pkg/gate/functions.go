@@ -14,7 +14,6 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
-	"cel.dev/cel-go/common/types/traits"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -81,7 +80,7 @@ var noMember = regexp.MustCompile(`^(no such (key|attribute)|index (out of|'))`)
 // has passes on what is unknown, and any error but that of a value which is not there.
 func has(v ref.Val) ref.Val {
 	err, failed := v.(*types.Err)
-	if types.IsUnknown(v) || failed && !errors.Is(err, errAbsent) && !errors.As(err, new(notThere)) && !noMember.MatchString(err.Error()) {
+	if types.IsUnknown(v) || failed && !errors.Is(err, ErrAbsent) && !errors.As(err, new(notThere)) && !noMember.MatchString(err.Error()) {
 		return v
 	}
 	return types.Bool(!failed)
@@ -161,13 +160,9 @@ func round(value, places ref.Val) ref.Val {
 }
 
 func sum(list ref.Val) ref.Val {
-	items, ok := list.(traits.Lister)
-	if !ok {
-		return types.NoSuchOverloadErr()
-	}
 	var total ref.Val = types.Double(0)
-	for it := items.Iterator(); it.HasNext() == types.True; {
-		total = calculate("+", total, it.Next())
+	for _, item := range itemsOf(list) {
+		total = calculate("+", total, item)
 	}
 	return total
 }

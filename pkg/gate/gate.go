@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -257,10 +258,8 @@ func (g *Gate) compileChecks(spec Spec, fs *faults) {
 		g.needs = append(g.needs, n)
 	}
 	for i, declared := range spec.Rules {
-		r := rule{expression: compile(declared.Check, "rules", strconv.Itoa(i), "check"), message: declared.Message}
-		if r.message == "" {
-			r.message = "the case breaks the rule " + r.text
-		}
+		r := rule{expression: compile(declared.Check, "rules", strconv.Itoa(i), "check")}
+		r.message = cmp.Or(declared.Message, "the case breaks the rule "+r.text)
 		for j, name := range declared.Fields {
 			paths := g.inputsOf(name)
 			if len(paths) == 0 && !strings.HasPrefix(name, evidencePrefix) && !slices.Contains(r.reads, name) {

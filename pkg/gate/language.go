@@ -144,7 +144,7 @@ func (l *Language) Supposing(c ledger.Case, day time.Time) Facts {
 	room := maxDerivedBytes
 	for _, d := range l.gate.derived {
 		if value, given := c.Facts[d.name]; given {
-			in.scope[d.name] = toCEL(plain(value))
+			in.scope[d.name] = Variable(plain(value))
 		} else {
 			in.compute(d, &room)
 		}
@@ -180,15 +180,6 @@ func (e *Expression) Tree() ast.NavigableExpr { return ast.NavigateAST(e.tree) }
 func (e *Expression) Evaluate(variables map[string]any) (ref.Val, error) {
 	return scope(variables).evaluate(e.expression)
 }
-
-// ErrAbsent is the error of an expression that needs a value which is not there.
-var ErrAbsent = errAbsent
-
-// Absent is the variable of a value that is not there.
-func Absent() ref.Val { return absent() }
-
-// Variable turns a parsed value into one for expressions.
-func Variable(v any) ref.Val { return toCEL(v) }
 
 // Plain turns an expression's result into what JSON would hold.
 func Plain(v ref.Val) (any, error) {

@@ -16,8 +16,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// errAbsent is what reading a declared fact or a derived value gives when it has no value.
-var errAbsent = errors.New("the value is absent")
+// ErrAbsent is the error of an expression that needs a value which is not there.
+var ErrAbsent = errors.New("the value is absent")
 
 // scope holds the variables of one case's expressions.
 type scope map[string]any
@@ -30,9 +30,9 @@ func (g *Gate) newScope(c ledger.Case, facts, values map[string]any, submitted t
 		"tags": newLabels(c.Tags), "evidence": newLabels(evidenceIDs(c)),
 	}
 	for _, f := range g.facts {
-		value := absent()
+		value := Absent()
 		if v, ok := values[f.path]; ok {
-			value = toCEL(v)
+			value = Variable(v)
 		}
 		root.put(f.path, value)
 	}
@@ -56,8 +56,8 @@ func evidenceIDs(c ledger.Case) []string {
 	return ids
 }
 
-// absent returns a new value each time, since CEL writes a position into an error.
-func absent() ref.Val { return types.WrapErr(errAbsent) }
+// Absent is the variable of a value that is not there. It is new each time, since CEL writes a position into an error.
+func Absent() ref.Val { return types.WrapErr(ErrAbsent) }
 
 // object is a CEL map that tells a declared member with no value from an
 // unknown one, and is walked in the same order every time.
@@ -71,7 +71,7 @@ func newObject(members map[string]any) *object {
 	o := &object{members: map[ref.Val]ref.Val{}, declared: map[ref.Val]*object{}}
 	for name, member := range members {
 		if member != nil {
-			o.members[types.String(name)] = toCEL(member)
+			o.members[types.String(name)] = Variable(member)
 		}
 	}
 	return o.refreshed()
@@ -96,7 +96,7 @@ func (o *object) put(path string, value ref.Val) {
 		}
 		inner.put(rest, value)
 		if value = inner; len(inner.members) == 0 {
-			value = absent()
+			value = Absent()
 		}
 	}
 	o.declared[key], o.members[key] = inner, value
@@ -128,7 +128,7 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 		return value, true
 	}
 	if _, ok := o.declared[name]; ok {
-		return absent(), false
+		return Absent(), false
 	}
 	if head, rest, nested := strings.Cut(string(name), "."); nested && o.declared[types.String(head)] != nil {
 		return o.declared[types.String(head)].Find(types.String(rest))
@@ -150,7 +150,8 @@ func (o *object) Iterator() traits.Iterator {
 	return types.NewRefValList(types.DefaultTypeAdapter, keys).Iterator()
 }
 
-func toCEL(v any) ref.Val {
+// Variable turns a parsed value into one for expressions.
+func Variable(v any) ref.Val {
 	switch v := v.(type) {
 	case json.Number:
 		f, err := v.Float64()
@@ -163,7 +164,7 @@ func toCEL(v any) ref.Val {
 	case []any:
 		items := make([]ref.Val, len(v))
 		for i, item := range v {
-			items[i] = toCEL(item)
+			items[i] = Variable(item)
 		}
 		return types.NewRefValList(types.DefaultTypeAdapter, items)
 	}
@@ -216,7 +217,7 @@ func fromCEL(v ref.Val, room *int) (any, error) {
 func (s scope) evaluate(e *expression) (ref.Val, error) {
 	value, _, err := e.program.Eval(s.speltFor(e))
 	switch {
-	case err == nil, errors.Is(err, errAbsent):
+	case err == nil, errors.Is(err, ErrAbsent):
 		return value, err
 	case errors.As(err, new(notThere)):
 		return nil, notThere{errors.New(shorten(err.Error(), 200))}

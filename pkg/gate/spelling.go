@@ -134,7 +134,6 @@ func (g *Gate) Respell(c ledger.Case) ledger.Case {
 	return c
 }
 
-// exhibits lists the ids that the playbook names.
 // Exhibits lists the ids of the exhibits that the gate names.
 func (g *Gate) Exhibits() (ids []string) {
 	for _, n := range g.needs {

@@ -228,14 +228,11 @@ func fromCell(v any) any {
 	if text = trim(text); text == "" || (text[0] != '[' && text[0] != '{') || !json.Valid([]byte(text)) {
 		return v
 	}
-	return decodeJSON(text, v)
+	return decodeJSON(text)
 }
 
-func decodeJSON(text string, otherwise any) any {
-	var decoded any
-	if exactjson.Decode(text, &decoded) != nil {
-		return otherwise
-	}
+func decodeJSON(valid string) (decoded any) {
+	_ = exactjson.Decode(valid, &decoded) // Any valid JSON fits.
 	return decoded
 }
 
@@ -262,7 +259,7 @@ func plain(v any) any {
 	if err != nil {
 		return fmt.Sprint(v)
 	}
-	return decodeJSON(string(encoded), nil)
+	return decodeJSON(string(encoded))
 }
 
 func isMissing(v any) bool {

@@ -3,7 +3,6 @@ package gate
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -160,7 +159,7 @@ func termWords(node ast.NavigableExpr) (string, bool) {
 	case types.String:
 		return "“" + string(value) + "”", true
 	case types.Double:
-		return strconv.FormatFloat(float64(value), 'f', -1, 64), true
+		return formatFloat(float64(value)), true
 	case types.Int, types.Uint, types.Bool:
 		return fmt.Sprint(value.Value()), true
 	}

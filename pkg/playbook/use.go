@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -109,12 +110,7 @@ func asSet(outcomes []string) []string {
 }
 
 // QuestionFor is the question to decide in an admitted case.
-func (p *Playbook) QuestionFor(c ledger.Case) string {
-	if p.Question != "" {
-		return p.Question
-	}
-	return c.Question
-}
+func (p *Playbook) QuestionFor(c ledger.Case) string { return cmp.Or(p.Question, c.Question) }
 
 // OutcomesFor lists what an admitted case can end in. It is empty for an open question.
 func (p *Playbook) OutcomesFor(c ledger.Case) []string {

@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,10 +11,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-var (
-	// modelRoles are the roles that call a model, and so take settings.
-	modelRoles = []ledger.Role{ledger.Prefilter, ledger.Blue, ledger.Red, ledger.Facts, ledger.Judge}
-)
+// modelRoles are the roles that call a model, and so take settings.
+var modelRoles = []ledger.Role{ledger.Prefilter, ledger.Blue, ledger.Red, ledger.Facts, ledger.Judge}
 
 // validate checks what a playbook and its bundle must both satisfy, and compiles the gate.
 func (s *source) validate(p *Playbook) {
@@ -53,14 +50,8 @@ func (s *source) checkChoices(p *Playbook) {
 
 // failAll reports each error that err joins, at the key that it names under path.
 func (s *source) failAll(path keyPath, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, one := range joined.Unwrap() {
-			s.failAll(path, one)
-		}
-	} else if located, ok := errors.AsType[*gate.SpecError](err); ok {
-		s.fail(path.to(located.Path...), "%s", located.Message)
-	} else if err != nil {
-		s.fail(path, "%v", err)
+	for _, fault := range gate.Faults(err) {
+		s.fail(path.to(fault.Path...), "%s", fault.Message)
 	}
 }
 
@@ -146,16 +137,11 @@ func (s *source) checkModels(p *Playbook) {
 }
 
 func (s *source) checkModelName(p *Playbook, path keyPath, name string) bool {
-	_, ok := p.Models[name]
-	switch {
-	case ok:
-	case len(p.Models) == 0:
+	if len(p.Models) == 0 {
 		s.fail(path, "%q is not a key of models: declare the model there first", name)
-	default:
-		closest, _ := words.Nearest(name, slices.Sorted(maps.Keys(p.Models)))
-		s.fail(path, "%q is not a key of models; the nearest is %s", name, closest)
+		return false
 	}
-	return ok
+	return s.checkKnown(path, name, "a key of models", slices.Sorted(maps.Keys(p.Models)))
 }
 
 func (s *source) checkRoles(p *Playbook) {

@@ -124,3 +124,13 @@ func (f *finding) wanted() string {
 	}
 	return "evidence." + f.name
 }
+
+// unread names an exhibit that counts for the finding and that nobody has read, if there is one. It might say anything.
+func (b Brief) unread() string {
+	for _, rank := range b.Ranks {
+		if i := slices.IndexFunc(rank, func(s evidence.Source) bool { return s.Origin == evidence.Unread }); i >= 0 {
+			return words.WholeID(rank[i].ID)
+		}
+	}
+	return ""
+}

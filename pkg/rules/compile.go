@@ -81,14 +81,8 @@ func (c *compiler) fail(at key, format string, args ...any) {
 
 // passes reports an error, if there is one, at the keys that it names under at.
 func (c *compiler) passes(at key, err error) bool {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, one := range joined.Unwrap() {
-			c.passes(at, one)
-		}
-	} else if located, ok := errors.AsType[*gate.SpecError](err); ok {
-		c.fail(at.to(located.Path...), "%s", located.Message)
-	} else if err != nil {
-		c.fail(at, "%v", err)
+	for _, fault := range gate.Faults(err) {
+		c.fail(at.to(fault.Path...), "%s", fault.Message)
 	}
 	return err == nil
 }

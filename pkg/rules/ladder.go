@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -37,12 +38,8 @@ func (c Case) Apply(inquiry ledger.Inquiry, highRisk bool) ledger.Application {
 
 // Matters reports whether a finding that was asked for could still change the verdict, now that others have been read.
 func (c Case) Matters(found Findings, name string) bool {
-	others := Findings{}
-	for other, f := range found {
-		if other != name {
-			others[other] = f
-		}
-	}
+	others := maps.Clone(found)
+	delete(others, name)
 	return slices.ContainsFunc(deciding(c.ways(others)), func(f fork) bool { return f.name == name || slices.Contains(f.lacks, name) })
 }
 

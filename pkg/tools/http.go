@@ -81,7 +81,7 @@ func readText(response *http.Response) (string, error) {
 	body, err := io.ReadAll(response.Body)
 	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	switch {
-	case errors.Is(err, errTooLarge):
+	case errors.As(err, new(*http.MaxBytesError)):
 		return "", errTooLarge
 	case err != nil:
 		return "", errors.New("the answer was cut off")
@@ -122,20 +122,7 @@ func (t webTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	maps.Copy(request.Header, t.headers)
 	response, err := t.next.RoundTrip(request)
 	if err == nil {
-		response.Body = &boundedBody{ReadCloser: response.Body}
+		response.Body = http.MaxBytesReader(nil, response.Body, maxWireBytes)
 	}
 	return response, err
-}
-
-type boundedBody struct {
-	io.ReadCloser
-	read int
-}
-
-func (b *boundedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.read += n; b.read > maxWireBytes {
-		return 0, errTooLarge
-	}
-	return n, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // oversized matches by text, since the SDK neither exports nor wraps these errors.
-var oversized = regexp.MustCompile(`frame exceeded|SSE event exceeded|` + errTooLarge.Error())
+var oversized = regexp.MustCompile(`frame exceeded|SSE event exceeded|` + new(http.MaxBytesError).Error())
 
 // brokenError is a failure of the session, not of one tool.
 type brokenError struct{ error }
@@ -43,7 +44,8 @@ func (b *Box) callMCP(ctx context.Context, m MCP, c call) (string, error) {
 		if !errors.As(err, &brokenError{}) {
 			return text, err
 		}
-		if server.forget(session) {
+		// Whoever is first to give the session up closes it.
+		if server.session.CompareAndSwap(session, nil) {
 			b.busy.Go(func() { _ = session.Close() })
 		}
 		if fresh || retried || ctx.Err() != nil || errors.Is(err, errTooLarge) {

@@ -97,14 +97,10 @@ func postgresRow(result *pgconn.ResultReader) (columns, cells []string) {
 }
 
 func postgresError(err error) error {
-	var (
-		failure  *pgconn.PgError
-		tooLarge *pgproto3.ExceededMaxBodyLenErr
-	)
-	switch {
-	case errors.As(err, &failure):
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return fmt.Errorf("the query failed: %s (SQLSTATE %s)", failure.Message, failure.Code)
-	case errors.As(err, &tooLarge):
+	}
+	if errors.As(err, new(*pgproto3.ExceededMaxBodyLenErr)) {
 		return errTooLarge
 	}
 	return unreachable(err)

@@ -94,16 +94,12 @@ func presentable(err error, env environment) error {
 
 // unreachable names the kind of a network failure, whose own text holds addresses and user names.
 func unreachable(err error) error {
-	var (
-		lookup      *net.DNSError
-		certificate *tls.CertificateVerificationError
-	)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return errors.New("the server refused the connection")
-	case errors.As(err, &lookup):
+	case errors.As(err, new(*net.DNSError)):
 		return errors.New("the server's name did not resolve")
-	case errors.As(err, &certificate):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return errors.New("the server's certificate is not trusted")
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("the connection timed out")

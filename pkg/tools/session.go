@@ -73,11 +73,6 @@ func (s *mcpServer) open(ctx context.Context) (session *mcp.ClientSession, fresh
 	return session, true, nil
 }
 
-// forget reports whether the caller is the first to give the session up, and so must close it.
-func (s *mcpServer) forget(session *mcp.ClientSession) bool {
-	return s.session.CompareAndSwap(session, nil)
-}
-
 func (s *mcpServer) close() {
 	if session := s.session.Swap(nil); session != nil {
 		_ = session.Close()

@@ -143,8 +143,7 @@ func (c *sqliteCell) Scan(value any) error {
 }
 
 func sqliteError(err error) error {
-	var failure *sqlite.Error
-	if errors.As(err, &failure) && failure.Code() == sqlite3.SQLITE_TOOBIG {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_TOOBIG {
 		return errTooLarge
 	}
 	return fmt.Errorf("the query failed: %w", err)

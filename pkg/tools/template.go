@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	placeholder = regexp.MustCompile(`\{` + namePattern + `\}`)
+	placeholder = regexp.MustCompile(`\{[A-Za-z_]\w*\}`)
 	urlParts    = regexp.MustCompile(`(?s)^([^/?]*//[^/?]*)?([^?]*)\??(.*)$`)
 )
 

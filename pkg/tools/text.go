@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/gavel/gavel/internal/text/exactjson"
 )
 
 // null is how a missing SQL value reads.
@@ -24,16 +26,12 @@ func compactJSON(data []byte) (string, bool) {
 		return "", false
 	}
 	return jsonString.ReplaceAllStringFunc(compact.String(), func(literal string) string {
-		var (
-			text string
-			out  strings.Builder
-		)
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false)
-		if !strings.Contains(literal, `\`) || json.Unmarshal([]byte(literal), &text) != nil || encoder.Encode(text) != nil {
+		var text string
+		if !strings.Contains(literal, `\`) || json.Unmarshal([]byte(literal), &text) != nil {
 			return literal
 		}
-		return strings.TrimSpace(out.String())
+		plain, _ := exactjson.Marshal(text) // It is a string.
+		return string(plain)
 	}), true
 }
 

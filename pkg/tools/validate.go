@@ -5,22 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/gate"
 )
 
-const namePattern = `[A-Za-z_][A-Za-z0-9_]*`
-
-var (
-	isName       = regexp.MustCompile(`^` + namePattern + `$`).MatchString
-	readingVerbs = []string{"select", "with", "values", "table"}
-)
+var readingVerbs = []string{"select", "with", "values", "table"}
 
 // faults collects everything that is wrong with a declaration. No message
 // repeats a URL or a variable's name, since a secret may have been put there.
@@ -57,7 +52,7 @@ func (s Spec) Validate() error {
 }
 
 func (fs *faults) checkArg(name string, arg Arg) {
-	if !isName(name) {
+	if !words.IsIdentifier(name) {
 		fs.add("an argument's name holds ASCII letters, digits and _, and starts with no digit", "args", name)
 	}
 	if arg.From != "" && slices.Contains(strings.Split(arg.From, "."), "") {
@@ -67,13 +62,7 @@ func (fs *faults) checkArg(name string, arg Arg) {
 		fs.add("an argument is a single value: use string, number, money, date, bool or enum", "args", name, "type")
 		return
 	}
-	var joined interface{ Unwrap() []error }
-	if !errors.As(arg.Validate(), &joined) {
-		return
-	}
-	for _, err := range joined.Unwrap() {
-		fault := &gate.SpecError{Message: err.Error()}
-		errors.As(err, &fault)
+	for _, fault := range gate.Faults(arg.Validate()) {
 		fs.add(fault.Message, append([]string{"args", name}, fault.Path...)...)
 	}
 }
@@ -93,7 +82,7 @@ func (fs *faults) checkUse(used []string, args map[string]Arg, spelling string, 
 }
 
 func (fs *faults) checkVariable(name string, path ...string) {
-	if !isName(name) {
+	if !words.IsIdentifier(name) {
 		fs.add("it must be the name of an environment variable, such as ORDERS_TOKEN, and not its value", path...)
 	}
 }
