@@ -2,7 +2,6 @@ package roles
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -46,7 +45,7 @@ func (s *sitting) chair(ctx context.Context) error {
 	schema := object(slices.Concat([]field{
 		{"key_strengths", list(text("a strength that the sources bear out", shortText), askedFindings)},
 		{"critical_risks", list(text("a risk that could sink it", shortText), askedFindings)},
-		{"criteria", scoresSchema(slices.Sorted(maps.Keys(weights)), nil, 0, 100)},
+		{"criteria", scoresSchema(sortedKeys(weights), nil, 0, 100)},
 	}, s.positionFields(), []field{
 		{"recommended", flag("if the committee recommends going ahead")},
 		{"shore_up", list(text("something to put right first", shortText), askedFindings)},

@@ -3,7 +3,6 @@ package roles
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -52,7 +51,7 @@ func (s *sitting) fetch(ctx context.Context) error {
 }
 
 func (s *sitting) boundCalls() (calls []ledger.ToolCall) {
-	for _, name := range slices.Sorted(maps.Keys(s.Book.Tools)) {
+	for _, name := range sortedKeys(s.Book.Tools) {
 		if len(s.Book.Tools[name].Free()) == 0 {
 			calls = append(calls, ledger.ToolCall{Tool: name})
 		}
@@ -70,7 +69,7 @@ func (s *sitting) lookUp(ctx context.Context, calls []ledger.ToolCall) error {
 
 // chooseTools gives each tool a list of its own, so that the schema alone keeps a model to declared tools and types.
 func (s *sitting) chooseTools(ctx context.Context) (calls []ledger.ToolCall, err error) {
-	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Book.Tools)), func(name string) bool { return len(s.Book.Tools[name].Free()) == 0 })
+	offered := slices.DeleteFunc(sortedKeys(s.Book.Tools), func(name string) bool { return len(s.Book.Tools[name].Free()) == 0 })
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
@@ -158,7 +157,7 @@ func (s *sitting) callTools(ctx context.Context, calls []ledger.ToolCall) []ledg
 func (s *sitting) bind(call ledger.ToolCall) ledger.Lookup {
 	lookup := ledger.Lookup{Tool: call.Tool, Args: map[string]string{}}
 	spec := s.Book.Tools[call.Tool]
-	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
+	for _, name := range sortedKeys(spec.Args) {
 		from := spec.Args[name].From
 		if from != "" {
 			call.Args[name] = s.view.Fact(from)

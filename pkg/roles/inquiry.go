@@ -96,8 +96,6 @@ func (s *sitting) weighGaps(ctx context.Context) error {
 	material := map[string]any{"Statements": statementsOf(s.Ledger, s.Task.Seat%2 == 1), "Disputed": disputed, "Asked": s.questionsAsked()}
 	return ask(ctx, s, material, schema, func(reply rulingReply, r *reading) {
 		s.turn.Ruling = &ledger.Ruling{Seat: s.Task.Seat, Juror: s.Task.As, Scores: map[string]ledger.Score{}}
-		oneEach(disputed, reply.Issues, func(i issueRulingReply) string { return i.Issue }, r, func(id string, i issueRulingReply) {
-			s.turn.Ruling.Issues = append(s.turn.Ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Reason: clean(i.Reason, shortText)})
-		})
+		s.turn.Ruling.Issues = readIssueRulings(disputed, reply.Issues, r)
 	})
 }

@@ -45,13 +45,6 @@ func statementsOf(l ledger.Ledger, reversed bool) []statement {
 	return statements
 }
 
-type issueRulingReply struct {
-	Issue     string `json:"issue"`
-	Reason    string `json:"reason"`
-	Upheld    bool   `json:"upheld"`
-	Addressed bool   `json:"addressed"`
-}
-
 type scoresReply map[string]struct {
 	Reason string `json:"reason"`
 	// Score has passed the schema as a whole number, though perhaps written 4.0.
@@ -67,16 +60,16 @@ func (marks scoresReply) read() map[string]ledger.Score {
 }
 
 type rulingReply struct {
-	Citations  []citationReply    `json:"citations"`
-	Issues     []issueRulingReply `json:"issues"`
-	Turns      []string           `json:"turns"`
-	Scores     scoresReply        `json:"scores"`
-	Summary    string             `json:"summary"`
-	Outcome    string             `json:"outcome"`
-	Outputs    map[string]any     `json:"outputs"`
-	Decision   string             `json:"decision"`
-	Sufficient bool               `json:"sufficient"`
-	Missing    []string           `json:"missing"`
+	Citations  []citationReply      `json:"citations"`
+	Issues     []ledger.IssueRuling `json:"issues"`
+	Turns      []string             `json:"turns"`
+	Scores     scoresReply          `json:"scores"`
+	Summary    string               `json:"summary"`
+	Outcome    string               `json:"outcome"`
+	Outputs    map[string]any       `json:"outputs"`
+	Decision   string               `json:"decision"`
+	Sufficient bool                 `json:"sufficient"`
+	Missing    []string             `json:"missing"`
 }
 
 // rule has the judge rule once. Odd seats see the statements, and the outcomes, in reverse.
@@ -133,14 +126,20 @@ func scoresSchema(criteria []string, meanings map[string]string, lowest, highest
 	return object(fields...)
 }
 
+func readIssueRulings(disputed []string, written []ledger.IssueRuling, r *reading) (rulings []ledger.IssueRuling) {
+	oneEach(disputed, written, func(i ledger.IssueRuling) string { return i.Issue }, r, func(id string, i ledger.IssueRuling) {
+		i.Issue, i.Reason = id, clean(i.Reason, shortText)
+		rulings = append(rulings, i)
+	})
+	return rulings
+}
+
 func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *ledger.Ruling {
 	ruling := &ledger.Ruling{
 		Seat: s.Task.Seat, Juror: s.Task.As, Scores: reply.Scores.read(),
 		Decision: r.clean(reply.Decision, decisionText), Summary: r.clean(reply.Summary, longText),
 	}
-	oneEach(disputed, reply.Issues, func(i issueRulingReply) string { return i.Issue }, r, func(id string, i issueRulingReply) {
-		ruling.Issues = append(ruling.Issues, ledger.IssueRuling{Issue: id, Upheld: i.Upheld, Addressed: i.Addressed, Reason: clean(i.Reason, shortText)})
-	})
+	ruling.Issues = readIssueRulings(disputed, reply.Issues, r)
 
 	if !reply.Sufficient {
 		if ruling.Lacking = r.cleanList(reply.Missing, shortText); len(ruling.Lacking) == 0 {
@@ -157,4 +156,37 @@ func (s *sitting) readRuling(reply rulingReply, disputed []string, r *reading) *
 	ruling.Citations = s.ground(reply.Citations, ruling.Decision+"\n"+ruling.Summary, r)
 	ruling.Faults = s.faultsOf(ledger.Verdict{Outcome: ruling.Outcome, Outputs: ruling.Outputs, Decision: ruling.Decision}, r)
 	return ruling
+}
+
+type qualityReply struct {
+	Issue   string       `json:"issue"`
+	Quality ledger.Level `json:"quality"`
+}
+
+// scoreRound has the judge rate the proposal as it stands, and the quality of each standing issue.
+func (s *sitting) scoreRound(ctx context.Context) error {
+	standing, criteria, round := standingIssues(s.Ledger), ledger.Criteria(), s.Ledger
+	if s.Task.Step == ledger.StepAppraise {
+		criteria, round.Speeches = []string{"argument", "evidence", "logic"}, latestSpeeches(round.Speeches)
+	}
+	schema := object(
+		field{"issues", perIssue(standing,
+			field{"reason", text("a few words on why", shortText/2)},
+			field{"quality", choice(string(ledger.Low), string(ledger.High))},
+		)},
+		field{"scores", scoresSchema(criteria, measures, 1, 5)},
+	)
+	type reply struct {
+		Issues []qualityReply `json:"issues"`
+		Scores scoresReply    `json:"scores"`
+	}
+	material := map[string]any{"Statements": statementsOf(round, round.Round%2 == 0), "Disputed": standing}
+	return ask(ctx, s, material, schema, func(rated reply, r *reading) {
+		s.turn.Marks = &ledger.Marks{Scores: rated.Scores.read()}
+		oneEach(standing, rated.Issues, func(q qualityReply) string { return q.Issue }, r, func(id string, q qualityReply) {
+			if q.Quality == ledger.Low {
+				s.turn.Marks.Weak = append(s.turn.Marks.Weak, id)
+			}
+		})
+	})
 }

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/gavel/gavel/pkg/reader"
 )
@@ -42,47 +42,32 @@ type readerLoader struct {
 	release *reader.Release
 	say     func(format string, args ...any)
 
-	mu     sync.Mutex
-	latest *readerLoad
-}
-
-type readerLoad struct {
-	done chan struct{}
-	Reader
-	err   error
-	ended time.Time
+	// flights lets one load run at a time, and so guards the outcome of the last.
+	flights singleflight.Group
+	loaded  Reader
+	err     error
+	ended   time.Time
 }
 
 func (l *readerLoader) get(ctx context.Context) (Reader, error) {
-	load := l.current(ctx)
+	// All cases share the load, so it outlives the step that began it.
+	flight := l.flights.DoChan(l.name, func() (any, error) { return l.current(context.WithoutCancel(ctx)) })
 	select {
-	case <-load.done:
-		return load.Reader, load.err
+	case result := <-flight:
+		return result.Val.(Reader), result.Err
 	case <-ctx.Done():
 		return Reader{}, ctx.Err()
 	}
 }
 
-func (l *readerLoader) current(ctx context.Context) *readerLoad {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.latest != nil && (l.latest.err == nil || time.Since(l.latest.ended) < readerPause) {
-		return l.latest
-	}
-	load := &readerLoad{done: make(chan struct{})}
-	l.latest = load
-	// All cases share the load, so it outlives the step that began it.
-	go func() {
-		defer close(load.done)
-		loaded, err := l.load(context.WithoutCancel(ctx))
-		if err != nil {
-			l.say("Going on without the reader, so its findings go to a chat model or a person: %v", err)
+func (l *readerLoader) current(ctx context.Context) (Reader, error) {
+	if l.ended.IsZero() || l.err != nil && time.Since(l.ended) >= readerPause {
+		if l.loaded, l.err = l.load(ctx); l.err != nil {
+			l.say("Going on without the reader, so its findings go to a chat model or a person: %v", l.err)
 		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		load.Reader, load.err, load.ended = loaded, err, time.Now()
-	}()
-	return load
+		l.ended = time.Now()
+	}
+	return l.loaded, l.err
 }
 
 func (l *readerLoader) load(ctx context.Context) (_ Reader, err error) {

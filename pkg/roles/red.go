@@ -12,12 +12,6 @@ import (
 // mostObjections bounds what one turn can put in the record, dropped or not.
 const mostObjections = 30
 
-type reviewReply struct {
-	Issue    string `json:"issue"`
-	Reason   string `json:"reason"`
-	Resolved bool   `json:"resolved"`
-}
-
 type objectionReply struct {
 	Target    string          `json:"target"`
 	Claim     string          `json:"claim"`
@@ -30,7 +24,7 @@ type objectionReply struct {
 
 type attackReply struct {
 	speechReply
-	Reviews    []reviewReply    `json:"reviews"`
+	Reviews    []ledger.Review  `json:"reviews"`
 	Checked    []string         `json:"checked"`
 	Issues     []objectionReply `json:"issues"`
 	NothingNew bool             `json:"nothing_new"`
@@ -79,7 +73,7 @@ func (s *sitting) attack(ctx context.Context) error {
 
 	return ask(ctx, s, material, schema, func(reply attackReply, r *reading) {
 		attack := &ledger.Attack{Persona: s.Task.As}
-		oneEach(answered, reply.Reviews, func(v reviewReply) string { return v.Issue }, r, func(id string, v reviewReply) {
+		oneEach(answered, reply.Reviews, func(v ledger.Review) string { return v.Issue }, r, func(id string, v ledger.Review) {
 			attack.Reviews = append(attack.Reviews, ledger.Review{Issue: id, Resolved: v.Resolved, Reason: clean(v.Reason, shortText)})
 		})
 		attack.Checked = cleanList(reply.Checked, maxCitations, shortText)

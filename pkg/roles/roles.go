@@ -59,12 +59,12 @@ func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 
 // CanGoOn reports whether the runner has a reader or a model for want of which a case is held.
 func (r Runner) CanGoOn(book *playbook.Playbook, held ledger.Result) bool {
-	return slices.ContainsFunc(held.Skipped, func(rung ledger.Rung) bool { return r.Serves(book, rung) }) ||
+	return slices.ContainsFunc(held.Skipped, func(rung ledger.Rung) bool { return r.serves(book, rung) }) ||
 		slices.ContainsFunc(held.Unread, func(u ledger.Unread) bool { return u.Cause == ledger.Unseen }) && r.Sighted(book) != nil
 }
 
-// Serves reports whether the runner has what a rung of a playbook's rules takes.
-func (r Runner) Serves(book *playbook.Playbook, rung ledger.Rung) bool {
+// serves reports whether the runner has what a rung of a playbook's rules takes.
+func (r Runner) serves(book *playbook.Playbook, rung ledger.Rung) bool {
 	switch rung {
 	case ledger.ByReader:
 		return r.Reader != nil

@@ -64,15 +64,6 @@ func (s *sitting) temperature() float64 {
 // ErrUnserved marks a step that a playbook with rules does without, since this process has nothing to take it with.
 var ErrUnserved = errors.New("skipped")
 
-// open gathers the case's sources, and picks those that the prompt shows.
-func (s *sitting) open(ctx context.Context) error {
-	if err := s.seat(); err != nil {
-		return err
-	}
-	s.gather(ctx)
-	return nil
-}
-
 // seat finds the step's models.
 func (s *sitting) seat() error {
 	s.models = s.runner.Models(s.Book, s.Task)

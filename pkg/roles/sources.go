@@ -20,21 +20,23 @@ const (
 	leastBudget    = 500
 )
 
-// gather collects what the step can cite, and picks what its prompt shows.
-func (s *sitting) gather(ctx context.Context) {
+// open finds the step's models, collects what it can cite, and picks what its prompt shows.
+func (s *sitting) open(ctx context.Context) error {
+	if err := s.seat(); err != nil {
+		return err
+	}
 	own := s.view.Own()
 	s.figures, s.question = nil, s.view.Question()
-	switch {
-	case s.Ledger.Debating != "":
+	if s.Ledger.Debating != "" {
 		brief := s.debated()
 		s.question, s.sources = brief.Ask, evidence.NewSet(nil, slices.Concat(brief.Clauses, slices.Concat(brief.Ranks...)))
-	default:
+	} else {
 		s.sources = s.view.Sources(own)
 	}
 	budget := s.sourceBudget(ctx)
 	if all, fit := s.sources.All(budget); fit && !s.models[0].Small {
 		s.shown = all
-		return
+		return nil
 	}
 	query, keep := s.focus()
 	keep = append(keep, s.clausesNamedIn(own)...)
@@ -52,6 +54,7 @@ func (s *sitting) gather(ctx context.Context) {
 	if !complete && s.Task.Step.Decides() {
 		s.turn.Coverage = s.coverage()
 	}
+	return nil
 }
 
 // clausesNamedIn returns the clauses that the parties rely on, which no ranking may hide.
@@ -71,7 +74,7 @@ func (s *sitting) languageRule() string {
 
 // focus says what to rank the sources by, and which of them the debate already rests on.
 func (s *sitting) focus() (query string, keep []string) {
-	var text []string
+	text := []string{s.question}
 	rest := func(citations []ledger.Citation) {
 		for _, citation := range citations {
 			if citation.Verified && evidence.IsEvidence(citation.Source) {
@@ -83,7 +86,6 @@ func (s *sitting) focus() (query string, keep []string) {
 	if s.Task.Step == ledger.StepLookup {
 		return strings.Join(s.Ledger.Disputed, "\n"), keep
 	}
-	text = append(text, s.question)
 	// A playbook's question is the same for every case, so the case's facts must steer.
 	if s.Case.Question == "" {
 		for _, source := range evidence.CaseSources(s.Case, nil, s.Book.Mask) {
