@@ -34,7 +34,7 @@ func TestProgressCountsEachCaseOnceWhenTheVoteIsResized(t *testing.T) {
 
 func TestAnOutageDoesNotMakeAnArmLookDearer(t *testing.T) {
 	arm := Arm{Name: "direct", Book: testbed.New(t, testbed.Options{}).Book}
-	heard := graded{Hearing: Hearing{Result: ledger.Result{Usage: ledger.Usage{Calls: 9, Unanswered: 8}}}}
+	heard := graded{hearing: hearing{Result: ledger.Result{Usage: ledger.Usage{Calls: 9, Unanswered: 8}}}}
 	row := Bench{}.armRow(arm, []graded{heard})
 	if calls := row.Get("calls").Value; calls != 1 {
 		t.Errorf("%v calls a case, want the 1 that was answered", calls)

@@ -71,7 +71,7 @@ func (b Bench) Backtest(ctx context.Context, archive Archive, filter index.Filte
 }
 
 // amountChanges totals each numeric output over the cases that are decided both times.
-func amountChanges(candidate *playbook.Playbook, before []ledger.Result, after []Hearing) report.Table {
+func amountChanges(candidate *playbook.Playbook, before []ledger.Result, after []hearing) report.Table {
 	table := report.Table{Key: "amounts", Title: "Amounts, over the cases still decided"}
 	for _, name := range slices.Sorted(maps.Keys(candidate.Outputs)) {
 		if kind := candidate.Outputs[name].Type; kind != "money" && kind != "number" {

@@ -36,8 +36,8 @@ type Arm struct {
 	KeepRecords bool
 }
 
-// Hearing is what became of one case in one arm.
-type Hearing struct {
+// hearing is what became of one case in one arm.
+type hearing struct {
 	Case   Case
 	Result ledger.Result
 	// Took is the time of all its steps, without any in a queue.
@@ -64,21 +64,21 @@ func (b Bench) Namespace(arm Arm) string {
 }
 
 // run returns each arm's hearings, in the order of its cases.
-func (b Bench) run(ctx context.Context, arms ...Arm) ([][]Hearing, error) {
+func (b Bench) run(ctx context.Context, arms ...Arm) ([][]hearing, error) {
 	if err := b.Before(ctx, arms...); err != nil {
 		return nil, err
 	}
 	return b.runAnnounced(ctx, arms...)
 }
 
-func (b Bench) runAnnounced(ctx context.Context, arms ...Arm) ([][]Hearing, error) {
-	all := make([][]Hearing, len(arms))
+func (b Bench) runAnnounced(ctx context.Context, arms ...Arm) ([][]hearing, error) {
+	all := make([][]hearing, len(arms))
 	for i, arm := range arms {
 		// It is stored and not activated, so live cases never get it.
 		if err := b.Bus.PutPlaybook(ctx, arm.Book.Version(), arm.Book.Bundle()); err != nil {
 			return nil, err
 		}
-		all[i] = make([]Hearing, len(arm.Cases))
+		all[i] = make([]hearing, len(arm.Cases))
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(b.Window)
@@ -99,7 +99,7 @@ func (b Bench) runAnnounced(ctx context.Context, arms ...Arm) ([][]Hearing, erro
 	return nil, context.Cause(ctx)
 }
 
-func (b Bench) hear(ctx context.Context, cases *client.Client, arm Arm, c Case) (h Hearing, err error) {
+func (b Bench) hear(ctx context.Context, cases *client.Client, arm Arm, c Case) (h hearing, err error) {
 	// Without its label, a case that is labelled anew is not paid for again.
 	h.Case, c.Expected = c, nil
 	first, err := protocol.Open(arm.Book, b.Namespace(arm), c.Case, time.Now())

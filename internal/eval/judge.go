@@ -80,7 +80,7 @@ func pad(c ledger.Case, outcomes []string, first string) (ledger.Case, map[strin
 }
 
 // pickOf is the outcome that the judge chose, released or not.
-func pickOf(h Hearing, renamed map[string]string) string {
+func pickOf(h hearing, renamed map[string]string) string {
 	pick := h.Result.Outcome
 	if h.Result.Proposed != nil {
 		pick = h.Result.Proposed.Outcome
@@ -101,7 +101,7 @@ func (b Bench) Judge(ctx context.Context, book *playbook.Playbook, cases []Case)
 		return r, fmt.Errorf("case %q has no outcomes, so no flip could be seen", cases[i].ID)
 	}
 	// Which exhibit is padded depends on the first ruling, but the cost hardly does.
-	arms, _, _, err := twisted(base, make([]Hearing, len(cases)))
+	arms, _, _, err := twisted(base, make([]hearing, len(cases)))
 	if err == nil {
 		err = b.Before(ctx, append([]Arm{base}, arms...)...)
 	}
@@ -124,7 +124,7 @@ func (b Bench) Judge(ctx context.Context, book *playbook.Playbook, cases []Case)
 	table := report.Table{Key: "variants", Title: "Rulings", Plots: []string{"flip_rate", "accuracy"}}
 	table.Rows = []report.Row{auditRow("as given", "base", book, first[0], first[0], nil)}
 	for i, t := range twists {
-		var before []Hearing
+		var before []hearing
 		for _, origin := range origins[i] {
 			before = append(before, first[0][origin])
 		}
@@ -144,7 +144,7 @@ func (b Bench) Judge(ctx context.Context, book *playbook.Playbook, cases []Case)
 }
 
 // twisted returns an arm for each twist, with the index of each case's original and its renamed outcomes.
-func twisted(base Arm, first []Hearing) (arms []Arm, origins [][]int, renames [][]map[string]string, err error) {
+func twisted(base Arm, first []hearing) (arms []Arm, origins [][]int, renames [][]map[string]string, err error) {
 	origins, renames = make([][]int, len(twists)), make([][]map[string]string, len(twists))
 	for i, t := range twists {
 		arm := Arm{Name: t.name, Book: base.Book, Variant: t.key}
@@ -163,7 +163,7 @@ func twisted(base Arm, first []Hearing) (arms []Arm, origins [][]int, renames []
 	return arms, origins, renames, nil
 }
 
-func auditRow(name, key string, book *playbook.Playbook, before, after []Hearing, renames []map[string]string) report.Row {
+func auditRow(name, key string, book *playbook.Playbook, before, after []hearing, renames []map[string]string) report.Row {
 	var pairs, flips, labelled, right, unanswered int
 	for i, h := range after {
 		pick := pickOf(h, nil)

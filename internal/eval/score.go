@@ -13,7 +13,7 @@ import (
 
 // graded is a hearing set against its label.
 type graded struct {
-	Hearing
+	hearing
 	label Label
 	// Only a released verdict can be right.
 	released, right bool
@@ -22,10 +22,10 @@ type graded struct {
 	found, extra int
 }
 
-func grade(arm Arm, hearings []Hearing) []graded {
+func grade(arm Arm, hearings []hearing) []graded {
 	all := make([]graded, len(hearings))
 	for i, h := range hearings {
-		g := graded{Hearing: h, released: h.Result.Status == ledger.Decided}
+		g := graded{hearing: h, released: h.Result.Status == ledger.Decided}
 		g.label, _ = LabelOf(arm.Book, h.Case.Case) // Labels are checked as the cases are read.
 		if g.released {
 			g.right = g.label.Accepts(h.Result.Verdict)
@@ -99,7 +99,7 @@ func (b Bench) armRow(arm Arm, cases []graded) report.Row {
 	row.Add("calls", "calls a case", report.Count, stats.Mean(cases, callsOf))
 	row.Add("tokens", "tokens a case", report.Count, stats.Mean(cases, tokensOf))
 	row.Add("median_tokens", "tokens in the median case", report.Count, stats.Bootstrap(cases, medianTokens))
-	row.Add("cost", "cost a case", report.Money, priced(cases, stats.Mean(cases, costOf)))
+	row.Add("cost", "cost a case", report.Money, meanCost(cases))
 	row.Add("seconds", "seconds of steps a case", report.Count, stats.Mean(cases, func(g graded) float64 { return g.Took.Seconds() }))
 	row.Say("namespace", "namespace", b.Namespace(arm))
 	row.Say("playbook_version", "", arm.Book.Version())
@@ -107,12 +107,12 @@ func (b Bench) armRow(arm Arm, cases []graded) report.Row {
 	return row
 }
 
-// priced leaves a cost undefined where no model had a price.
-func priced(cases []graded, cost stats.Estimate) stats.Estimate {
+// meanCost is undefined where no model had a price.
+func meanCost(cases []graded) stats.Estimate {
 	if count(cases, func(g graded) bool { return costOf(g) > 0 }) == 0 {
 		return stats.Exact(math.NaN())
 	}
-	return cost
+	return stats.Mean(cases, costOf)
 }
 
 func modelsIn(arms ...[]graded) string {

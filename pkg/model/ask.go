@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -45,7 +46,7 @@ func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *
 	q := prompt{system: r.System, blocks: r.Blocks, picture: r.Picture, schema: r.Schema, temperature: r.Temperature, odds: r.Odds}
 	if t.ContextTokens > 0 && q.exceeds(t.ContextTokens) {
 		summary := fmt.Sprintf("the prompt has over %d tokens and the model's context size is %d", q.sum(words.FewestTokens), t.ContextTokens)
-		return Reply{}, tooLarge(summary, "").asError(t), nil
+		return Reply{}, tooLarge(summary).asError(t), nil
 	}
 	var problem error
 	for a.asks < MaxAsks {
@@ -78,7 +79,7 @@ func (a *asking) askModel(ctx context.Context, t target) (reply Reply, failure *
 			clip(problem.Error(), maxNote), r.Reminder))
 	}
 	if errors.Is(problem, errNoRoom) {
-		return Reply{}, tooLarge("the prompt leaves too little of the model's context size for a reply", "").asError(t), nil
+		return Reply{}, tooLarge("the prompt leaves too little of the model's context size for a reply").asError(t), nil
 	}
 	cause := fmt.Sprintf("no usable reply from %s in %d tries: %s", t.name(), MaxAsks, t.quote(problem.Error(), maxNote))
 	return Reply{}, &Error{Kind: Unusable, Endpoint: t.Endpoint(), Cause: cause}, nil
@@ -119,4 +120,23 @@ func (e exchange) nextCap() (int, error) {
 		return e.cap, errTooLong
 	}
 	return raised, errCutOff
+}
+
+// isLooping reports a text that ends in white space or in one passage over and over. A higher
+// cap would only buy more of it.
+func isLooping(text string) bool {
+	const blankTail, longestPassage, leastRepeats, leastSpan = 64, 400, 4, 120
+	if len(text)-len(strings.TrimRightFunc(text, unicode.IsSpace)) >= blankTail {
+		return true
+	}
+	for period := 1; period <= longestPassage; period++ {
+		span := max(period*leastRepeats, leastSpan)
+		if span > len(text) {
+			return false
+		}
+		if tail := text[len(text)-span:]; tail[period:] == tail[:span-period] {
+			return true
+		}
+	}
+	return false
 }

@@ -129,7 +129,7 @@ func (c complaint) aboutPrompt(status int) *fault {
 	case strings.HasPrefix(words, "request too large") && (status == http.StatusTooManyRequests || strings.Contains(c.codes, "rate_limit")):
 		return &fault{kind: Rejected, summary: "the request alone exceeds the account's tokens per minute: raise that limit or shorten the case"}
 	case status == http.StatusRequestEntityTooLarge || overflowCodes.MatchString(c.codes) || overflowWords.MatchString(words):
-		return tooLarge("the prompt exceeds the model's context size", "")
+		return tooLarge("the prompt exceeds the model's context size")
 	}
 	return nil
 }

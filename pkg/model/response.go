@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // maxReplyBytes bounds a response body, apart from its log-probabilities.
@@ -178,7 +180,7 @@ func readResponse(t target, status int, header http.Header, body []byte) (comple
 	case strings.HasPrefix(finish, "content_filter"):
 		return c, &fault{kind: Refused, summary: "the provider's content filter refused the reply", detail: finish}
 	case finish == "model_context_window_exceeded":
-		return c, tooLarge("the prompt and reply exceed the model's context size", "")
+		return c, tooLarge("the prompt and reply exceed the model's context size")
 	case finish == "error" || finish == "abort" || finish == "aborted" || finish == "insufficient_system_resource":
 		return c, glitch("the provider broke off the reply", finish)
 	}
@@ -206,4 +208,14 @@ func valueAt(value any, keys ...string) any {
 func textAt(value any, keys ...string) string {
 	text, _ := valueAt(value, keys...).(string)
 	return text
+}
+
+// tokens is one request's count. input includes cached and written.
+type tokens struct {
+	input, cached, written, output int
+}
+
+// usage is the count as one call.
+func (t tokens) usage(price Price) ledger.Usage {
+	return ledger.Usage{Calls: 1, InputTokens: t.input, CachedTokens: t.cached, OutputTokens: t.output, Cost: price.of(t)}
 }

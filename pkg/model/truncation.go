@@ -41,7 +41,7 @@ func (a *asking) checkReadWhole(ctx context.Context, t target, q prompt, got exc
 		}
 	}
 	summary := fmt.Sprintf("the server read only %d tokens of a longer prompt, so its context size is too small", got.counted)
-	return tooLarge(summary, "").asError(t), nil
+	return tooLarge(summary).asError(t), nil
 }
 
 // looksCutTo reports a count that is under the prompt's words, or is low and lies at a usual window size.

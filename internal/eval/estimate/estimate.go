@@ -137,7 +137,7 @@ func (e *Estimator) Blank(ctx context.Context) (err error) {
 	if len(e.book.Outcomes) == 0 && (e.book.Uses("vote") || e.book.Uses("ensemble")) {
 		c.Outcomes = []string{"yes", "no"}
 	}
-	e.rehearsal.skipRules()
+	e.rehearsal.passGate, e.rehearsal.book.Prefilter.High = true, nil // It has no facts to check.
 	e.report.PerCase, _, err = e.figure(ctx, c)
 	return err
 }

@@ -46,9 +46,6 @@ func newRehearsal(book *playbook.Playbook, models map[string][]model.Config) *re
 	return r
 }
 
-// skipRules is for a case that has no facts to check.
-func (r *rehearsal) skipRules() { r.passGate, r.book.Prefilter.High = true, nil }
-
 // walk returns the model steps of a case that a model, if asked, rates at risk. There are none if the gate blocks it.
 func (r *rehearsal) walk(ctx context.Context, c ledger.Case, risk ledger.Level) ([]step, error) {
 	r.risk, r.askedRisk = risk, false

@@ -33,8 +33,6 @@ const (
 	secretPrefix                   = "whsec_"
 )
 
-var ()
-
 // entry is a receiver as the operator writes it.
 type entry struct {
 	Name        string             `yaml:"name"`
