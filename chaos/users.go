@@ -45,8 +45,8 @@ func (u *users) play(ctx context.Context, t *trial) {
 				t.note(func(a *acknowledged) { a.cancelled = true })
 			}
 		})
-		if t.reach(ctx, t.erase) && insist(ctx, func() error { return u.client.Erase(ctx, t.kind.name, t.id) }) {
-			t.note(func(a *acknowledged) { a.erased = true })
+		if t.reach(ctx, t.erase) {
+			insist(ctx, func() error { return u.client.Erase(ctx, t.kind.name, t.id) })
 		}
 	})
 }

@@ -145,7 +145,7 @@ type trial struct {
 }
 
 type acknowledged struct {
-	submitted, cancelled, erased bool
+	submitted, cancelled bool
 	// amendments holds the order id of each.
 	amendments []string
 }

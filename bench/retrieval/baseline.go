@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -43,7 +45,7 @@ func plainBM25(query string, exhibits []ledger.Evidence, k int) []string {
 			lengths[i]++
 		}
 	}
-	average, terms := mean(lengths), slices.Compact(slices.Sorted(slices.Values(plainTerms(query))))
+	average, terms := stat.Mean(lengths, nil), slices.Compact(slices.Sorted(slices.Values(plainTerms(query))))
 	scores := map[string]float64{}
 	var ids []string
 	for i, exhibit := range exhibits {

@@ -18,6 +18,9 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/gavel/gavel/pkg/evidence"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -46,8 +49,9 @@ func report(out io.Writer, files []string, fact string, k int) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
+		before, after := stat.Mean(plain, nil), stat.Mean(ours, nil)
 		_, err = fmt.Fprintf(out, "%s: %d cases, recall@%d: plain BM25 %.3f, Gavel %.3f (%+.3f ± %.3f)\n",
-			filepath.Base(file), len(ours), k, mean(plain), mean(ours), mean(ours)-mean(plain), margin(plain, ours))
+			filepath.Base(file), len(ours), k, before, after, after-before, margin(plain, ours))
 		if err != nil {
 			return err
 		}
@@ -109,20 +113,8 @@ func recall(gold []any, found []string) float64 {
 	return hits / float64(len(gold))
 }
 
-func mean(values []float64) float64 {
-	sum := 0.0
-	for _, value := range values {
-		sum += value
-	}
-	return sum / float64(len(values))
-}
-
 // margin is half the width of a 95% interval on the mean of the paired differences.
 func margin(before, after []float64) float64 {
-	gain, squares, n := mean(after)-mean(before), 0.0, float64(len(after))
-	for i := range after {
-		deviation := after[i] - before[i] - gain
-		squares += deviation * deviation
-	}
-	return 1.96 * math.Sqrt(squares/max(n-1, 1)/n)
+	gains := floats.SubTo(make([]float64, len(after)), after, before)
+	return 1.96 * math.Sqrt(stat.PopVariance(gains, nil)/float64(max(len(gains)-1, 1)))
 }

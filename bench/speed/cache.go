@@ -31,7 +31,7 @@ func measureCache(ctx context.Context, r *rig, cases map[string][]spoken) error 
 	}{{"openai", "gpt-5.6-terra", 1024}, {"openrouter", "anthropic/claude-sonnet-5.5", 512}} {
 		cache := &prefixCache{tokenizer: tokenizer, least: host.least, held: map[string]bool{}, answers: answers}
 		server := httptest.NewServer(cache)
-		err := r.decideRefunds(ctx, "--model-url", server.URL+"/v1", "--model-provider", host.provider, "--model", host.model)
+		err := r.decideRefunds(ctx, "debate", "--model-url", server.URL+"/v1", "--model-provider", host.provider, "--model", host.model)
 		if server.Close(); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,6 +16,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // clockTick is the unit of /proc/PID/stat.
@@ -89,17 +90,6 @@ func freeAddress() (string, error) {
 
 // until repeats an attempt for as long as a large store may take to open.
 func until(ctx context.Context, attempt func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
-	defer cancel()
-	for {
-		err := attempt()
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+	const pause = 20 * time.Millisecond
+	return retry.Do(ctx, retry.Policy{First: pause, Longest: pause, For: 10 * time.Minute, Lasting: func(error) bool { return false }}, attempt)
 }

@@ -102,15 +102,11 @@ func (r *rig) hearRefunds(ctx context.Context, protocol string, script func(*sim
 	}})
 	defer model.Close()
 
-	return cases, r.decideRefundsUnder(ctx, protocol, "--model-url", model.URL+"/v1", "--model", "sim")
+	return cases, r.decideRefunds(ctx, protocol, "--model-url", model.URL+"/v1", "--model", "sim")
 }
 
-// decideRefunds debates every refund example that passes the gate.
-func (r *rig) decideRefunds(ctx context.Context, modelFlags ...string) error {
-	return r.decideRefundsUnder(ctx, "debate", modelFlags...)
-}
-
-func (r *rig) decideRefundsUnder(ctx context.Context, protocol string, modelFlags ...string) error {
+// decideRefunds hears every refund example that passes the gate.
+func (r *rig) decideRefunds(ctx context.Context, protocol string, modelFlags ...string) error {
 	dir, err := os.MkdirTemp(r.dir, "refunds-")
 	if err != nil {
 		return err
