@@ -62,6 +62,8 @@ func TestListCancelAndRetry(t *testing.T) {
 	d.gavel("cancel", "nobody").exits(1).says("no such case")
 
 	d.gavel("retry", "--all", "--dry-run", "--json").exits(0).lists("a1:failed", "a2:failed", "c:failed").says("nothing was retried")
+	d.gavel("retry", "--team", "desk").exits(0).says("0 cases retried")
+	d.gavel("retry", "c", "--team", "desk").exits(0).says("0 cases retried")
 	d.gavel("retry", "--metadata", "customer=customer-a").exits(0).says("2 cases retried", "`gavel serve` carries on")
 	list("--status", "failed").lists("c:failed")
 	d.gavel("retry", "c", "--json").exits(0).gives("c:running")

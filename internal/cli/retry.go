@@ -48,7 +48,7 @@ func (r *retry) run(ctx context.Context, ids []string) error {
 		return err
 	}
 	filter.Retryable = true
-	narrowed := len(r.statuses)+len(r.metadata) > 0 || r.Reason+r.since+r.before != ""
+	narrowed := len(r.statuses)+len(r.metadata) > 0 || r.Team+r.Reason+r.since+r.before != ""
 	switch {
 	case len(ids) == 0 && !narrowed && !r.all:
 		return errors.New("name a case, or pick several with a filter such as --status failed, or with --all")
@@ -81,7 +81,7 @@ func (r *retry) retryAll(ctx context.Context, s *store, filter index.Filter) err
 	_, err := s.eachCase(ctx, filter, func(row index.Row) error {
 		result, err := r.retryOne(ctx, s, row.Playbook, row.ID)
 		if _, claimed := errors.AsType[bus.Claimed](err); claimed {
-			r.say("%s", safeLine("%s is left alone: %v", row.ID, err))
+			r.say("%s is left alone: %v", row.ID, err)
 			return nil
 		}
 		if errors.Is(err, client.ErrWrongStatus) {
