@@ -98,7 +98,7 @@ func (c *checkup) checkPlaybooks(ctx context.Context, s *store) {
 	args := splitPlaybooks(c.playbooks.args...)
 	if len(args) == 0 && s != nil {
 		var err error
-		if args, err = s.playbookNames(ctx); err != nil {
+		if args, err = s.playbooks.Names(ctx); err != nil {
 			c.tell(doctor.Found(doctor.Fault, "playbook", "%v", err))
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,4 +92,37 @@ func parseTime(flag, text string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("%s takes an age such as 48h, a date such as 2026-03-04 or an RFC 3339 time, not %q", flag, text)
+}
+
+func parseRoles(names []string) ([]ledger.Role, error) {
+	switch strings.Join(names, ",") {
+	case "all":
+		return ledger.Roles(), nil
+	case "none":
+		return nil, nil
+	}
+	return pick("role", names, ledger.Roles())
+}
+
+// pick checks names against a closed list, and drops repeats.
+func pick[T ~string](noun string, names []string, known []T) ([]T, error) {
+	var picked []T
+	for _, name := range names {
+		value := T(strings.ToLower(strings.TrimSpace(name)))
+		if !slices.Contains(known, value) {
+			return nil, fmt.Errorf("there is no %s %q: choose among %s", noun, name, listOf(known))
+		}
+		if !slices.Contains(picked, value) {
+			picked = append(picked, value)
+		}
+	}
+	return picked, nil
+}
+
+func listOf[T ~string](values []T) string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = string(value)
+	}
+	return strings.Join(names, ",")
 }

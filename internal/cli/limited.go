@@ -28,17 +28,6 @@ type sent struct {
 
 func (a *app) limitedOptions() bus.Options { return bus.Options{Auth: a.store.auth, Log: a.log} }
 
-// soleName is sole for a command that has opened no store.
-func (p *playbookFlags) soleName() string {
-	switch {
-	case len(p.args) != 1:
-		return ""
-	case len(p.files) == 1:
-		return p.files[0].Name
-	}
-	return p.args[0]
-}
-
 // produce publishes the cases one by one, since of two contents under one id the first must win.
 func produce(ctx context.Context, a *app, in *input, paths []string) error {
 	if a.store.namespace != ledger.Live {
@@ -53,7 +42,7 @@ func produce(ctx context.Context, a *app, in *input, paths []string) error {
 	defer func() {
 		a.say("%d sent, %d rejected. This NATS user only submits: it stores no playbook, and a conflict comes as a rejected event.", queued, rejected)
 	}()
-	fallback, blind := in.playbooks.soleName(), false
+	fallback, blind := in.playbooks.sole(), false
 	var unreadable error
 	for row, err := range in.read(a, paths, func(name string) *playbook.Playbook {
 		i := slices.IndexFunc(in.playbooks.files, func(book *playbook.Playbook) bool { return book.Name == cmp.Or(name, fallback) })

@@ -138,7 +138,7 @@ func (a *app) activatePlaybook(ctx context.Context, file string) error {
 
 func (a *app) listPlaybooks(ctx context.Context) error {
 	return a.with(ctx, func(s *store) error {
-		books, err := s.activeBooks(ctx, nil)
+		books, err := s.playbooks.AllActive(ctx)
 		if err == nil && len(books) == 0 {
 			a.say("No playbook is stored: add one with `gavel playbook activate FILE`.")
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -90,9 +89,7 @@ func (p *playbookFlags) store(ctx context.Context, a *app, s *store) error {
 // activeBooks opens the named playbooks or, with no names, every stored one.
 func (s *store) activeBooks(ctx context.Context, names []string) (books []*playbook.Playbook, err error) {
 	if len(names) == 0 {
-		if names, err = s.playbookNames(ctx); err != nil {
-			return nil, err
-		}
+		return s.playbooks.AllActive(ctx)
 	}
 	for _, name := range names {
 		book, err := s.playbooks.Active(ctx, name)
@@ -108,15 +105,13 @@ var errNoPlaybook = errors.New("pass a playbook with --playbook FILE; a file tha
 
 // sole is the playbook for cases that name none.
 func (p *playbookFlags) sole() string {
-	if len(p.args) == 1 {
-		return p.all[0].Name
+	if len(p.args) != 1 {
+		return ""
 	}
-	return ""
-}
-
-func (s *store) playbookNames(ctx context.Context) ([]string, error) {
-	active, err := s.ActivePlaybooks(ctx)
-	return slices.Sorted(maps.Keys(active)), err
+	if books := slices.Concat(p.all, p.files); len(books) > 0 {
+		return books[0].Name
+	}
+	return p.args[0] // No store has been opened.
 }
 
 // playbookChoice narrows a command to one playbook. It takes a file too, so that one GAVEL_PLAYBOOK serves every command.
@@ -145,7 +140,7 @@ func (c playbookChoice) holding(ctx context.Context, s *store, id string) (strin
 	name, err := c.name()
 	names := []string{name}
 	if name == "" && err == nil {
-		names, err = s.playbookNames(ctx)
+		names, err = s.playbooks.Names(ctx)
 	}
 	if err != nil {
 		return "", err

@@ -43,7 +43,6 @@ func scaffoldCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&protocol, "protocol", "debate", "one of "+strings.Join(protocols, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(protocols, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 	return cmd
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -185,4 +187,22 @@ func (v *serve) flush(ctx context.Context, observer *telemetry.Telemetry) {
 	if err := observer.Close(ctx); err != nil {
 		v.log.Warn().Err(err).Msg("the last traces were not sent")
 	}
+}
+
+// startProfile writes a CPU profile until stop is called. With no path it does nothing.
+func startProfile(path string) (stop func() error, err error) {
+	if path == "" {
+		return func() error { return nil }, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() error {
+		pprof.StopCPUProfile()
+		return file.Close()
+	}, nil
 }
