@@ -219,12 +219,25 @@ func TestEveryRouteNeedsItsRight(t *testing.T) {
 	o.people["viewer-all"].expect("GET /metrics", "", 200)
 }
 
-var age = regexp.MustCompile(`(just now|\d+ ?(s|min|seconds?|minutes?))\b`)
+var age = regexp.MustCompile(`(under )?\d+ min\b`)
 
 // The same requests are made before and after the others' cases and playbook exist, and must get the same answers.
 func TestALimitedRightCannotTellThatOtherCasesExist(t *testing.T) {
 	o := newOffice(t)
 	o.file(t, "own", 20)
+	const audited = "\naudit: {sample: 1, pause_above: 0.5}\n"
+	o.Load("name: kettle\n"+teamed+`team: 'amount > 500 ? "senior" : "desk"'`+audited, nil)
+	// The others' verdict has an audit that finds it wrong, and their held case a legal hold.
+	busy := func(refs []ledger.Ref) []ledger.Ref {
+		admin, book := o.people["admin-all"], "?playbook="+refs[0].Playbook
+		var reply struct{ Next struct{ Sample string } }
+		o.Until("the verdict is sampled", func() bool {
+			return json.Unmarshal([]byte(admin.expect("POST /v1/audit/next"+book, "", 200).body), &reply) == nil && reply.Next.Sample != ""
+		})
+		admin.expect("POST /v1/audit/answer"+book+"&sample="+reply.Next.Sample, `{"outcome": "replace"}`, 200, `"wrong":true`)
+		admin.expect("POST /v1/case/place-legal-hold"+book+"&id="+refs[0].ID, `{"reason": "A claim."}`, 200)
+		return refs
+	}
 	named := func(book, prefix string) (refs []ledger.Ref) {
 		for _, status := range []string{"needs_review", "needs_info", "decided"} {
 			refs = append(refs, ledger.Ref{Namespace: ledger.Live, Playbook: book, ID: prefix + "-" + status})
@@ -275,10 +288,10 @@ func TestALimitedRightCannotTellThatOtherCasesExist(t *testing.T) {
 			t.Error("a limited right changed another's case")
 		}
 	}
-	compare(named("kettle", "other"), func() []ledger.Ref { return o.file(t, "other", 900) }, "team", "desk")
+	compare(named("kettle", "other"), func() []ledger.Ref { return busy(o.file(t, "other", 900)) }, "team", "desk")
 	compare(named("other", "far"), func() []ledger.Ref {
-		o.Load("name: other\n"+teamed, nil)
-		return o.file(t, "far", 20)
+		o.Load("name: other\n"+teamed+audited, nil)
+		return busy(o.file(t, "far", 20))
 	}, "book", "desk")
 }
 
