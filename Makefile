@@ -10,11 +10,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # Building, vetting and linting alike lets them share compiled packages.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-<<<<<<< Updated upstream
-.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-tutorial check-kafka lint generate chaos bench
-=======
-.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-sign-in check-tutorial lint generate chaos bench
->>>>>>> Stashed changes
+.PHONY: help build dist run run-debate run-orders test race check-subscribers check-console check-sign-in check-tutorial check-kafka lint generate chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
