@@ -8,6 +8,7 @@ import (
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/playbook"
 	"github.com/gavel/gavel/pkg/protocol"
 )
 
@@ -31,6 +32,9 @@ type Client struct {
 	namespace string
 	guard     Guard
 	submitter string
+	pinned    []*playbook.Playbook
+	// unwritten is set in a dry run, and takes the record that a submission would store.
+	unwritten *ledger.Record
 }
 
 // Connect opens the store on a NATS server. For credentials other than a user

@@ -26,6 +26,10 @@ func (c *Client) resubmit(ctx context.Context, head bus.Entry, submitted ledger.
 	if err != nil {
 		return err
 	}
+	if c.unwritten != nil {
+		*c.unwritten = record
+		return nil
+	}
 	_, err = c.bus.Append(ctx, head.Key, head.Seq, record)
 	return unlessTooLarge(err)
 }

@@ -27,6 +27,8 @@ type Receipt struct {
 	// Amended is true when the submission corrected a case that was blocked.
 	Amended bool          `json:"amended,omitempty"`
 	Status  ledger.Status `json:"status"`
+	// Forecast is set only by a DryRun.
+	Forecast *Forecast `json:"forecast,omitempty"`
 }
 
 // Submit stores a case and queues it at the gate. Submitting the same case again changes nothing.
@@ -65,6 +67,9 @@ func (c *Client) PlaybookFor(ctx context.Context, submitted ledger.Case, fallbac
 			return name, nil
 		}
 	}
+	if c.unwritten != nil {
+		return fallback, nil
+	}
 	// The meter settles a race between two copies. It may then expire, since the log has the answer.
 	// A store with one playbook needs it too: it can gain another before this copy is stored.
 	chosen, meter := fallback, "v1 playbook "+fingerprint
@@ -87,7 +92,7 @@ func (c *Client) Offer(ctx context.Context, submitted ledger.Case, invalid error
 	if invalid == nil {
 		receipt, err = c.admit(ctx, submitted)
 	}
-	if !errors.Is(err, ErrRejected) || c.namespace != ledger.Live {
+	if !errors.Is(err, ErrRejected) || c.namespace != ledger.Live || c.unwritten != nil {
 		return receipt, err
 	}
 	submitted.Playbook = receipt.Playbook
@@ -102,7 +107,7 @@ func (c *Client) Offer(ctx context.Context, submitted ledger.Case, invalid error
 
 func (c *Client) admit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
 	receipt := Receipt{ID: submitted.ID, Playbook: submitted.Playbook, Status: ledger.Rejected}
-	book, err := c.playbooks.Active(ctx, submitted.Playbook)
+	book, err := c.bookFor(ctx, submitted.Playbook)
 	if _, unknown := errors.AsType[playbooks.Unknown](err); unknown {
 		return receipt, rejection{err}
 	}
@@ -166,7 +171,7 @@ func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted le
 	case submitted.Supersedes != "":
 		err = c.openSuccessor(ctx, book, first)
 	default:
-		err = c.bus.Open(ctx, first.Key(), first)
+		err = c.write(ctx, first)
 	}
 	return unlessTooLarge(err)
 }

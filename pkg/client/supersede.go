@@ -22,7 +22,7 @@ func (c *Client) openSuccessor(ctx context.Context, book *playbook.Playbook, fir
 	superseded, err := c.head(ctx, book.Name, id)
 	switch {
 	case errors.Is(err, ErrNotFound) && c.namespace != ledger.Live:
-		return c.bus.Open(ctx, first.Key(), first) // A trial of one case need not have the other.
+		return c.write(ctx, first) // A trial of one case need not have the other.
 	case errors.Is(err, ErrNotFound):
 		return rejection{ledger.Invalid("supersedes", "supersedes names %q, and playbook %s has no such case", id, book.Name)}
 	case err != nil:
@@ -34,7 +34,7 @@ func (c *Client) openSuccessor(ctx context.Context, book *playbook.Playbook, fir
 	if err != nil {
 		return err
 	}
-	if err := c.bus.OpenSuccessor(ctx, protocol.Succeed(book, first, f)); !errors.Is(err, bus.ErrSuperseded) {
+	if err := c.writeSuccessor(ctx, protocol.Succeed(book, first, f)); !errors.Is(err, bus.ErrSuperseded) {
 		return err
 	}
 	switch successor, err := c.bus.SuccessorOf(ctx, superseded.Key); {

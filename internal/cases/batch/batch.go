@@ -30,6 +30,8 @@ type Options struct {
 	Fallback bool
 	// Wait retries the cases that had failed, and waits until each case stops running.
 	Wait bool
+	// DryRun stores nothing, and says what would become of each row. It does not go with Wait.
+	DryRun bool
 	// CanClimb, if set, says whether to retry a stored case that is held after skipping a rung.
 	CanClimb func(ledger.Result) bool
 	// Read and Done, if set, are called as a row is read and as it is finished, from many goroutines.
@@ -43,6 +45,8 @@ type Outcome struct {
 	Result ledger.Result
 	// Stored means that the result is an earlier run's.
 	Stored bool
+	// Row is set in a dry run.
+	Row files.Row
 }
 
 type pending struct {
@@ -87,6 +91,10 @@ func feed(ctx context.Context, c *client.Client, rows iter.Seq2[files.Row, error
 	var running sync.WaitGroup
 	defer running.Wait()
 	slots := make(chan struct{}, submitting)
+	var to submitter = c
+	if opts.DryRun {
+		to = c.DryRun()
+	}
 	for row, err := range rows {
 		if err != nil {
 			unreadable = errors.Join(unreadable, err)
@@ -101,7 +109,7 @@ func feed(ctx context.Context, c *client.Client, rows iter.Seq2[files.Row, error
 		slots <- struct{}{}
 		notify(opts.Read)
 		// Of two contents under one id, the first must win.
-		submit := line.Join(row.Case.ID, func() { p.submit(ctx, c, row, opts) })
+		submit := line.Join(row.Case.ID, func() { p.submit(ctx, to, row, opts) })
 		running.Go(func() {
 			submit()
 			<-slots
@@ -123,7 +131,10 @@ func notify(hook func()) {
 	}
 }
 
-func (p *pending) submit(ctx context.Context, c *client.Client, row files.Row, opts Options) {
+func (p *pending) submit(ctx context.Context, c submitter, row files.Row, opts Options) {
+	if opts.DryRun {
+		p.Row = row
+	}
 	if opts.Fallback && row.Err == nil {
 		if row.Case.Playbook, p.err = c.PlaybookFor(ctx, row.Case, opts.Playbook); p.err != nil {
 			return

@@ -45,6 +45,8 @@ type Options struct {
 	FilesUnder string
 	// Notice hears of what was read in a way that the user may not expect.
 	Notice func(string)
+	// Placed hears where each column of a table goes, once for each playbook that its rows name.
+	Placed func(Placement)
 }
 
 // Names are a playbook's own spellings, which a heading takes on when it nearly matches one.

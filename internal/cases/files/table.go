@@ -176,6 +176,7 @@ func (t *table) layout(playbook string) ([]column, error) {
 	if err := checkDistinct(columns); err != nil {
 		return nil, err
 	}
+	t.noteLayout(columns)
 	if len(undeclared) > 0 {
 		t.notice("columns that the playbook does not declare are kept as metadata, which no model sees: %s. To show one, head it facts.NAME or evidence.NAME", quoteAll(undeclared))
 	}
