@@ -14,9 +14,9 @@ import (
 
 // filterFlags pick cases from the index.
 type filterFlags struct {
-	playbook           playbookChoice
-	statuses, metadata []string
-	since, before      string
+	playbook                  playbookChoice
+	statuses, metadata, facts []string
+	since, before             string
 	index.Filter
 }
 
@@ -26,6 +26,8 @@ func (f *filterFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.statuses, "status", nil, "only cases in one of these statuses")
 	flags.StringVar(&f.Team, "team", "", "only the cases of this `TEAM`")
 	flags.StringVar(&f.Reason, "matching", "", "only cases with this `TEXT` in a reason")
+	flags.StringArrayVar(&f.facts, "fact", nil, "only cases with this `NAME=VALUE` among their facts; may be repeated")
+	flags.StringVar(&f.IDContains, "id-contains", "", "only cases with this `TEXT` in their id")
 	f.registerChanges(cmd)
 }
 
@@ -55,6 +57,9 @@ func (f *filterFlags) filter(a *app) (filter index.Filter, err error) {
 		return filter, err
 	}
 	if filter.Metadata, err = parsePairs("--metadata", f.metadata); err != nil {
+		return filter, err
+	}
+	if filter.Facts, err = parsePairs("--fact", f.facts); err != nil {
 		return filter, err
 	}
 	if filter.Since, err = parseTime("--since", f.since); err != nil {

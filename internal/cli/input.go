@@ -19,6 +19,7 @@ type input struct {
 	playbooks  playbookFlags
 	encoding   string
 	filesUnder string
+	placed     func(files.Placement)
 	submitter  string
 }
 
@@ -85,6 +86,7 @@ func (in *input) read(a *app, paths []string, bookNamed func(string) *playbook.P
 	opts := files.Options{
 		Encoding:   in.encoding,
 		FilesUnder: in.filesUnder,
+		Placed:     in.placed,
 		Notice:     func(notice string) { a.say("%s", notice) },
 		Names: func(name string) (names files.Names) {
 			book := bookNamed(name)

@@ -11,16 +11,19 @@ import (
 )
 
 func listCommand(a *app) *cobra.Command {
-	f := &filterFlags{}
+	f, count := &filterFlags{}, false
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "Find cases, the latest change first",
-		Example: "  gavel list --status needs_info,needs_review\n  gavel list --metadata ticket=T-19 --json\n  gavel list --status decided --csv > verdicts.csv",
+		Example: "  gavel list --status needs_info,needs_review\n  gavel list --metadata ticket=T-19 --json\n  gavel list --fact reason=fault --outcome deny --since 2026-03-01 --count\n  gavel list --status decided --csv > verdicts.csv",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter, err := f.filter(a)
 			if err != nil {
 				return err
+			}
+			if count {
+				return a.with(cmd.Context(), func(s *store) error { return a.count(cmd.Context(), s, filter) })
 			}
 			return a.with(cmd.Context(), func(s *store) error { return a.list(cmd.Context(), s, filter) })
 		},
@@ -34,7 +37,18 @@ func listCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&f.Overdue, "overdue", false, "only unfinished cases that are past their deadline")
 	cmd.Flags().BoolVar(&f.UrgentFirst, "urgent-first", false, "order by priority, then by due time, then by age")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "at most this many")
+	cmd.Flags().BoolVar(&count, "count", false, "print only how many cases match")
 	return cmd
+}
+
+func (a *app) count(ctx context.Context, s *store, filter index.Filter) error {
+	return s.withIndex(ctx, func(x *index.Index) error {
+		total, err := x.Count(ctx, filter)
+		if err != nil {
+			return err
+		}
+		return a.print(map[string]int{"total": total}, safeLine("%d", total))
+	})
 }
 
 func (a *app) list(ctx context.Context, s *store, filter index.Filter) error {

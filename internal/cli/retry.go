@@ -48,7 +48,7 @@ func (r *retry) run(ctx context.Context, ids []string) error {
 		return err
 	}
 	filter.Retryable = true
-	narrowed := len(r.statuses)+len(r.metadata) > 0 || r.Team+r.Reason+r.since+r.before != ""
+	narrowed := len(r.statuses)+len(r.metadata)+len(r.facts) > 0 || r.IDContains+r.Team+r.Reason+r.since+r.before != ""
 	switch {
 	case len(ids) == 0 && !narrowed && !r.all:
 		return errors.New("name a case, or pick several with a filter such as --status failed, or with --all")

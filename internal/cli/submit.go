@@ -13,16 +13,23 @@ import (
 )
 
 func submitCommand(a *app) *cobra.Command {
-	in := &input{}
+	in, dryRun := &input{}, false
 	cmd := &cobra.Command{
-		Use:   "submit FILE...",
-		Short: "Queue cases without waiting",
-		Long:  "Queue cases without waiting. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\nSubmitting a case again changes nothing. A NATS user that may only publish to gavel.submit can do it too.",
-		Args:  takes(1, -1),
-		RunE:  func(cmd *cobra.Command, files []string) error { return submit(cmd.Context(), a, in, files) },
+		Use:     "submit FILE...",
+		Short:   "Queue cases without waiting",
+		Long:    "Queue cases without waiting. A FILE is JSON Lines, JSON, CSV, TSV or xlsx; - is standard input.\nSubmitting a case again changes nothing. A NATS user that may only publish to gavel.submit can do it too.",
+		Example: "  gavel submit claims.xlsx --playbook refunds.yaml --dry-run\n  gavel submit claims.xlsx --playbook refunds.yaml",
+		Args:    takes(1, -1),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			if dryRun {
+				return submitDryRun(cmd.Context(), a, in, files)
+			}
+			return submit(cmd.Context(), a, in, files)
+		},
 	}
 	in.register(cmd)
 	in.registerSubmitter(cmd)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "store nothing: say how the columns are read, and which rows would be blocked or rejected")
 	a.offerJSON(cmd)
 	return cmd
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -27,7 +28,7 @@ const (
 	admins     = "admin"
 )
 
-// route is one request. $ID, $BOOK and $CASE, which is the query that names both, stand for the case that it is tried on.
+// route is one request. $ID, $BOOK and $CASE, which is the query that names both, stand for the case that it is tried on, and $BATCH for a batch of it.
 type route struct {
 	pattern, query, body string
 	who                  string
@@ -51,6 +52,13 @@ var routes = []route{
 	{pattern: "GET /v1/cases", who: everyone},
 	{pattern: "GET /v1/cases", query: "id=$ID&playbook=$BOOK&children=true", who: everyone},
 	{pattern: "GET /v1/cases", query: "team=senior&children=true&limit=500", who: everyone},
+	{pattern: "GET /v1/cases", query: "fact=order_id=A-7&count=true", who: viewers},
+	{pattern: "GET /v1/cases", query: "id_contains=decided&count=true", who: everyone},
+	{pattern: "GET /v1/cases/export", query: "status=decided", who: everyone},
+	{pattern: "GET /v1/cases/export", query: "fact=amount=900", who: viewers},
+	{pattern: "GET /v1/batch", query: "id=$BATCH", who: everyone, whole: true},
+	{pattern: "GET /v1/batch/export", query: "id=$BATCH", who: everyone, whole: true},
+	{pattern: "POST /v1/batch", query: "dry_run=true", body: newCase, who: submitters},
 	{pattern: "GET /v1/events", who: everyone},
 	{pattern: "GET /v1/playbooks", who: everyone},
 	{pattern: "GET /v1/tool", query: "playbook=$BOOK", who: everyone},
@@ -94,6 +102,12 @@ var routes = []route{
 	{pattern: "GET /cases", query: "find=$ID", who: viewers},
 	{pattern: "GET /case", query: "$CASE", who: viewers},
 	{pattern: "GET /case/file", query: "$CASE&exhibit=receipt", who: viewers},
+	{pattern: "GET /cases", query: "fact=order_id=A-7&find=decided", who: viewers},
+	{pattern: "GET /cases/export", query: "status=decided", who: viewers},
+	{pattern: "GET /batch", query: "id=$BATCH", who: viewers, whole: true},
+	{pattern: "GET /batch/export", query: "id=$BATCH", who: viewers, whole: true},
+	{pattern: "GET /playbook", query: "playbook=$BOOK", who: viewers},
+	{pattern: "POST /playbook", body: "facts.amount=1", who: viewers},
 	{pattern: "GET /submit", query: "playbook=$BOOK", who: reviewers},
 	{pattern: "POST /submit", query: "playbook=$BOOK", body: "id=$ID&fact.order_id=B-8&fact.amount=1", who: reviewers, whole: true},
 	{pattern: "POST /upload", body: uploadForm, who: reviewers},
@@ -104,7 +118,7 @@ var routes = []route{
 }
 
 func (r route) on(ref ledger.Ref) (request, body string) {
-	fill := strings.NewReplacer("$ID", ref.ID, "$BOOK", ref.Playbook,
+	fill := strings.NewReplacer("$ID", ref.ID, "$BOOK", ref.Playbook, "$BATCH", bus.BatchID([]string{ref.Root().Key()}),
 		"$CASE", url.Values{"id": {ref.ID}, "playbook": {ref.Playbook}, "namespace": {ref.Namespace}}.Encode())
 	return strings.TrimSuffix(r.pattern, "{$}") + "?" + fill.Replace(r.query), fill.Replace(r.body)
 }
@@ -170,6 +184,7 @@ func (o office) file(t *testing.T, prefix string, amount any) (refs []ledger.Ref
 			t.Fatalf("%s is %s: %v", c.ID, result.Status, result.Reasons)
 		}
 		refs = append(refs, ledger.Ref{Namespace: ledger.Live, Playbook: c.Playbook, ID: c.ID})
+		must(o.Bus.PutBatch(o.Ctx, bus.Batch{Playbooks: []string{c.Playbook}, Keys: []string{refs[len(refs)-1].Key()}}))
 	}
 	return append(refs, refs[0].In(o.Ledger(refs[0].ID).Children[0].Namespace))
 }

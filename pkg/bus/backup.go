@@ -106,6 +106,9 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 			return err
 		}
 	}
+	if _, err := b.saveKeys(ctx, tape, stateBucket, batchPrefix+"*"); err != nil {
+		return err
+	}
 	if _, err := b.saveKeys(ctx, tape, metersBucket, "*"); err != nil {
 		return err
 	}

@@ -135,7 +135,7 @@ func (x *restoration) removeData(ctx context.Context) error {
 	}
 	for _, name := range streams {
 		if name == stateStream {
-			err = cmp.Or(x.purgeState(ctx, activePrefix), x.purgeState(ctx, withdrawnPrefix), x.purgeState(ctx, usesPrefix))
+			err = cmp.Or(x.purgeState(ctx, activePrefix), x.purgeState(ctx, withdrawnPrefix), x.purgeState(ctx, batchPrefix), x.purgeState(ctx, usesPrefix))
 		} else {
 			err = x.js.DeleteStream(ctx, name)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel/gavel/internal/cases/batch"
 	"github.com/gavel/gavel/internal/cases/files"
+	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -28,26 +29,38 @@ type Upload struct {
 	// Playbook is for rows that name none.
 	Playbook string
 	Content  io.Reader
+	// DryRun stores nothing. Preview, if set, is that of an earlier dry run, which must still hold.
+	DryRun  bool
+	Preview string
 }
 
 // Batch is what became of an upload.
 type Batch struct {
-	Queued   int        `json:"queued"`
-	Existing int        `json:"existing" doc:"Rows that had been submitted before."`
-	Rejected int        `json:"rejected"`
-	Notices  []string   `json:"notices,omitempty" doc:"What was read in a way that you may not expect."`
-	Rows     []BatchRow `json:"rows" doc:"In the order of the input."`
+	ID       string             `json:"id,omitempty" doc:"Names the batch, if it has a stored case. The same cases make the same batch."`
+	Queued   int                `json:"queued"`
+	Amended  int                `json:"amended,omitempty" doc:"Those of the queued that correct a blocked case."`
+	Blocked  int                `json:"blocked,omitempty" doc:"In a dry run: those of the queued that the gate would block."`
+	Existing int                `json:"existing" doc:"Rows that had been submitted before."`
+	Rejected int                `json:"rejected"`
+	Notices  []string           `json:"notices,omitempty" doc:"What was read in a way that you may not expect."`
+	Rows     []BatchRow         `json:"rows" doc:"In the order of the input."`
+	Columns  []batch.ReadColumn `json:"columns,omitempty" doc:"In a dry run: how the file was read."`
+	Preview  string             `json:"preview,omitempty" doc:"In a dry run: send it with the same file, to store just what this shows."`
+	// Refused counts the rows that a preview accepted, and the store then did not.
+	Refused int `json:"-"`
 }
 
 // BatchRow is what became of one row.
 type BatchRow struct {
-	Line     int            `json:"line"`
-	ID       string         `json:"id"`
-	Playbook string         `json:"playbook,omitempty"`
-	Status   ledger.Status  `json:"status"`
-	Existing bool           `json:"existing"`
-	Reasons  []string       `json:"reasons,omitempty" doc:"Why the row was rejected."`
-	Result   *ledger.Result `json:"result,omitempty" doc:"Set when the request waited."`
+	Line     int              `json:"line"`
+	ID       string           `json:"id"`
+	Playbook string           `json:"playbook,omitempty"`
+	Status   ledger.Status    `json:"status"`
+	Existing bool             `json:"existing"`
+	Amended  bool             `json:"amended,omitempty" doc:"The row corrects a blocked case."`
+	Forecast *client.Forecast `json:"forecast,omitempty" doc:"In a dry run: why the gate would block the case, and the facts that a model would first look for."`
+	Reasons  []string         `json:"reasons,omitempty" doc:"Why the row was rejected."`
+	Result   *ledger.Result   `json:"result,omitempty" doc:"Set when the request waited."`
 }
 
 // SubmitBatch stores each good row, and reports the others. A file that is past a limit, or cannot be read to its end, stores nothing.
@@ -57,27 +70,54 @@ func (c *Service) SubmitBatch(ctx context.Context, upload Upload) (Batch, error)
 		return Batch{}, err
 	}
 	defer release()
-	var report Batch
-	rows, err := c.read(ctx, upload, func(notice string) { report.Notices = append(report.Notices, notice) })
+	a, err := c.admit(ctx, upload)
 	if err != nil {
 		return Batch{}, err
 	}
-	opts := batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}
-	if !permitOf(ctx).unlimited() {
-		opts = batch.Options{}
-		if err := c.placeRows(ctx, rows, upload.Playbook); err != nil {
-			return Batch{}, err
+	var shown Batch
+	if upload.DryRun || upload.Preview != "" {
+		switch shown, err = c.preview(ctx, a); {
+		case err != nil || upload.DryRun:
+			return shown, err
+		case !shown.bearsOut(upload.Preview):
+			return shown, ErrPreviewStale
 		}
+		// Someone who confirms and leaves must not be left with half of it.
+		ctx = context.WithoutCancel(ctx)
 	}
+	report, err := c.run(ctx, a, a.opts)
+	if err != nil {
+		return Batch{}, err
+	}
+	report.Refused = report.Rejected - shown.Rejected
+	report.ID, err = c.keep(ctx, report)
+	return report, err
+}
+
+func (c *Service) admit(ctx context.Context, upload Upload) (a *admission, err error) {
+	a = &admission{opts: batch.Options{Playbook: cmp.Or(upload.Playbook, c.opts.Playbook), Fallback: upload.Playbook == ""}}
+	if a.books, err = c.Playbooks(ctx); err != nil {
+		return nil, err
+	}
+	if a.rows, err = c.read(ctx, upload, a); err != nil || permitOf(ctx).unlimited() {
+		return a, err
+	}
+	a.opts = batch.Options{}
+	return a, c.placeRows(ctx, a.rows, upload.Playbook)
+}
+
+func (c *Service) run(ctx context.Context, a *admission, opts batch.Options) (Batch, error) {
+	report := Batch{Notices: a.notices}
 	each := func(yield func(files.Row, error) bool) {
-		for _, row := range rows {
+		for _, row := range a.rows {
 			if !yield(row, nil) {
 				return
 			}
 		}
 	}
-	err = batch.Run(ctx, c.client.As(CallerOf(ctx).Name), each, opts, func(outcome batch.Outcome) error {
-		report.add(rows[len(report.Rows)].Line, outcome)
+	err := batch.Run(ctx, c.client.As(CallerOf(ctx).Name).Under(a.books...), each, opts, func(outcome batch.Outcome) error {
+		a.reading.Note(outcome)
+		report.add(a.rows[len(report.Rows)].Line, outcome)
 		return nil
 	})
 	return report, err
@@ -103,7 +143,7 @@ func (c *Service) placeRows(ctx context.Context, rows []files.Row, fallback stri
 
 func (b *Batch) add(line int, outcome batch.Outcome) {
 	receipt := outcome.Receipt
-	row := BatchRow{Line: line, ID: receipt.ID, Playbook: receipt.Playbook, Status: receipt.Status, Existing: receipt.Existing}
+	row := BatchRow{Line: line, ID: receipt.ID, Playbook: receipt.Playbook, Status: receipt.Status, Existing: receipt.Existing, Amended: receipt.Amended, Forecast: receipt.Forecast}
 	switch result := outcome.Result; {
 	case result.Status == ledger.Rejected:
 		row = BatchRow{Line: line, ID: result.ID, Playbook: result.Playbook, Status: result.Status, Reasons: result.Reasons}
@@ -113,10 +153,16 @@ func (b *Batch) add(line int, outcome batch.Outcome) {
 	default:
 		b.Queued++
 	}
+	if row.Amended {
+		b.Amended++
+	}
+	if row.Forecast != nil && row.Forecast.Blocks != nil {
+		b.Blocked++
+	}
 	b.Rows = append(b.Rows, row)
 }
 
-func (c *Service) read(ctx context.Context, upload Upload, notice func(string)) ([]files.Row, error) {
+func (c *Service) read(ctx context.Context, upload Upload, a *admission) ([]files.Row, error) {
 	if _, err := files.Encoding(cmp.Or(upload.Encoding, "utf-8")); err != nil {
 		return nil, Invalid("encoding", "this encoding is unknown: use a name such as windows-1252, gbk, shift_jis or utf-16le")
 	}
@@ -132,7 +178,8 @@ func (c *Service) read(ctx context.Context, upload Upload, notice func(string)) 
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "", "the upload was cut short")
 	}
-	opts := files.Options{Encoding: upload.Encoding, Notice: notice, Names: func(name string) (names files.Names) {
+	notice := func(text string) { a.notices = append(a.notices, text) }
+	opts := files.Options{Encoding: upload.Encoding, Notice: notice, Placed: a.reading.Place, Names: func(name string) (names files.Names) {
 		// Submitting the row reports an unknown playbook.
 		if book, err := c.Playbook(ctx, cmp.Or(name, upload.Playbook)); err == nil {
 			names.Declared, names.Mentioned = book.Names()

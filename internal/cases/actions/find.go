@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gavel/gavel/internal/cases/erasure"
 	"github.com/gavel/gavel/internal/store/index"
@@ -41,16 +40,14 @@ func (l Listed) Ref() ledger.Ref {
 type Page struct {
 	Cases []Listed `json:"cases"`
 	Next  string   `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+	Total *int     `json:"total,omitempty" doc:"How many cases match, on all pages. Set when count is asked for."`
 }
 
 // Page lists the cases that follow a cursor.
 func (c *Service) Page(ctx context.Context, filter index.Filter, order index.Order, cursor string) (Page, error) {
-	x, err := c.Index(ctx)
+	x, filter, err := c.searching(ctx, filter)
 	if err != nil {
 		return Page{}, err
-	}
-	if filter.Cites != "" && !strings.Contains(filter.Cites, ":") {
-		filter.Cites = "policy:" + filter.Cites
 	}
 	rows, next, err := x.Page(ctx, filter, order, cursor)
 	if errors.Is(err, index.ErrCursor) {

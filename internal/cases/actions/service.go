@@ -40,8 +40,8 @@ type Service struct {
 	playbooks *playbooks.Store
 	keeper    *keeper
 	// draining ends when the process begins to stop, and with it every wait and stream.
-	draining                context.Context
-	waits, streams, uploads slots
+	draining                         context.Context
+	waits, streams, uploads, exports slots
 }
 
 // New returns a Service whose waits and streams end with ctx. Other calls work until Close.
@@ -49,6 +49,7 @@ func New(ctx context.Context, b *bus.Bus, opts Options) *Service {
 	c := &Service{
 		opts: opts, bus: b, playbooks: playbooks.New(b), keeper: newKeeper(ctx, b, opts), draining: ctx,
 		waits: newSlots(MaxWaits, "requests that wait"), streams: newSlots(MaxStreams, "event streams"), uploads: newSlots(MaxUploads, "batches being read"),
+		exports: newSlots(maxExports, "exports"),
 	}
 	c.client = client.New(b).Guarded(c.mayReach)
 	return c

@@ -14,6 +14,7 @@ const (
 	MaxWaits   = 1000
 	MaxStreams = 100
 	MaxUploads = 4
+	maxExports = 8
 )
 
 // slots bounds something that callers hold for a while. One too many is refused, not queued.

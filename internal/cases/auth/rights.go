@@ -70,6 +70,11 @@ func (c Caller) Unlimited(needed Right) bool {
 	return slices.ContainsFunc(c.Holding(needed), func(g Grant) bool { return !g.limited() })
 }
 
+// HasWhole reports whether the caller has a right over all the cases of any playbook.
+func (c Caller) HasWhole(needed Right) bool {
+	return slices.ContainsFunc(c.Holding(needed), func(g Grant) bool { return len(g.Teams) == 0 })
+}
+
 // May reports whether the caller has a right over one team's cases in a playbook.
 // No limit names the empty team, so that asks for the whole playbook.
 func (c Caller) May(needed Right, playbook, team string) bool {

@@ -124,7 +124,7 @@ func (c *CSV) chainFields(r ledger.Result) []field {
 	if r.Reversal != nil {
 		reversal = signed(r.Reversal.Change, r.Reversal.Currency)
 	}
-	return append(fields, field{"reversal", reversal}, field{"letter", r.Letter})
+	return append(fields, field{"reversal", reversal}, field{"letter", r.Letter}, field{"currency", r.Currency})
 }
 
 func (f field) cell() string {

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -37,6 +36,9 @@ func (a *API) routeReading() {
 	route(a, "GET /v1/cases", auth.Reader, huma.Operation{
 		OperationID: "listCases", Summary: "List cases", Description: "All the filters must match. Times are those of each case's last change of status.",
 	}, a.list)
+	documentCSV(route(a, "GET /v1/cases/export", auth.Reader, huma.Operation{
+		OperationID: "exportCases", Summary: "Download the results of all matching cases as CSV",
+	}, a.export))
 }
 
 type getInput struct {
@@ -84,42 +86,72 @@ func (a *API) transcript(ctx context.Context, in *Naming) (*reply[transcript], e
 	return replyWith(transcript{result, render.Transcript(log, result) + render.Explanation(explanation), explanation, log}, err)
 }
 
-type listInput struct {
-	Playbook  string    `query:"playbook"`
-	Team      string    `query:"team"`
-	ID        string    `query:"id"`
-	Status    []string  `query:"status" enum:"running,decided,needs_info,needs_review,failed,cancelled" maxItems:"6" doc:"Any of these, separated by commas."`
-	Outcome   string    `query:"outcome"`
-	Metadata  []string  `query:"metadata,explode" maxItems:"20" doc:"KEY=VALUE, with a dotted key for a nested one. May be repeated."`
-	Cites     string    `query:"cites" doc:"A source that the verdict rests on, such as policy:3.2."`
-	Matching  string    `query:"matching" doc:"Text in one of the reasons."`
-	Since     time.Time `query:"since"`
-	Before    time.Time `query:"before"`
-	Retryable bool      `query:"retryable"`
-	Current   bool      `query:"current" doc:"Leave out the cases that have a successor, decided or not."`
-	InForce   bool      `query:"in_force" doc:"Only verdicts that no later one has replaced."`
-	Overdue   bool      `query:"overdue" doc:"Only unfinished cases that are past their deadline."`
-	Namespace string    `query:"namespace" default:"live"`
-	Children  bool      `query:"children" doc:"Add child cases."`
-	Order     string    `query:"order" enum:"newest,oldest,risk,urgent" default:"newest" doc:"risk is high, unrated and then low, and the oldest first within each. urgent is by priority, then by due time, and then as risk."`
-	Limit     int       `query:"limit" minimum:"1" maximum:"500" default:"50"`
-	Cursor    string    `query:"cursor" doc:"The next of the page before."`
+// Searching is the parameters that pick cases.
+type Searching struct {
+	Playbook   string    `query:"playbook"`
+	Team       string    `query:"team"`
+	ID         string    `query:"id"`
+	IDContains string    `query:"id_contains" doc:"Part of an id, with A to Z in either case."`
+	Fact       []string  `query:"fact,explode" maxItems:"20" doc:"NAME=VALUE, as it was written or as the gate read it. May be repeated. Needs the viewer right."`
+	Batch      string    `query:"batch" doc:"A batch's id."`
+	Status     []string  `query:"status" enum:"running,decided,needs_info,needs_review,failed,cancelled" maxItems:"6" doc:"Any of these, separated by commas."`
+	Outcome    string    `query:"outcome"`
+	Metadata   []string  `query:"metadata,explode" maxItems:"20" doc:"KEY=VALUE, with a dotted key for a nested one. May be repeated."`
+	Cites      string    `query:"cites" doc:"A source that the verdict rests on, such as policy:3.2."`
+	Matching   string    `query:"matching" doc:"Text in one of the reasons."`
+	Since      time.Time `query:"since"`
+	Before     time.Time `query:"before"`
+	Retryable  bool      `query:"retryable"`
+	Current    bool      `query:"current" doc:"Leave out the cases that have a successor, decided or not."`
+	InForce    bool      `query:"in_force" doc:"Only verdicts that no later one has replaced."`
+	Overdue    bool      `query:"overdue" doc:"Only unfinished cases that are past their deadline."`
+	Namespace  string    `query:"namespace" default:"live"`
+	Children   bool      `query:"children" doc:"Add child cases."`
 }
 
-func (a *API) list(ctx context.Context, in *listInput) (*reply[actions.Page], error) {
-	filter := index.Filter{
+type listInput struct {
+	Searching
+	Count  bool   `query:"count" doc:"Add the total of all pages."`
+	Order  string `query:"order" enum:"newest,oldest,risk,urgent" default:"newest" doc:"risk is high, unrated and then low, and the oldest first within each. urgent is by priority, then by due time, and then as risk."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"50"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+func (a *API) filter(ctx context.Context, in *Searching) (filter index.Filter, err error) {
+	filter = index.Filter{
 		Namespace: in.Namespace, Children: in.Children, Playbook: in.Playbook, Team: in.Team, ID: in.ID, Outcome: in.Outcome, Cites: in.Cites, Reason: in.Matching,
-		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Overdue: in.Overdue, Current: in.Current, InForce: in.InForce, Limit: in.Limit, Metadata: map[string]string{},
+		Since: in.Since, Before: in.Before, Retryable: in.Retryable, Overdue: in.Overdue, Current: in.Current, InForce: in.InForce, IDContains: in.IDContains,
 	}
 	for _, status := range in.Status {
 		filter.Statuses = append(filter.Statuses, ledger.Status(status))
 	}
-	for _, pair := range in.Metadata {
-		key, value, found := strings.Cut(pair, "=")
-		if _, twice := filter.Metadata[key]; !found || key == "" || twice {
-			return nil, actions.Invalid("metadata", "write each as KEY=VALUE, and name a key once")
-		}
-		filter.Metadata[key] = value
+	if filter.Metadata, err = actions.Pairs("metadata", in.Metadata); err != nil {
+		return filter, err
 	}
-	return replyWith(a.actions.Page(ctx, filter, index.Order(in.Order), in.Cursor))
+	if filter.Facts, err = actions.Pairs("fact", in.Fact); err != nil {
+		return filter, err
+	}
+	return a.actions.InBatch(ctx, filter, in.Batch)
+}
+
+func (a *API) list(ctx context.Context, in *listInput) (*reply[actions.Page], error) {
+	filter, err := a.filter(ctx, &in.Searching)
+	if err != nil {
+		return nil, err
+	}
+	filter.Limit = in.Limit
+	page, err := a.actions.Page(ctx, filter, index.Order(in.Order), in.Cursor)
+	if err == nil && in.Count {
+		page.Total = new(int)
+		*page.Total, err = a.actions.Count(ctx, filter)
+	}
+	return replyWith(page, err)
+}
+
+func (a *API) export(ctx context.Context, in *Searching) (*huma.StreamResponse, error) {
+	filter, err := a.filter(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	return sending(a.actions.Export(ctx, filter))
 }

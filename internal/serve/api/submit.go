@@ -91,6 +91,7 @@ func (a *API) routeSubmitting() {
 		"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
 	}}
 	documentProgress(many)
+	a.routeBatches()
 }
 
 func (a *API) submit(ctx context.Context, by string, body []byte, seconds int) (ledger.Result, error) {
@@ -122,6 +123,8 @@ type batchInput struct {
 	Waiting
 	Playbook string `query:"playbook" doc:"For rows that name none."`
 	Encoding string `query:"encoding" doc:"Of a text file that is not UTF-8, such as gbk or windows-1252."`
+	DryRun   bool   `query:"dry_run" doc:"Store nothing, and say how the file is read and what would become of each row."`
+	Preview  string `query:"preview" doc:"That of a dry run. Unless the result would be the same, nothing is stored."`
 	content  io.Reader
 }
 
@@ -141,7 +144,10 @@ func (a *API) submitBatch(ctx context.Context, in *batchInput) (*progress[action
 		return nil, err
 	}
 	defer wait.End()
-	batch, err := a.actions.SubmitBatch(ctx, actions.Upload{Playbook: in.Playbook, Encoding: in.Encoding, Content: in.content})
+	batch, err := a.actions.SubmitBatch(ctx, actions.Upload{Playbook: in.Playbook, Encoding: in.Encoding, Content: in.content, DryRun: in.DryRun, Preview: in.Preview})
+	if in.DryRun {
+		return progressOf(batch, false, err)
+	}
 	if err == nil {
 		err = wait.Batch(ctx, &batch)
 	}

@@ -86,7 +86,7 @@ func (s *Console) showCase(v *visit) error {
 	d.Claim, d.Tag = claim, tagOf(d.Head, claim, d.Result, v.Name)
 	if d.book != nil {
 		d.Asked, d.Reasoning = d.openQuestion(), d.reasoning()
-		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, d.Asked.citations()), debatesOf(d.Turns)
+		d.Shelves, d.Debates = shelvesOf(d.book, d.Turns, append(d.Asked.citations(), d.Reasoning.weighed()...)), debatesOf(d.Turns)
 	}
 	switch d.MayAct = s.actions.May(v.Context(), auth.Reviewer, ref); {
 	case !d.MayAct:

@@ -52,6 +52,7 @@ func New(c *actions.Service, door *auth.Door) *Console {
 		"GET /appeal": s.challengeForm, "POST /appeal": s.challenge, "GET /correct": s.challengeForm, "POST /correct": s.challenge,
 		"GET /audit": s.errorRates, "POST /audit": s.actOnAudit, "GET /sample": s.showSample, "POST /sample": s.answerSample,
 		"GET /labels": s.downloadLabels, "GET /retention": s.retention, "POST /retention": s.actOnRetention,
+		"GET /cases/export": s.exportCases, "GET /batch": s.showBatch, "GET /batch/export": s.exportBatch, "GET /playbook": s.showPlaybook, "POST /playbook": s.showPlaybook,
 		"GET /submit": s.submitForm, "POST /submit": s.submit, "POST /upload": s.upload,
 	} {
 		s.handle(pattern, s.signedIn(rightFor(pattern), handle))

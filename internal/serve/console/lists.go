@@ -3,7 +3,6 @@ package console
 import (
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/gavel/gavel/internal/cases/actions"
 	"github.com/gavel/gavel/internal/store/index"
@@ -25,56 +24,23 @@ func (listing) Statuses() []ledger.Status {
 	return []ledger.Status{ledger.Running, ledger.NeedsReview, ledger.NeedsInfo, ledger.Decided, ledger.Failed, ledger.Cancelled}
 }
 
-func (s *Console) list(v *visit, page string, filter index.Filter, order index.Order) (err error) {
-	var l listing
+func (s *Console) listing(v *visit, filter index.Filter, order index.Order) (l listing, err error) {
 	if l.Page, err = s.actions.Page(v.Context(), filter, order, v.Query("cursor")); err != nil {
-		return err
+		return l, err
 	}
 	if l.Playbooks, err = s.actions.Playbooks(v.Context()); err != nil {
-		return err
+		return l, err
 	}
 	if slices.ContainsFunc(l.Playbooks, func(book *playbook.Playbook) bool { return book.Team != "" }) {
 		x, err := s.actions.Index(v.Context())
 		if err != nil {
-			return err
+			return l, err
 		}
 		if l.Teams, err = x.Teams(v.Context(), heldIn(filter.Playbook)); err != nil {
-			return err
+			return l, err
 		}
 	}
-	return s.show(v, page, l)
-}
-
-func (s *Console) cases(v *visit) error {
-	filter := index.Filter{Namespace: ledger.Live, Playbook: v.Query("playbook"), Team: v.Query("team"), Outcome: v.Query("outcome"), Limit: pageCases}
-	if status := v.Query("status"); status == "overdue" {
-		filter.Overdue = true
-	} else if status != "" {
-		filter.Statuses = []ledger.Status{ledger.Status(status)}
-	}
-	if filter.ID = v.Query("find"); filter.ID != "" {
-		// An id can look like either of the other two, so it is tried first.
-		byID, err := s.actions.Page(v.Context(), filter, index.Newest, "")
-		if err != nil {
-			return err
-		}
-		if len(byID.Cases) == 0 {
-			filter = searching(filter, strings.TrimSpace(filter.ID))
-		}
-	}
-	return s.list(v, "cases.html", filter, index.Newest)
-}
-
-func searching(filter index.Filter, text string) index.Filter {
-	filter.ID = ""
-	if key, value, isPair := strings.Cut(text, "="); isPair {
-		filter.Metadata = map[string]string{key: value}
-	} else if strings.Contains(text, ":") {
-		filter.Cites = text
-	} else {
-		filter.ID = text
-	}
-	return filter
+	return l, nil
 }
 
 // heldIn leaves out child cases: a held child holds its parent, whose page leads to it.
@@ -96,7 +62,11 @@ func queueOrder(v *visit) index.Order {
 }
 
 func (s *Console) queue(v *visit) error {
-	return s.list(v, "queue.html", queueFilter(v), queueOrder(v))
+	l, err := s.listing(v, queueFilter(v), queueOrder(v))
+	if err != nil {
+		return err
+	}
+	return s.show(v, "queue.html", l)
 }
 
 // claimNext opens the next case in the queue that nobody has claimed.

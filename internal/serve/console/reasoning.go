@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -18,6 +19,8 @@ type reasoning struct {
 	Verdict        *ledger.Verdict
 	Leaning        bool
 	Clauses, Facts []ledger.Citation
+	// RuleAddress is in the version of the playbook that the case was heard under, and Reason is that rule's.
+	RuleAddress, Reason string
 	rules.Explanation
 	// Unread are the findings that no exhibit could speak to, and that the rule does not read.
 	Findings, Unread []finding
@@ -27,6 +30,8 @@ type finding struct {
 	ledger.Found
 	// Said is the answer in the playbook's words.
 	Name, Ask, Said string
+	// Weighed has the passages that were put to a person, whose answer quotes none.
+	Weighed []ledger.Citation
 }
 
 func (d *dossier) reasoning() *reasoning {
@@ -36,6 +41,9 @@ func (d *dossier) reasoning() *reasoning {
 	r, l, view := &reasoning{Leaning: d.Result.Status != ledger.Decided}, d.Head.Ledger, d.view()
 	if explanation := view.Explain(); explanation != nil {
 		r.Verdict, r.Explanation = l.Verdict, *explanation
+		if number := l.Verdict.Rule.Index; number >= 1 && number <= len(d.book.Rules) {
+			r.RuleAddress, r.Reason = fmt.Sprint(playbookAddress(d.book), "#rule-", number), d.book.Rules[number-1].Reason
+		}
 		// An output that is just the fact of its own name would be given twice.
 		r.Working = slices.CompactFunc(r.Working, func(a, b rules.Step) bool { return a.String() == b.String() })
 		if len(d.Result.Questions) > 0 {
@@ -53,10 +61,38 @@ func (d *dossier) reasoning() *reasoning {
 	if l.Route != "" {
 		r.addFindings(view.Ruled(), l.Findings)
 	}
+	for i, f := range r.Findings {
+		if f.Rung == ledger.ByReview && len(quotesOf(f.Found)) == 0 {
+			r.Findings[i].Weighed = d.putToReviewer(f.Name)
+		}
+	}
 	if r.Verdict == nil && len(r.Findings) == 0 {
 		return nil
 	}
 	return r
+}
+
+// Alone is false where it is only certain that one of several rules holds. The verdict's summary names them all.
+func (r *reasoning) Alone() bool { return len(r.When) == 0 || r.When[0].Value == "true" }
+
+// putToReviewer returns the passages with which a finding was last asked of a person.
+func (d *dossier) putToReviewer(name string) []ledger.Citation {
+	for _, t := range slices.Backward(d.Turns) {
+		for _, q := range t.Ledger.Questions {
+			if q.Finding == name {
+				return quotesOf(ledger.Found{Passages: q.Passages})
+			}
+		}
+	}
+	return nil
+}
+
+// weighed may be called on nil.
+func (r *reasoning) weighed() (all []ledger.Citation) {
+	for _, f := range cmp.Or(r, &reasoning{}).Findings {
+		all = append(all, f.Weighed...)
+	}
+	return all
 }
 
 func (r *reasoning) addFindings(c rules.Case, all map[string]ledger.Found) {
@@ -67,7 +103,7 @@ func (r *reasoning) addFindings(c rules.Case, all map[string]ledger.Found) {
 			continue
 		}
 		brief := c.Put(name)
-		f := finding{found, name, brief.Ask, meaningOf(brief, found.Answer)}
+		f := finding{Found: found, Name: name, Ask: brief.Ask, Said: meaningOf(brief, found.Answer)}
 		if found.Answer == ledger.Unproven && found.Value != nil {
 			f.Said += ", so it counts as " + plain(found.Value)
 		}

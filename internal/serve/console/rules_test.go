@@ -90,7 +90,7 @@ func TestAReviewerAnswersOneQuestionAfterAnother(t *testing.T) {
 	if result := bed.Await("a"); result.Outcome != "replace" || fmt.Sprint(result.Outputs["amount"]) != "50" {
 		t.Errorf("the verdict is %+v", result.Verdict)
 	}
-	ana.read(address, "How the rules decided", "By rule 2 (3.2): It failed in time", "failed on day is at most 30", "amount = amount - wear = 50",
+	ana.read(address, "How the rules decided", "Rule 2</a>: It failed in time", "failed on day is at most 30", "amount = amount - wear = 50",
 		"had failed_on_day been 31", "had cause been found to be fall", "Next case")
 }
 

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +67,8 @@ func rightFor(pattern string) auth.Right {
 	switch method, path, _ := strings.Cut(pattern, " "); {
 	case path == "/submit" || path == "/upload":
 		return auth.Submitter
+	case path == "/playbook":
+		return auth.Viewer // Its form stores nothing.
 	case method == http.MethodGet && path != "/appeal" && path != "/correct":
 		return auth.Viewer
 	}
@@ -81,9 +82,7 @@ func (s *Console) Patterns() []string { return s.patterns }
 func (v *visit) MayReview() bool { return v.caller.Has(auth.Reviewer) }
 
 // MaySubmit reports whether the visitor can submit to any playbook.
-func (v *visit) MaySubmit() bool {
-	return slices.ContainsFunc(v.caller.Holding(auth.Submitter), func(g auth.Grant) bool { return len(g.Teams) == 0 })
-}
+func (v *visit) MaySubmit() bool { return v.caller.HasWhole(auth.Submitter) }
 
 func (s *Console) signedIn(needed auth.Right, handle func(*visit) error) func(*visit) error {
 	return func(v *visit) error {

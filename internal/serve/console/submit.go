@@ -1,39 +1,32 @@
 package console
 
 import (
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/gavel/gavel/internal/cases/actions"
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
-
-// shownRows bounds the report of an upload.
-const shownRows = 200
 
 type submission struct {
 	Playbooks []*playbook.Playbook
 	// Book is nil when the store has no playbook.
 	Book                   *playbook.Playbook
 	About, Facts, Evidence []field
-	Batch                  *actions.Batch
+	Batches                []bus.Batch
 }
 
 // submission lays out the form of the chosen playbook, or else of the first.
 func (s *Console) submission(v *visit) (page submission, err error) {
-	if page.Playbooks, err = s.actions.Playbooks(v.Context()); err != nil || len(page.Playbooks) == 0 {
+	if page.Playbooks, page.Book, err = s.chosenPlaybook(v); err != nil || page.Book == nil {
 		return page, err
 	}
-	book := page.Playbooks[0]
-	if name := v.Query("playbook"); name != "" {
-		if book, err = s.actions.Playbook(v.Context(), name); err != nil {
-			return page, err
-		}
+	book := page.Book
+	if page.Batches, err = s.actions.LatestBatches(v.Context(), book.Name); err != nil {
+		return page, err
 	}
-	page.Book = book
 	page.About = []field{{Name: "id", Label: "Id", Kind: "text", Required: true, Help: "Your own name for the case, such as a ticket's number."}}
 	page.About = append(page.About, field{Name: "tags", Label: "Tags", Kind: "text", Help: "Separated by commas."})
 	if book.Question == "" {
@@ -103,58 +96,7 @@ func (v *visit) typedCase(page submission) (ledger.Case, error) {
 		entered.Facts[name] = value
 	}
 	typed := ledger.Case{ID: v.text("id"), Playbook: v.Query("playbook"), Question: v.text("question"), Outcomes: v.lines("outcomes"), Evidence: entered.Evidence}
-	for tag := range strings.FieldsFuncSeq(v.text("tags"), func(r rune) bool { return r == ',' || r == '，' }) {
-		typed.Tags = append(typed.Tags, tidy(tag))
-	}
+	typed.Tags = v.items("tags")
 	// Amending nests the facts that have dotted names.
 	return typed.Amended(ledger.Amendment{Facts: entered.Facts}), nil
-}
-
-func (s *Console) upload(v *visit) error {
-	page, err := s.submission(v)
-	if err != nil {
-		return err
-	}
-	upload, err := v.file()
-	if err != nil {
-		return s.showSubmission(v, page, err)
-	}
-	batch, err := s.actions.SubmitBatch(v.Context(), upload)
-	if err == nil {
-		page.Batch = &batch
-	}
-	return s.showSubmission(v, page, err)
-}
-
-// file reads the form as far as its file, which the page puts last. Nothing is written to disk.
-func (v *visit) file() (actions.Upload, error) {
-	upload := actions.Upload{Playbook: v.Query("playbook")}
-	const formOverhead = 64 << 10
-	if v.ContentLength > actions.MaxBatchBytes+formOverhead {
-		return upload, actions.ErrBatchTooLarge
-	}
-	v.Body = http.MaxBytesReader(v.w, v.Body, actions.MaxBatchBytes+formOverhead)
-	parts, err := v.MultipartReader()
-	for err == nil {
-		part, failure := parts.NextPart()
-		if failure != nil {
-			break
-		}
-		if part.FileName() != "" {
-			upload.Name, upload.Content = part.FileName(), part
-			return upload, nil
-		}
-		var value []byte
-		if value, err = io.ReadAll(io.LimitReader(part, 100)); part.FormName() == "encoding" {
-			upload.Encoding = string(value)
-		}
-	}
-	return upload, actions.Invalid("", "choose a file to upload")
-}
-
-// Rows returns the rows of an upload to show, the rejected ones first.
-func (s submission) Rows() []actions.BatchRow {
-	rows := slices.Clone(s.Batch.Rows)
-	slices.SortStableFunc(rows, func(a, b actions.BatchRow) int { return len(b.Reasons) - len(a.Reasons) })
-	return rows[:min(len(rows), shownRows)]
 }

@@ -19,6 +19,14 @@ type Filter struct {
 	Statuses []ledger.Status
 	// Metadata maps dotted paths to values. A list matches by any item, and a number or a boolean by its text.
 	Metadata map[string]string
+	// Facts is like Metadata, and matches a fact as it was written or as the gate read it, in any case of letters.
+	Facts map[string]string
+	// IDContains is part of an id, with A to Z in either case.
+	IDContains string
+	// Keys, unless nil, has the only cases that can match.
+	Keys []string
+	// Rule is the number of the rule that gave the verdict.
+	Rule int
 	// Cites is a source among a decided case's verified citations, such as
 	// policy:3.2. A source that was split is found by any of its #n passages.
 	// A clause also finds each verdict in which a person cited none.
@@ -86,6 +94,7 @@ func (f Filter) tests() (string, []any) {
 	if f.Unannounced {
 		require("unannounced")
 	}
+	f.narrow(require)
 	if f.Retryable {
 		require("retryable")
 	}

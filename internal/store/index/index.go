@@ -1,4 +1,4 @@
-// Package index finds cases by status, time, citation and metadata. It is a
+// Package index finds cases by status, time, fact, citation and metadata. It is a
 // SQLite projection of the log, so it can be deleted at any time and is rebuilt.
 package index
 

@@ -121,9 +121,9 @@ func (l *listing) pick(ctx context.Context, db *sql.DB) error {
 }
 
 func (l *listing) turnPage(ctx context.Context, db *sql.DB) error {
-	// Terms are not tested again, which would read them all for each page: verdicts never change, and metadata hardly.
+	// Terms are not tested again, which would read them all for each page: verdicts never change, and the rest hardly.
 	changeable := l.filter
-	changeable.Metadata, changeable.Cites = nil, ""
+	changeable.Metadata, changeable.Facts, changeable.Keys, changeable.Cites = nil, nil, nil, ""
 	condition, args := l.index.condition(changeable)
 	l.page = l.page[:0]
 	err := eachRow(ctx, db, func(rows *sql.Rows) error {

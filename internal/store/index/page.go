@@ -137,8 +137,10 @@ func (x *Index) pageQuery(filter Filter, order Order, after string) (query strin
 	switch {
 	case filter.ID != "":
 		path = "INDEXED BY cases_by_id"
-	case len(filter.Metadata) > 0 || filter.Cites != "":
+	case len(filter.Metadata)+len(filter.Facts) > 0 || filter.Cites != "":
 		path = "NOT INDEXED"
+	case filter.Keys != nil:
+		path = "INDEXED BY sqlite_autoindex_cases_1"
 	case len(filter.Statuses) > 0:
 		path = "INDEXED BY cases_by_status_and_time"
 	default:

@@ -14,6 +14,9 @@ import (
 const (
 	metadataKind = iota
 	citationKind
+	// givenKind is a fact as it was written, and readKind as it was read.
+	givenKind
+	readKind
 )
 
 // term is the hash of something by which a case is found. Its size does not depend on the user's text.

@@ -43,11 +43,11 @@ func updateOf(change bus.Change) (update, error) {
 		u.row.Risk = l.Risk.Level
 	}
 	u.held = l.Status == ledger.NeedsReview || l.Status == ledger.Decided && l.Resolution != nil
-	summary, err := json.Marshal(u.row)
+	summary, err := json.Marshal(Tallied{u.row, tallyOf(result)})
 	if err != nil {
 		return update{}, err
 	}
-	u.summary, u.terms = string(summary), map[int]termSet{}
+	u.summary, u.terms = string(summary), map[int]termSet{readKind: readTerms(l)}
 	if l.Status == ledger.Decided {
 		u.terms[citationKind] = citationTerms(l)
 	}
@@ -57,12 +57,17 @@ func updateOf(change bus.Change) (update, error) {
 			return update{}, err
 		}
 		u.metadata, u.terms[metadataKind] = sql.NullString{String: string(metadata), Valid: true}, metadataTerms(change.Body.Metadata)
+		u.terms[givenKind] = givenTerms(change.Body.Facts)
 	}
 	return u, nil
 }
 
 func (u update) size() int {
-	return len(u.summary) + len(u.metadata.String) + len(term{})*(len(u.terms[metadataKind])+len(u.terms[citationKind]))
+	size := len(u.summary) + len(u.metadata.String)
+	for _, terms := range u.terms {
+		size += len(term{}) * len(terms)
+	}
+	return size
 }
 
 // apply stores updates and their position together. It skips those that another

@@ -114,9 +114,8 @@ test("a spreadsheet is uploaded, and its blocked case filled in", async () => {
   await page.getByLabel("File", { exact: true }).setInputFiles({ name: "claims.csv", mimeType: "text/csv", buffer: Buffer.from(
     "\uFEFFID;Order ID;Item;Amount;Reason;Purchase Date;Delivery Date;Claim Date\r\n" +
     "..;A-1;lamp;20;;2026/3/9;2026/3/4;2026/3/20\r\n;A-2;fan;5;fault;2026/3/1;2026/3/4;2026/3/20\r\n") });
-  await page.getByRole("button", { name: "Upload" }).click();
-  await shows(page, "#uploaded", "1 queued, 0 already stored, 1 rejected");
-  await look(page, "uploaded", false);
+  await page.getByRole("button", { name: "Preview" }).click();
+  await page.getByRole("button", { name: "Store 1 case" }).click();
   await page.getByRole("link", { name: "..", exact: true }).click();
   await shows(page, "#standing", "Why it is blocked");
   await look(page, "blocked");

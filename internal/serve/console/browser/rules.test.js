@@ -38,7 +38,7 @@ test("a reviewer answers the open question by keyboard, and sees how the rules d
 
   await shows(page, "#standing", "ana found that cause is nothing. 1 dent proves no fall.");
   assert.equal(await page.locator("#standing .outcome").textContent(), "replace");
-  assert.match(await page.locator("#reasoning").innerText(), /policy:3\.2[^]*by ana[^]*amount = 59\.9[^]*had cause been found to be fall/);
+  assert.match(await page.locator("#reasoning").innerText(), /policy:3\.2[^]*by ana[^]*a small dent[^]*amount = 59\.9[^]*had cause been found to be fall/);
   await look(page, "reasoning-narrow");
   await page.setViewportSize(wide.viewport);
   await page.locator("#debates summary").first().click();
