@@ -17,7 +17,9 @@ var (
 	unslugged = regexp.MustCompile(`[^\w -]`)
 )
 
-func prose(file string) string { return codeBlock.ReplaceAllString(string(must(os.ReadFile(file))), "") }
+func prose(file string) string {
+	return codeBlock.ReplaceAllString(string(must(os.ReadFile(file))), "")
+}
 
 func anchors(file string) (names []string) {
 	for _, found := range heading.FindAllStringSubmatch(prose(file), -1) {
