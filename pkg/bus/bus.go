@@ -76,7 +76,8 @@ type Bus struct {
 	room     room
 	openings *lru.Cache[string, opening]
 
-	uses uses
+	uses  uses
+	clock clock
 
 	// lanes bound the requests to each log stream, meterTurns queue the writers of a meter, and opening those who open a priority.
 	lanes, meterTurns, opening turnstiles

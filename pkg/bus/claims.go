@@ -48,7 +48,7 @@ func claimMeter(key string) string { return "claim\x00" + key }
 
 func claimantMeter(by string) string { return "claimant\x00" + by }
 
-func decodeClaim(data []byte) (Claim, error) {
+func (b *Bus) decodeClaim(data []byte) (Claim, error) {
 	var stored storedClaim
 	if len(data) == 0 {
 		return Claim{}, nil
@@ -59,7 +59,7 @@ func decodeClaim(data []byte) (Claim, error) {
 	if stored.Format > claimFormat {
 		return Claim{}, fmt.Errorf("the claim has format %d and this Gavel reads up to %d: upgrade Gavel", stored.Format, claimFormat)
 	}
-	if !time.Now().Before(stored.Until) {
+	if !b.Now().Before(stored.Until) {
 		return Claim{}, nil
 	}
 	return stored.Claim, nil
@@ -71,13 +71,13 @@ func (b *Bus) Claim(ctx context.Context, key string) (Claim, error) {
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return Claim{}, err
 	}
-	return decodeClaim(data)
+	return b.decodeClaim(data)
 }
 
 // UpdateClaim replaces a case's claim. change runs again if another process wrote in between.
 func (b *Bus) UpdateClaim(ctx context.Context, key string, change func(Claim) (Claim, error)) error {
 	return b.UpdateMeter(ctx, claimMeter(key), func(old []byte) ([]byte, error) {
-		claim, err := decodeClaim(old)
+		claim, err := b.decodeClaim(old)
 		if err == nil {
 			claim, err = change(claim)
 		}

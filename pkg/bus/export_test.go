@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -45,4 +46,10 @@ func (b *Bus) PutFileAndCrash(ctx context.Context, key string, item ledger.Evide
 
 func (b *Bus) DropUnclaimed(ctx context.Context, slot string) error {
 	return b.dropUnclaimed(ctx, slot)
+}
+
+// NowOn is Now on a machine that has another clock.
+func (b *Bus) NowOn(local func() time.Time) func() time.Time {
+	var c clock
+	return func() time.Time { return c.now(local, b.serverTime) }
 }

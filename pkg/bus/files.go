@@ -210,7 +210,7 @@ func (b *Bus) dropFiles(ctx context.Context, prefix string) error {
 func (b *Bus) ServeUnclaimed(ctx context.Context, shift Shift) {
 	b.broker.Consume(ctx, []string{filesStream}, unclaimedQueue, shift, func(msg *Message, _ int) func(context.Context) error {
 		return func(ctx context.Context) error {
-			if wait := unclaimedAfter - time.Since(msg.Time); wait > 0 {
+			if wait := unclaimedAfter - b.Now().Sub(msg.Time); wait > 0 {
 				return Later{wait}
 			}
 			return b.dropUnclaimed(ctx, strings.TrimSuffix(msg.Subject, originalPart+".0"))

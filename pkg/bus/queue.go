@@ -16,7 +16,8 @@ const (
 	progressEvery = ackWait / 4
 	pullExpiry    = 3 * time.Second
 	pullRetry     = 250 * time.Millisecond
-	longestRetry  = 30 * time.Second
+	// longestRetry is short because every delivery counts towards it, also those that a fault swallowed.
+	longestRetry = 4 * time.Second
 	// manyPending keeps the server's default of 1,000 from limiting the cases in flight.
 	manyPending = 100_000
 )

@@ -148,6 +148,9 @@ func (b *Bus) setUp(ctx context.Context, opts Options) (err error) {
 	if b.state, err = b.bucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket}, opts); err != nil {
 		return err
 	}
+	if err = b.clock.read(time.Now, b.serverTime, requestTimeout); err != nil {
+		return err
+	}
 	if err = b.agreeOnLayout(ctx, opts); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (b *Bus) succession(ctx context.Context, key string) (s succession, revisio
 }
 
 func (b *Bus) point(ctx context.Context, key, successor string, revision uint64) error {
-	data, _ := json.Marshal(succession{successionFormat, successor, time.Now().UTC()}) // Text, a number and a time.
+	data, _ := json.Marshal(succession{successionFormat, successor, b.Now().UTC()}) // Text, a number and a time.
 	return b.updateKey(ctx, stateBucket, successionPrefix+key, data, revision)
 }
 
@@ -99,11 +99,11 @@ func (b *Bus) claimSuccession(ctx context.Context, superseded string, successor 
 	}
 	if s.Key != "" && s.Key != successor.Key {
 		switch rival, err := b.Head(ctx, s.Key); {
-		case errors.Is(err, ErrNotFound) && time.Since(s.At) < openingLease:
+		case errors.Is(err, ErrNotFound) && b.Now().Sub(s.At) < openingLease:
 			return errRivalOpening
 		case errors.Is(err, ErrNotFound):
 			// The rival may be stalled and not dead. Its write must fail when it comes, or the verdict would have two successors.
-			if _, err := b.Append(ctx, s.Key, 0, fence(successor.Record)); err != nil {
+			if _, err := b.Append(ctx, s.Key, 0, b.fence(successor.Record)); err != nil {
 				return err
 			}
 		case err != nil:
@@ -116,9 +116,9 @@ func (b *Bus) claimSuccession(ctx context.Context, superseded string, successor 
 }
 
 // fence is a tombstone for a case of the same playbook as like, which was never stored.
-func fence(like ledger.Record) ledger.Record {
+func (b *Bus) fence(like ledger.Record) ledger.Record {
 	return ledger.Record{
-		Format: like.Format, Revision: like.Revision, Engine: like.Engine, At: time.Now().UTC(), PlaybookVersion: like.PlaybookVersion,
+		Format: like.Format, Revision: like.Revision, Engine: like.Engine, At: b.Now().UTC(), PlaybookVersion: like.PlaybookVersion,
 		Ref:  ledger.Ref{Namespace: like.Namespace, Playbook: like.Playbook},
 		Turn: ledger.Turn{Task: ledger.Task{Step: ledger.StepErase}}, Ledger: ledger.Ledger{Status: ledger.Erased},
 	}

@@ -178,7 +178,7 @@ func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration
 	// A wait is kept by the server, so a long one would outlast a change of the setting.
 	const longestWait = 10 * time.Minute
 	b.serveEntries(ctx, archiveQueue, shift, func(ctx context.Context, entry Entry) error {
-		if wait := after - time.Since(entry.At); wait > 0 {
+		if wait := after - b.Now().Sub(entry.At); wait > 0 {
 			return Later{min(wait, longestWait)}
 		}
 		if err := cause(ctx, entry, effects); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/childcases"
@@ -76,7 +75,7 @@ func (c *Client) revise(ctx context.Context, head bus.Entry, revision protocol.R
 	if err != nil {
 		return ledger.Record{}, err
 	}
-	record, err := protocol.Revise(book, head.Record, revision, time.Now())
+	record, err := protocol.Revise(book, head.Record, revision, c.bus.Now())
 	if err == nil && revision.Resubmitted != "" {
 		err = book.Admit(revision.After)
 	}
@@ -108,13 +107,13 @@ func (c *Client) reviewsBelow(ctx context.Context, parent bus.Entry) (reviews []
 // Retry takes a failed case, or one that a budget holds, on from the step that stopped it.
 func (c *Client) Retry(ctx context.Context, playbook, id string, act ledger.Act) (ledger.Result, error) {
 	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
-		return protocol.Retry(head.Record, act, time.Now())
+		return protocol.Retry(head.Record, act, c.bus.Now())
 	})
 }
 
 // Cancel ends a case that has no verdict yet.
 func (c *Client) Cancel(ctx context.Context, playbook, id string, act ledger.Act) (ledger.Result, error) {
 	return c.actAndReport(ctx, playbook, id, func(head bus.Entry) (ledger.Record, error) {
-		return protocol.Cancel(head.Record, act, time.Now())
+		return protocol.Cancel(head.Record, act, c.bus.Now())
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/caseview"
@@ -26,7 +25,7 @@ func (c *Client) Appeal(ctx context.Context, playbook, id string, appeal ledger.
 	return withRead(ctx, appeal.Evidence, func(read []ledger.Evidence) (ledger.Result, error) {
 		appeal.Evidence = read
 		return c.supersede(ctx, playbook, id, appeal.Against, request, func(f protocol.Forerunner, id string) (ledger.Record, error) {
-			return protocol.Appeal(f, id, request, appeal, time.Now())
+			return protocol.Appeal(f, id, request, appeal, c.bus.Now())
 		})
 	})
 }
@@ -40,7 +39,7 @@ func (c *Client) Correct(ctx context.Context, playbook, id string, correction le
 	}
 	request := fingerprint(ledger.StepCorrect, correction.Act, strings.ToLower(correction.Outcome), outputs, correction.Decision, append([]ledger.Citation{}, correction.Citations...))
 	return c.supersede(ctx, playbook, id, correction.Against, request, func(f protocol.Forerunner, id string) (ledger.Record, error) {
-		return protocol.Correct(f, id, request, correction, time.Now())
+		return protocol.Correct(f, id, request, correction, c.bus.Now())
 	})
 }
 

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/childcases"
@@ -54,7 +53,7 @@ func (c *Client) eraseCopy(ctx context.Context, playbook, id string) error {
 		if head.Ledger.Parent != nil {
 			return ledger.Record{}, rejection{errors.New("a child case is erased with its parent, which holds its text too: erase that")}
 		}
-		return protocol.Erase(head.Record, time.Now()), nil
+		return protocol.Erase(head.Record, c.bus.Now()), nil
 	})
 	if err != nil && !errors.Is(err, ErrWrongStatus) {
 		return err
@@ -64,7 +63,7 @@ func (c *Client) eraseCopy(ctx context.Context, playbook, id string) error {
 
 // condemn is the moment of an erasure: it fails if a legal hold came first, and none can come after.
 func (c *Client) condemn(ctx context.Context, k custody, keys []string, act ledger.Act) (bus.Entry, error) {
-	record, err := protocol.Condemn(k.holds.Record, keys, act, time.Now())
+	record, err := protocol.Condemn(k.holds.Record, keys, act, c.bus.Now())
 	if err != nil {
 		return bus.Entry{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -47,14 +46,14 @@ func (c *Client) custodyOf(ctx context.Context, playbook, id string) (k custody,
 // PlaceLegalHold keeps a case, and every other in its chain of successors, from being erased. A chain has one hold at a time.
 func (c *Client) PlaceLegalHold(ctx context.Context, playbook, id string, act ledger.Act) (Keeping, error) {
 	return c.changeHold(ctx, playbook, id, ledger.StepPlace, act, func(holds ledger.Record) (ledger.Record, error) {
-		return protocol.PlaceLegalHold(holds, id, act, time.Now())
+		return protocol.PlaceLegalHold(holds, id, act, c.bus.Now())
 	})
 }
 
 // LiftLegalHold ends the hold on a case's chain. A case that is past its time is then erased by the next sweep.
 func (c *Client) LiftLegalHold(ctx context.Context, playbook, id string, act ledger.Act) (Keeping, error) {
 	return c.changeHold(ctx, playbook, id, ledger.StepLift, act, func(holds ledger.Record) (ledger.Record, error) {
-		return protocol.LiftLegalHold(holds, act, time.Now())
+		return protocol.LiftLegalHold(holds, act, c.bus.Now())
 	})
 }
 

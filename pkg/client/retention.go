@@ -20,11 +20,13 @@ type Keeping struct {
 	// period is as the playbook writes it, and heads are those of Cases.
 	period string
 	heads  []bus.Entry
+	// behind is how far this machine's clock is behind the store's.
+	behind time.Duration
 }
 
 // Expired reports whether retention would erase the cases now.
 func (k Keeping) Expired() bool {
-	return k.LegalHold == nil && !k.Until.IsZero() && !k.Until.After(time.Now())
+	return k.LegalHold == nil && !k.Until.IsZero() && !k.Until.After(time.Now().Add(k.behind))
 }
 
 // Keeping says how long a live case is kept, under the retention of its playbook's active version.
@@ -50,7 +52,7 @@ func (c *Client) keeping(ctx context.Context, k custody) (Keeping, error) {
 	if err != nil {
 		return Keeping{}, err
 	}
-	keeping := Keeping{Cases: []string{}, LegalHold: k.holds.Ledger.LegalHold, period: book.Retention.After}
+	keeping := Keeping{Cases: []string{}, LegalHold: k.holds.Ledger.LegalHold, period: book.Retention.After, behind: time.Until(c.bus.Now())}
 	var finished time.Time
 	for _, head := range heads {
 		if head.Ledger.Status == ledger.Erased {

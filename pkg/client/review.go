@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"reflect"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -28,7 +27,7 @@ func (c *Client) Review(ctx context.Context, playbook, id string, resolution led
 		if err != nil && head.Ledger.Status == ledger.NeedsReview {
 			return ledger.Record{}, err
 		}
-		record, err := protocol.Review(book, head.Record, body, resolution, time.Now())
+		record, err := protocol.Review(book, head.Record, body, resolution, c.bus.Now())
 		return record, unlessWrongStatus(err)
 	})
 }

@@ -56,7 +56,7 @@ func (c *Client) NextSample(ctx context.Context, playbook, by string) (Sample, e
 			return false, unless(err, ErrNotFound)
 		}
 		head, err := c.actAside(ctx, waiting.Ref, func(head bus.Entry) (ledger.Record, error) {
-			return protocol.TakeSample(head.Record, by, time.Now())
+			return protocol.TakeSample(head.Record, by, c.bus.Now())
 		})
 		switch {
 		case err == nil:
@@ -196,7 +196,7 @@ func (c *Client) AnswerSample(ctx context.Context, playbook, id string, answer l
 		} else if !errors.Is(err, bus.ErrNotFound) {
 			return ledger.Record{}, err
 		}
-		record, err := protocol.AnswerSample(book, head.Record, body.Outcomes, comparison, time.Now())
+		record, err := protocol.AnswerSample(book, head.Record, body.Outcomes, comparison, c.bus.Now())
 		return record, asRejection(err)
 	})
 	if err != nil {
@@ -222,7 +222,7 @@ func (c *Client) Route(ctx context.Context, playbook, version, route string) (le
 // ResumeRoute lets a paused route release verdicts again, and starts its test afresh. The cases that it has held stay held.
 func (c *Client) ResumeRoute(ctx context.Context, playbook, version, route string, act ledger.Act) (ledger.RouteState, error) {
 	entry, err := c.actAside(ctx, ledger.RouteRef(playbook, version, route), func(head bus.Entry) (ledger.Record, error) {
-		record, err := protocol.ResumeRoute(head.Record, act, time.Now())
+		record, err := protocol.ResumeRoute(head.Record, act, c.bus.Now())
 		return record, asRejection(err)
 	})
 	if errors.Is(err, ErrNotFound) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
@@ -99,7 +98,7 @@ func (c *Client) Offer(ctx context.Context, submitted ledger.Case, invalid error
 	if errors.Is(err, errErased) {
 		submitted.Metadata = nil // A late copy of the submission must not bring it back.
 	}
-	if failure := c.bus.Reject(ctx, ledger.Rejection(submitted, err, time.Now().UTC()), attempt); failure != nil {
+	if failure := c.bus.Reject(ctx, ledger.Rejection(submitted, err, c.bus.Now().UTC()), attempt); failure != nil {
 		return receipt, failure
 	}
 	return receipt, err
@@ -164,7 +163,7 @@ func (c *Client) store(ctx context.Context, book *playbook.Playbook, submitted l
 }
 
 func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted ledger.Case) error {
-	first, err := protocol.Open(book, c.namespace, submitted, time.Now())
+	first, err := protocol.Open(book, c.namespace, submitted, c.bus.Now())
 	switch first = protocol.SubmittedBy(first, c.submitter); {
 	case err != nil:
 		return rejection{err}

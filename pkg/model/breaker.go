@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// longestPause is the most time between probes, in units of Options.Backoff.
-	longestPause = 30
+	// longestPause is the most time between probes, in units of Options.Backoff. A step that
+	// comes back during the probe that succeeds waits once more, so work resumes within two of these.
+	longestPause = 8
 	// rememberedSteps bounds the failing steps that are kept in mind, over all endpoints.
 	rememberedSteps = 4096
 	// A step is rejected once it has failed this often although the endpoint had answered

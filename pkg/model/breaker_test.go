@@ -52,7 +52,7 @@ func TestProbesBackOffUntilTheRouteIsUp(t *testing.T) {
 	now := start
 	wait := h.failed(key, refused, false, now, now).wait
 	h.answered(key, start.Add(-time.Second)) // An older request's answer proves nothing.
-	for _, want := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+	for _, want := range []time.Duration{1, 2, 4, 8, 8, 8} {
 		if _, outage := h.admit(key, now); wait != want*time.Second || outage == nil || !outage.Since.Equal(start) {
 			t.Fatalf("got a wait of %s and %+v, want %d s", wait, outage, want)
 		}

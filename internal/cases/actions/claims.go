@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/pkg/bus"
@@ -25,7 +24,7 @@ func (c *Service) ClaimOn(ctx context.Context, ref ledger.Ref) (Claim, error) {
 }
 
 func (c *Service) newClaim(by string) Claim {
-	return Claim{By: by, Until: time.Now().Add(c.opts.ClaimFor).UTC()}
+	return Claim{By: by, Until: c.bus.Now().Add(c.opts.ClaimFor).UTC()}
 }
 
 // Claim takes or renews the claim on a held case. It is refused while another person has it, unless takeOver is set.

@@ -9,7 +9,7 @@ import (
 
 // StartSession signs a caller in, in every process, and returns the id for their browser to keep.
 func (c *Service) StartSession(ctx context.Context, caller auth.Caller, life time.Duration) (string, error) {
-	id, record := caller.NewSession(time.Now().Add(life))
+	id, record := caller.NewSession(c.bus.Now().Add(life))
 	return id, c.bus.PutSession(ctx, id, record)
 }
 
@@ -19,7 +19,7 @@ func (c *Service) ResumeSession(ctx context.Context, door *auth.Door, id string)
 	if err != nil {
 		return auth.Caller{}, err
 	}
-	return door.Resume(id, record, time.Now())
+	return door.Resume(id, record, c.bus.Now())
 }
 
 // EndSession signs a session out, in every process. An id that was never given stores nothing.

@@ -105,7 +105,7 @@ func (r *runner) pass(ctx context.Context, duty Duty, book *playbook.Playbook) (
 func (r *runner) leads(ctx context.Context) bool {
 	if time.Since(r.asked) > lease/3 {
 		r.asked = time.Now()
-		if r.leading = r.holdUntil(ctx, r.asked.Add(lease)) == nil; !r.leading {
+		if r.leading = r.holdUntil(ctx, r.bus.Now().Add(lease)) == nil; !r.leading {
 			r.closeIndex()
 		}
 	}
@@ -117,7 +117,7 @@ var errTaken = errors.New("another process has the lease")
 func (r *runner) holdUntil(ctx context.Context, until time.Time) error {
 	return r.bus.UpdateMeter(ctx, "due", func(old []byte) ([]byte, error) {
 		var holder bus.Claim
-		if json.Unmarshal(old, &holder) == nil && holder.By != r.name && time.Now().Before(holder.Until) {
+		if json.Unmarshal(old, &holder) == nil && holder.By != r.name && r.bus.Now().Before(holder.Until) {
 			return nil, errTaken
 		}
 		return json.Marshal(bus.Claim{By: r.name, Until: until})

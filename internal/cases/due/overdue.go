@@ -28,7 +28,7 @@ func Overdue(ctx context.Context, b *bus.Bus) Duty {
 		rivals := retry.Policy{Tries: 20, Lasting: func(err error) bool { return !errors.Is(err, bus.ErrConflict) }}
 		key := ledger.Ref{Namespace: ledger.Live, Playbook: row.Playbook, ID: row.ID}.Key()
 		_, err = b.Extend(ctx, bus.Entry{Key: key}, rivals, func(head bus.Entry) (ledger.Record, error) {
-			if record, late := protocol.Overdue(book, head.Record, time.Now()); late {
+			if record, late := protocol.Overdue(book, head.Record, b.Now()); late {
 				return record, nil
 			}
 			return ledger.Record{}, errInTime

@@ -36,7 +36,7 @@ func Sweep(ctx context.Context, b *bus.Bus, x *index.Index, book *playbook.Playb
 		return totals, nil
 	}
 	s := sweep{client: client.New(b), index: x, playbook: book.Name, dryRun: dryRun, told: map[Case]bool{}, erased: erased}
-	cutoff := time.Now().Add(-book.Retention.Period())
+	cutoff := b.Now().Add(-book.Retention.Period())
 	var failure error
 	for row, err := range x.List(ctx, index.Filter{Playbook: book.Name, Statuses: []ledger.Status{ledger.Decided, ledger.Cancelled}, Before: cutoff, OldestFirst: true}) {
 		if err != nil {

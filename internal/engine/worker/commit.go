@@ -79,10 +79,10 @@ func (j *job) advance(turn ledger.Turn) (record ledger.Record) {
 	defer func() {
 		if recover() != nil {
 			failure := &ledger.Failure{Kind: ledger.Crashed, Cause: j.panicked().Error()}
-			record = protocol.Abandon(j.head.Record, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: failure}, time.Now())
+			record = protocol.Abandon(j.head.Record, ledger.Turn{Task: turn.Task, Model: turn.Model, Usage: turn.Usage, Failure: failure}, j.bus.Now())
 		}
 	}()
-	return protocol.Advance(j.book, j.head.Record, j.heard, turn, time.Now())
+	return protocol.Advance(j.book, j.head.Record, j.heard, turn, j.bus.Now())
 }
 
 // logCommit names the case by its key only, since even an id is the user's text.

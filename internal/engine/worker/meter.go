@@ -54,7 +54,7 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 	if err := m.checkHead(ctx); err != nil {
 		return nil, trouble(err)
 	}
-	day := today()
+	day := m.today()
 	if err := m.addToDay(ctx, day, worst); err != nil {
 		return nil, trouble(err)
 	}

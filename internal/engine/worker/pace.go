@@ -48,7 +48,7 @@ func (j *job) pace(ctx context.Context, cfg model.Config, slot time.Duration) (w
 				return nil, err
 			}
 		}
-		now := time.Now()
+		now := j.bus.Now()
 		wait = max(0, free.Sub(now))
 		return now.Add(wait + slot).UTC().MarshalText()
 	})

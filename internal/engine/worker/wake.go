@@ -24,7 +24,7 @@ func (d daySpent) Error() string {
 	return "the playbook's daily budget of " + d.limit + " is spent, so this step waits"
 }
 
-func today() string { return time.Now().UTC().Format(time.DateOnly) }
+func (w *worker) today() string { return w.bus.Now().UTC().Format(time.DateOnly) }
 
 func dayMeter(playbook, day string) string { return "v1 day " + playbook + " " + day }
 
@@ -62,7 +62,7 @@ func (w *worker) wakeLine(ctx context.Context, line bus.Line, promised map[strin
 		return err
 	}
 	var spent tally
-	stored, err := w.bus.Meter(ctx, dayMeter(book.Name, today()))
+	stored, err := w.bus.Meter(ctx, dayMeter(book.Name, w.today()))
 	if err == nil && stored != nil {
 		err = json.Unmarshal(stored, &spent)
 	}

@@ -51,7 +51,7 @@ type Filter struct {
 }
 
 // tests is the filter's share of Index.condition, which is what a query uses.
-func (f Filter) tests() (string, []any) {
+func (f Filter) tests(now func() time.Time) (string, []any) {
 	tests := []string{"true"}
 	var args []any
 	require := func(test string, values ...any) { tests, args = append(tests, test), append(args, values...) }
@@ -89,7 +89,7 @@ func (f Filter) tests() (string, []any) {
 		requireTerm(citationKind, cited)
 	}
 	if f.Overdue {
-		require("due < ? AND status NOT IN (?, ?)", time.Now().UnixNano(), string(ledger.Decided), string(ledger.Cancelled))
+		require("due < ? AND status NOT IN (?, ?)", now().UnixNano(), string(ledger.Decided), string(ledger.Cancelled))
 	}
 	if f.Unannounced {
 		require("unannounced")

@@ -12,13 +12,13 @@ func (x *Index) Within(parts []Part) *Index {
 
 // condition returns the test that every query puts to the cases table, and its arguments.
 func (x *Index) condition(f Filter) (string, []any) {
-	condition, args := f.tests()
+	condition, args := f.tests(x.bus.Now)
 	if !x.limited {
 		return condition, args
 	}
 	alternatives := []string{"false"}
 	for _, part := range x.parts {
-		test, values := Filter{Playbook: part.Playbook, Team: part.Team}.tests()
+		test, values := Filter{Playbook: part.Playbook, Team: part.Team}.tests(x.bus.Now)
 		alternatives, args = append(alternatives, test), append(args, values...)
 	}
 	return condition + " AND (" + strings.Join(alternatives, " OR ") + ")", args

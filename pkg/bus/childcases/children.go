@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -33,13 +32,13 @@ func (f Effects) run(ctx context.Context, parent bus.Entry, errand ledger.Errand
 	_, err := f.extend(ctx, parent.In(errand.Namespace).Key(), func(head bus.Entry) (ledger.Record, error) {
 		switch {
 		case head.Seq == 0 && errand.Do == ledger.StepCancel:
-			return protocol.Forestall(parent.Record, time.Now()), nil
+			return protocol.Forestall(parent.Record, f.Bus.Now()), nil
 		case head.Seq == 0 || head.N < errand.After && head.Ledger.Status != ledger.Erased:
 			return ledger.Record{}, bus.ErrBehind
 		case errand.Do == ledger.StepCancel && !head.Ledger.Status.Final():
-			return protocol.Cancel(head.Record, act, time.Now())
+			return protocol.Cancel(head.Record, act, f.Bus.Now())
 		case errand.Do == ledger.StepRetry && head.N == errand.After:
-			return protocol.Retry(head.Record, act, time.Now())
+			return protocol.Retry(head.Record, act, f.Bus.Now())
 		}
 		return ledger.Record{}, errNothingDue
 	})
@@ -55,7 +54,7 @@ func (f Effects) openChild(ctx context.Context, parent bus.Entry, namespace stri
 	if err != nil {
 		return err
 	}
-	record := protocol.OpenChild(book, parent.Record, body, namespace, time.Now())
+	record := protocol.OpenChild(book, parent.Record, body, namespace, f.Bus.Now())
 	// It is part of an accepted case, so it may use the room that is kept for those.
 	_, err = f.Bus.Append(ctx, record.Key(), 0, record)
 	return f.opened(ctx, record.Key(), err)
@@ -84,7 +83,7 @@ func (f Effects) report(ctx context.Context, parentKey string, report ledger.Chi
 		if err != nil {
 			return ledger.Record{}, err
 		}
-		next, due := protocol.Report(book, head.Record, report, time.Now())
+		next, due := protocol.Report(book, head.Record, report, f.Bus.Now())
 		if !due {
 			return next, errNothingDue
 		}

@@ -5,7 +5,6 @@ package childcases
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
@@ -55,7 +54,7 @@ func (f Effects) openShadow(ctx context.Context, original bus.Entry) error {
 	if err != nil {
 		return err
 	}
-	record, err := protocol.OpenShadow(book, body, original.Ledger, time.Now())
+	record, err := protocol.OpenShadow(book, body, original.Ledger, f.Bus.Now())
 	if err != nil {
 		return err
 	}
@@ -79,11 +78,11 @@ func (f Effects) eraseKin(ctx context.Context, tombstone bus.Entry) error {
 		head, err := f.extend(ctx, key, func(head bus.Entry) (ledger.Record, error) {
 			switch {
 			case head.Seq == 0:
-				return protocol.Forestall(tombstone.Record, time.Now()), nil
+				return protocol.Forestall(tombstone.Record, f.Bus.Now()), nil
 			case head.Ledger.Status == ledger.Erased:
 				return ledger.Record{}, errNothingDue
 			}
-			return protocol.EraseKin(head.Record, tombstone.Record, time.Now()), nil
+			return protocol.EraseKin(head.Record, tombstone.Record, f.Bus.Now()), nil
 		})
 		if err == nil {
 			err = errors.Join(f.Bus.Scrub(ctx, head), f.eraseKin(ctx, head))

@@ -3,7 +3,6 @@ package childcases
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -19,7 +18,7 @@ func (f Effects) followSample(ctx context.Context, entry bus.Entry) error {
 			return err
 		}
 		// It may use the room that is kept for accepted cases, so that a full store leaves no gap in the sample.
-		_, err = f.Bus.Append(ctx, entry.SampleRef().Key(), 0, protocol.OpenSample(entry.Record, body, time.Now()))
+		_, err = f.Bus.Append(ctx, entry.SampleRef().Key(), 0, protocol.OpenSample(entry.Record, body, f.Bus.Now()))
 		return f.opened(ctx, entry.SampleRef().Key(), err)
 	case sample == nil:
 	case entry.N == 0:
@@ -41,7 +40,7 @@ func (f Effects) count(ctx context.Context, sample bus.Entry, c ledger.Compariso
 		if head.Seq == 0 {
 			head.Ref, head.PlaybookVersion = ref, sample.PlaybookVersion
 		}
-		record, err := protocol.CountSample(book, head.Record, c.Released.Route, ledger.Count{Sample: sample.Key, Released: c.Released.At, Wrong: c.Wrong}, time.Now())
+		record, err := protocol.CountSample(book, head.Record, c.Released.Route, ledger.Count{Sample: sample.Key, Released: c.Released.At, Wrong: c.Wrong}, f.Bus.Now())
 		if errors.Is(err, protocol.ErrUncounted) {
 			return record, errNothingDue
 		}
