@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,10 +78,12 @@ func (c *Client) supersede(ctx context.Context, playbook, id, against, request s
 		if err != nil {
 			return ledger.Result{}, err
 		}
-		newID, err := c.freeHearingID(ctx, last)
+		earlier, err := c.hearingsOf(ctx, playbook, firstID(last, last.ID))
 		if err != nil {
 			return ledger.Result{}, err
 		}
+		// Rivals take the same id, so that one who was killed half-way keeps nobody waiting.
+		newID := ledger.HearingID(firstID(last, last.ID), len(earlier)+2)
 		first, err := open(f, newID)
 		if err != nil {
 			return ledger.Result{}, unlessWrongStatus(err)
@@ -91,7 +94,8 @@ func (c *Client) supersede(ctx context.Context, playbook, id, against, request s
 		} else if err != nil {
 			return ledger.Result{}, unlessTooLarge(err)
 		}
-		stored, err := c.head(ctx, playbook, newID)
+		// The guard is not asked, since the act stands even if it has taken the case from the caller's team.
+		stored, err := c.bus.Head(ctx, first.Key())
 		if err != nil {
 			return ledger.Result{}, err
 		}
@@ -142,23 +146,25 @@ func successorName(head ledger.Record) string {
 	return head.ID
 }
 
-// freeHearingID gives rivals the same id, so that one who was killed half-way keeps nobody waiting.
-func (c *Client) freeHearingID(ctx context.Context, last bus.Entry) (string, error) {
-	first := last.ID
-	if s := last.Ledger.Succession; s != nil {
-		first = s.First
-	}
-	for n := 2; ; n++ {
-		id := ledger.HearingID(first, n)
-		if _, err := c.bus.Head(ctx, c.key(last.Playbook, id)); errors.Is(err, bus.ErrNotFound) {
-			return id, nil
-		} else if err != nil {
-			return "", err
+// hearingsOf returns the heads under the ids that a chain's appeals and corrections take, cancelled and erased ones too.
+func (c *Client) hearingsOf(ctx context.Context, playbook, first string) (heads []bus.Entry, _ error) {
+	for {
+		head, err := c.bus.Head(ctx, c.key(playbook, ledger.HearingID(first, len(heads)+2)))
+		if err != nil {
+			return heads, unless(err, bus.ErrNotFound)
 		}
+		heads = append(heads, head)
 	}
 }
 
+func firstID(head bus.Entry, id string) string {
+	return cmp.Or(head.Ledger.Succession, &ledger.Succession{First: id}).First
+}
+
 func (c *Client) forerunner(ctx context.Context, head bus.Entry) (f protocol.Forerunner, err error) {
+	if err := c.refuseCondemned(ctx, head); err != nil {
+		return f, err
+	}
 	history, err := c.bus.History(ctx, head)
 	if err != nil {
 		return f, err

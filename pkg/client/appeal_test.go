@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -12,8 +13,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/protocol"
 )
 
 func correction(by, amount string) ledger.Correction {
@@ -193,7 +196,10 @@ func TestAnErasedSuccessorCountsOnlyIfItWasDecided(t *testing.T) {
 	must(0, bed.Client.Erase(bed.Ctx, "kettle", open.ID))
 	second := correct(bed, id, correction("ana", "40"))
 	same(t, "after an open one", []any{second.Supersedes, second.Change}, []any{id, "map[amount:-10]"})
-	third := correct(bed, id, correction("ana", "30"))
+	own := priced("third", "30")
+	own.Supersedes = second.ID
+	bed.Decide(own)
+	third := must(bed.Client.Review(bed.Ctx, "kettle", own.ID, uphold("ben")))
 
 	must(0, bed.Client.Erase(bed.Ctx, "kettle", second.ID))
 	same(t, "past an erased link", must(bed.Client.Get(bed.Ctx, "kettle", id)).InForce.ID, third.ID)
@@ -241,4 +247,56 @@ func TestOfRivalsAgainstOneVerdictOneIsStored(t *testing.T) {
 		verdicts += 2
 	}
 	wantSettled(t, bed, verdicts)
+}
+
+func TestErasingACaseLeavesNoCopyOfIt(t *testing.T) {
+	bed := start(t, payouts, nil)
+	gone := func(ids ...string) {
+		t.Helper()
+		for _, id := range ids {
+			if result, err := bed.Client.Get(bed.Ctx, "kettle", id); result.Status != ledger.Erased && !errors.Is(err, client.ErrNotFound) {
+				t.Errorf("%s is %s (%v)", id, result.Status, err)
+			}
+		}
+	}
+	bed.Decide(priced("k", "5"))
+	must(bed.Client.Appeal(bed.Ctx, "kettle", "k", appeal("cleo")))
+	must(bed.Client.Cancel(bed.Ctx, "kettle", "k~2", ledger.Act{By: "cleo"}))
+	correct(bed, "k", correction("ana", "4"))
+	recalled, own := priced("k~3~9f2c41be", "5"), priced("own", "6")
+	recalled.Supersedes, own.Supersedes = "k~3", recalled.ID
+	bed.Decide(recalled)
+	must(bed.Client.Review(bed.Ctx, "kettle", recalled.ID, uphold("ben")))
+	bed.Decide(own)
+	must(0, bed.Client.Erase(bed.Ctx, "kettle", "k"))
+	gone("k", "k~2", "k~3", recalled.ID)
+	same(t, "a successor that is no copy was erased", bed.Ledger("own").Status == ledger.Erased, false)
+
+	// This appeal has read the case before the erasure, and writes after it.
+	bed.Decide(priced("slow", "5"))
+	late := must(protocol.Appeal(protocol.Forerunner{Book: bed.Book, Records: bed.Records("slow")}, "slow~2", "", appeal("cleo"), time.Now()))
+	must(0, bed.Client.Erase(bed.Ctx, "kettle", "slow"))
+	same(t, "the late appeal", bed.Bus.OpenSuccessor(bed.Ctx, late), bus.ErrSuperseded)
+
+	// This one is stored behind an erasure that was cut short, and is then repeated.
+	bed.Decide(priced("quick", "5"))
+	late = must(protocol.Appeal(protocol.Forerunner{Book: bed.Book, Records: bed.Records("quick")}, "quick~2", "", appeal("cleo"), time.Now()))
+	tombstone := protocol.Erase(bed.Records("quick")[len(bed.Records("quick"))-1], time.Now())
+	head := must(bed.Bus.Head(bed.Ctx, late.Superseded().Key()))
+	must(bed.Bus.Append(bed.Ctx, head.Key, head.Seq, tombstone))
+	must(0, bed.Bus.OpenSuccessor(bed.Ctx, late))
+	must(0, bed.Client.Erase(bed.Ctx, "kettle", "quick"))
+	gone("quick~2")
+
+	other := client.New(bed.Connect())
+	for i := range 20 {
+		id := fmt.Sprint("race", i)
+		bed.Decide(priced(id, "5"))
+		var both sync.WaitGroup
+		both.Go(func() { _, _ = other.Appeal(bed.Ctx, "kettle", id, appeal("cleo")) })
+		time.Sleep(time.Duration(i) * 100 * time.Microsecond)
+		must(0, bed.Client.Erase(bed.Ctx, "kettle", id))
+		both.Wait()
+		gone(id, id+"~2")
+	}
 }

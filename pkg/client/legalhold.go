@@ -43,6 +43,18 @@ func (c *Client) custodyOf(ctx context.Context, playbook, id string) (k custody,
 	return k, err
 }
 
+// refuseCondemned keeps a copy from being made of a case whose erasure was cut short, and waits for the outbox.
+func (c *Client) refuseCondemned(ctx context.Context, head bus.Entry) error {
+	if c.namespace != ledger.Live {
+		return nil
+	}
+	k, err := c.custodyOf(ctx, head.Playbook, head.ID)
+	if _, condemned := k.condemned(); condemned {
+		return rejection{protocol.ErrErased}
+	}
+	return err
+}
+
 // PlaceLegalHold keeps a case, and every other in its chain of successors, from being erased. A chain has one hold at a time.
 func (c *Client) PlaceLegalHold(ctx context.Context, playbook, id string, act ledger.Act) (Keeping, error) {
 	return c.changeHold(ctx, playbook, id, ledger.StepPlace, act, func(holds ledger.Record) (ledger.Record, error) {

@@ -104,10 +104,10 @@ func HearingID(first string, n int) string {
 	return first + suffix
 }
 
-// IsHearingID reports whether an id has the form that HearingID gives.
-func IsHearingID(id string) bool { return hearingSuffix.MatchString(id) }
+// IsCopyID reports whether an id has the form that HearingID or a recall gives.
+func IsCopyID(id string) bool { return copySuffix.MatchString(id) }
 
-var hearingSuffix = regexp.MustCompile(`~\d+$`)
+var copySuffix = regexp.MustCompile(`~(\d+|[0-9a-f]{8}(-\d+)?)$`)
 
 // Replaced reports whether the case has a verdict that a later one has taken the place of.
 func (r Result) Replaced() bool {

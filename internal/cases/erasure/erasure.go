@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gavel/gavel/internal/cases/recall"
 	"github.com/gavel/gavel/internal/store/index"
 	"github.com/gavel/gavel/internal/text/exactjson"
 	"github.com/gavel/gavel/pkg/bus"
@@ -117,7 +116,7 @@ func withRecalls(ctx context.Context, x *index.Index, cases []Case) ([]Case, err
 			if err != nil {
 				return nil, err
 			}
-			if copied := (Case{Namespace: original.Namespace, Playbook: row.Playbook, ID: row.ID}); (recall.Made(row.ID) || ledger.IsHearingID(row.ID)) && !slices.Contains(cases, copied) {
+			if copied := (Case{Namespace: original.Namespace, Playbook: row.Playbook, ID: row.ID}); ledger.IsCopyID(row.ID) && !slices.Contains(cases, copied) {
 				cases = append(cases, copied)
 			}
 		}

@@ -28,9 +28,6 @@ func Resubmit(ctx context.Context, c *client.Client, playbook, id, newID string)
 
 var versionSuffix = regexp.MustCompile(`~[0-9a-f]{8}(-\d+)?$`)
 
-// Made reports whether an id is one that a recall gives.
-func Made(id string) bool { return versionSuffix.MatchString(id) }
-
 // FreeID is the id for the case that supersedes id under a version, such as r-1001~9f2c41be.
 // It goes on to -2 and so on while that is taken by a cancelled successor, or by another case.
 func FreeID(ctx context.Context, c *client.Client, playbook, id, version string) (string, error) {
