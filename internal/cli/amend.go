@@ -39,6 +39,13 @@ func amendCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
+				book, err := s.playbooks.Version(ctx, before.PlaybookVersion)
+				if err == nil {
+					err = requireName(book, m.act.By)
+				}
+				if err != nil {
+					return err
+				}
 				result, err := s.client.Amend(ctx, playbook, id, amendment, m.act)
 				if left := untouched(before.Missing, amendment); err == nil && len(left) > 0 {
 					defer a.say("The case also asked for: %s.", strings.Join(left, ", "))

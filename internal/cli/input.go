@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/files"
-	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/playbook"
 )
 
@@ -51,7 +51,7 @@ func (in *input) check(a *app, paths []string) error {
 	if _, err := files.Encoding(cmp.Or(in.encoding, "utf-8")); err != nil {
 		return err
 	}
-	if err := ledger.CheckPerson(in.submitter); err != nil && in.submitter != "" {
+	if err := client.CheckSubmitter(in.submitter); err != nil {
 		return fmt.Errorf("--by: %w", err)
 	}
 	return in.playbooks.read(a)

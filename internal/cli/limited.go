@@ -59,7 +59,7 @@ func produce(ctx context.Context, a *app, in *input, paths []string) error {
 			continue
 		}
 		if row.Case.Playbook = cmp.Or(row.Case.Playbook, fallback); row.Err == nil {
-			if row.Err = producer.Submit(ctx, row.Case); row.Err != nil && !errors.Is(row.Err, client.ErrRejected) {
+			if row.Err = producer.As(in.submitter).Submit(ctx, row.Case); row.Err != nil && !errors.Is(row.Err, client.ErrRejected) {
 				return row.Err
 			}
 		}

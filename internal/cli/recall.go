@@ -21,6 +21,7 @@ type recalling struct {
 	*app
 	filterFlags
 	dryRun, changed bool
+	by              string
 
 	recalled, upToDate, rejected int
 }
@@ -41,6 +42,7 @@ func recallCommand(a *app) *cobra.Command {
 	r.registerVerdict(cmd)
 	a.offerJSON(cmd)
 	_ = cmd.Flags().MarkHidden("status") // Only decided cases are recalled.
+	cmd.Flags().StringVar(&r.by, "by", "", "`NAME` of who recalls; under limits of authority it is needed, and they cannot review the new cases")
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "list the cases and change nothing")
 	cmd.Flags().BoolVar(&r.changed, "changed", false, "pick the verdicts that the differences between their version and the active one bear on")
 	return cmd
@@ -51,6 +53,8 @@ func (r *recalling) run(ctx context.Context, ids []string) error {
 	switch {
 	case err != nil:
 		return err
+	case client.CheckSubmitter(r.by) != nil:
+		return fmt.Errorf("--by: %w", client.CheckSubmitter(r.by))
 	case r.changed && filter.Cites != "":
 		return errors.New("give --changed or --cites, not both")
 	case len(ids) == 1:
@@ -172,10 +176,14 @@ func (r *recalling) recall(ctx context.Context, s *store, row index.Row) error {
 	case book.Version() == row.PlaybookVersion:
 		r.upToDate++
 		return nil
+	case !r.dryRun:
+		if err := requireName(book, r.by); err != nil {
+			return err
+		}
 	}
 	heir := client.Receipt{Playbook: row.Playbook}
 	if heir.ID, err = recall.FreeID(ctx, s.client, row.Playbook, row.ID, book.Version()); err == nil && !r.dryRun {
-		heir, err = recall.Resubmit(ctx, s.client, row.Playbook, row.ID, heir.ID)
+		heir, err = recall.Resubmit(ctx, s.client.As(r.by), row.Playbook, row.ID, heir.ID)
 	}
 	switch {
 	case errors.Is(err, client.ErrRejected):

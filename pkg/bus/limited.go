@@ -50,11 +50,15 @@ func ConnectLimited(servers string, opts Options) (*Limited, error) {
 // Close ends the connection, after sending the acknowledgements that are still buffered.
 func (l *Limited) Close() { hangUp(l.conn) }
 
-// Submit returns once the intake's stream has stored a submission.
-func (l *Limited) Submit(ctx context.Context, data []byte) error {
+// Submit returns once the intake's stream has stored a submission. by may be empty.
+func (l *Limited) Submit(ctx context.Context, data []byte, by string) error {
+	msg := nats.NewMsg(submitSubject)
+	if msg.Data = data; by != "" {
+		msg.Header.Set(submitterHeader, by)
+	}
 	js, err := jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err == nil {
-		_, err = js.Publish(undated{ctx}, submitSubject, data)
+		_, err = js.PublishMsg(undated{ctx}, msg)
 	}
 	switch {
 	case err != nil && forbids(l.conn.LastError(), submitSubject):

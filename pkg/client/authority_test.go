@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -168,4 +169,17 @@ func TestOnePersonApprovesOnceFromManyProcesses(t *testing.T) {
 	racing.Wait()
 	result := bed.Await("k")
 	same(t, "status, approvals and refusals", []any{result.Status, len(result.Approval.By), len(slices.DeleteFunc(refusals, func(err error) bool { return err == nil }))}, "[needs_review 1 3]")
+}
+
+func TestAProducerNamesItsSubmitter(t *testing.T) {
+	bed := start(t, limited, nil)
+	producer := must(client.ConnectProducer(bed.NATSURL, bus.Options{}))
+	defer producer.Close()
+	wantRefusal(t, producer.As("two\nlines").Submit(bed.Ctx, priced("k", "600")), client.ErrRejected, "name")
+	must(0, producer.As("Zoë 李").Submit(bed.Ctx, priced("k", "600")))
+	bed.Until("the case is held", func() bool {
+		result, _ := bed.Client.Get(bed.Ctx, "kettle", "k")
+		return result.Status == ledger.NeedsReview
+	})
+	wantNoReview(t, bed, "k", uphold("zoë李"), "Zoë 李 submitted the case")
 }

@@ -66,6 +66,14 @@ func (c *Client) As(submitter string) *Client {
 	return &other
 }
 
+// CheckSubmitter refuses a name that a submission cannot have. It may have none.
+func CheckSubmitter(name string) error {
+	if name == "" {
+		return nil
+	}
+	return ledger.CheckPerson(name)
+}
+
 // Close ends the connection.
 func (c *Client) Close() { c.bus.Close() }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,7 +15,10 @@ import (
 var ErrLimited = bus.ErrLimited
 
 // Producer only submits, and needs only the right to publish to gavel.submit. It is safe for concurrent use.
-type Producer struct{ conn *bus.Limited }
+type Producer struct {
+	conn      *bus.Limited
+	submitter string
+}
 
 var errProducerFile = errors.New("a NATS user that may only publish cases cannot store a file: upload it to the API's /v1/cases, or connect as one that may open the store")
 
@@ -24,8 +28,11 @@ func ConnectProducer(url string, opts bus.Options) (*Producer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Producer{conn}, nil
+	return &Producer{conn: conn}, nil
 }
+
+// As is Client.As, on the same connection.
+func (p *Producer) As(submitter string) *Producer { return &Producer{p.conn, submitter} }
 
 // Submit returns once a case is safe in the queue of submissions. Submitting it again changes nothing.
 // A malformed case is ErrRejected here. What only the store can tell, such as a conflict, comes as a rejected event.
@@ -35,7 +42,7 @@ func (p *Producer) Submit(ctx context.Context, submitted ledger.Case) error {
 	}
 	data, err := exactjson.Marshal(submitted)
 	if err == nil {
-		err = submitted.Validate()
+		err = cmp.Or(submitted.Validate(), CheckSubmitter(p.submitter))
 	}
 	if err == nil {
 		// The intake reads it so, and has a limit on the whole text.
@@ -44,7 +51,7 @@ func (p *Producer) Submit(ctx context.Context, submitted ledger.Case) error {
 	if err != nil {
 		return rejection{err}
 	}
-	_, err = persist(ctx, func() (struct{}, error) { return struct{}{}, p.conn.Submit(ctx, data) })
+	_, err = persist(ctx, func() (struct{}, error) { return struct{}{}, p.conn.Submit(ctx, data, p.submitter) })
 	if errors.Is(err, bus.ErrTooLarge) {
 		return rejection{err}
 	}

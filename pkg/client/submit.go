@@ -33,7 +33,7 @@ type Receipt struct {
 // Submit stores a case and queues it at the gate. Submitting the same case again changes nothing.
 // Other content under the id of a blocked case amends it, and under any other is a conflict.
 func (c *Client) Submit(ctx context.Context, submitted ledger.Case) (Receipt, error) {
-	if err := ledger.CheckPerson(c.submitter); err != nil && c.submitter != "" {
+	if err := CheckSubmitter(c.submitter); err != nil {
 		return Receipt{}, rejection{err}
 	}
 	if err := c.checkGuard(ctx, submitted.Playbook, submitted.ID, ledger.Record{}); err != nil {

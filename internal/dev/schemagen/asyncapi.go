@@ -51,7 +51,9 @@ func asyncAPI(schemas object) object {
 	add("submit", "receive", "nats",
 		"Publish through JetStream and wait for the acknowledgement. The same id and content is the same case, however often it is sent.",
 		object{"address": "gavel.submit"},
-		object{"summary": "A case to decide.", "payload": ref("components/schemas/case")})
+		object{"summary": "A case to decide.", "payload": ref("components/schemas/case"), "headers": object{"type": "object", "properties": object{
+			"Gavel-By": text("The person who submits it. Under limits of authority they cannot review it."),
+		}}})
 	for _, name := range ledger.EventTypes() {
 		add(string(name), "send", "nats",
 			"Read the stream GAVEL_EVENTS through a consumer of your own, with the filter gavel.events."+string(name)+".>",

@@ -2,6 +2,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -17,11 +18,12 @@ func Serve(ctx context.Context, b *bus.Bus, shift bus.Shift, fallback string) {
 	var line inorder.Line
 	b.ServeIntake(ctx, shift, func(submission bus.Submission) func(context.Context) error {
 		submitted, invalid := ledger.ParseCase(submission.Data)
+		invalid = cmp.Or(invalid, client.CheckSubmitter(submission.By))
 		var work func()
 		// Of two contents under one id, the first must win.
 		inTurn := line.Join(submitted.ID, func() { work() })
 		return func(ctx context.Context) (err error) {
-			work = func() { err = takeIn(ctx, c, submitted, invalid, fallback, submission.Attempt) }
+			work = func() { err = takeIn(ctx, c.As(submission.By), submitted, invalid, fallback, submission.Attempt) }
 			if inTurn(); errors.Is(err, client.ErrRejected) {
 				return nil
 			}
