@@ -2,11 +2,15 @@ package cli
 
 import (
 	"encoding/csv"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -31,7 +35,7 @@ rules: [{clause: ["3.2"], outcome: refund, outputs: {amount: price}}]
 
 	d.gavel("correct", "small", "refund", "--output", "amount=49.90", "--by", "ana").exits(2).says("--reason")
 	for range 2 {
-		d.gavel("correct", "small", "refund", "--output", "amount=49.90", "--by", "ana", "--reason", "Ten were paid.").exits(0).prints("small~2  decided").prints("Change: amount -10")
+		d.gavel("correct", "small", "refund", "--output", "amount=49.90", "--by", "ana", "--reason", "Ten were paid.").exits(0).prints("small~2  decided").prints("Change: amount -10", "Corrected by ana")
 	}
 	d.gavel("appeal", "small", "--by", "cleo", "--reason", "None were.", "--evidence", "bank=No payment.", "--json").exits(0).gives("small~3:running")
 	d.gavel("show", "small~2").prints("In force until small~3 is decided")
@@ -59,4 +63,36 @@ rules: [{clause: ["3.2"], outcome: refund, outputs: {amount: price}}]
 
 	d.gavel("erase", "small").exits(0)
 	d.gavel("list", "--json").omits("small")
+}
+
+func TestWhoeverAmendsOrRecallsIsNamedAndCannotApprove(t *testing.T) {
+	d := newDesk(t)
+	const limited = testbed.Fees + "release: {hold_when: [{when: outputs.amount > 100, reason: Over the limit}]}\n"
+	d.write("kettle.yaml", limited)
+	cases := d.write("cases.csv", "id,fee,days_late\nsmall,25,1\nblocked,,1\n")
+	d.decide(cases).exits(0)
+	d.gavel("amend", "blocked", "--fact", "fee=200").exits(2).says("--by NAME")
+	d.gavel("amend", "blocked", "--fact", "fee=200", "--by", "ana").exits(0)
+	// The workers decide the amended case before its row arrives.
+	feed, more := io.Pipe()
+	run := d.startWith(feed, d.working("decide", "-")...)
+	for _, err := os.Stat(filepath.Join(d.data, "owner.json")); err != nil; _, err = os.Stat(filepath.Join(d.data, "owner.json")) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	for lines[ledger.Result](d.gavel("show", "blocked", "--json").exits(0))[0].Status == ledger.Running {
+		time.Sleep(10 * time.Millisecond)
+	}
+	must(io.WriteString(more, d.read(cases)))
+	_ = more.Close()
+	run.wait().exits(0).says("not paid for again: 1.")
+	d.gavel("review", "blocked", "uphold", "--by", "ana", "--reason", "Mine.").exits(1).says("ana amended the case")
+
+	d.gavel("playbook", "activate", d.write("kettle.yaml", strings.Replace(limited, "{amount: fee}", "{amount: fee * 10}", 1))).exits(0)
+	d.gavel("recall", "small", "--dry-run").exits(0)
+	d.gavel("recall", "small").exits(2).says("--by NAME")
+	heir := lines[ledger.Result](d.gavel("recall", "small", "--by", "ben", "--json").exits(0))[0].ID
+	for lines[ledger.Result](d.gavel("show", heir, "--json"))[0].Status == ledger.Running {
+		d.decide(cases)
+	}
+	d.gavel("review", heir, "uphold", "--by", "ben", "--reason", "Mine.").exits(1).says("ben submitted the case")
 }

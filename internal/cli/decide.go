@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -74,17 +75,18 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	defer s.close()
 	ctx, stop := d.attend(ctx, s)
 	defer stop()
+	began := time.Now()
 	if err := d.serve(s, d.playbooks.all); err != nil {
 		return err
 	}
-	return d.ci.finish(d.app, d.await(ctx, s, files))
+	return d.ci.finish(d.app, d.await(ctx, s, files, began))
 }
 
-func (d *decide) await(ctx context.Context, s *store, files []string) error {
+func (d *decide) await(ctx context.Context, s *store, files []string, began time.Time) error {
 	p := d.progress
 	summary := batch.Summary{Playbooks: d.playbooks.all}
 	if s.hosting {
-		summary.Models = d.runner.Models
+		summary.Models, summary.Began = d.runner.Models, began
 	}
 	report := func(result ledger.Result) error { return d.print(result, render.Result(result)+"\n") }
 	if d.csv {

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gavel/gavel/internal/cases/render"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -18,6 +19,8 @@ type Summary struct {
 	// Playbooks and Models are today's, which results are compared with. Models is nil if they are not known.
 	Playbooks []*playbook.Playbook
 	Models    func(*playbook.Playbook, ledger.Task) []model.Config
+	// Began, if set, is when this run's own workers started. They may finish a case before its row is read.
+	Began time.Time
 
 	statuses                                 map[ledger.Status]int
 	rows, stored, otherPlaybook, otherModels int
@@ -42,7 +45,7 @@ func (s *Summary) Add(outcome Outcome) {
 	if s.seen[key] {
 		return
 	}
-	if s.seen[key] = true; outcome.Stored {
+	if s.seen[key] = true; outcome.Stored && (s.Began.IsZero() || result.At.Before(s.Began)) {
 		s.stored++
 	} else {
 		s.usage = s.usage.Plus(result.Usage)

@@ -43,7 +43,11 @@ func (p *page) result(r ledger.Result) {
 	p.chain(r)
 	p.approval(r.Approval)
 	if r.Review != nil {
-		p.line(1, "%s", joinSet(": ", fmt.Sprintf("Reviewed by %s (%s)", r.Review.By, r.Review.Action), r.Review.Reason))
+		who := fmt.Sprintf("Reviewed by %s (%s)", r.Review.By, r.Review.Action)
+		if r.Route == "correction" && r.Approval == nil {
+			who = "Corrected by " + r.Review.By
+		}
+		p.line(1, "%s", joinSet(": ", who, r.Review.Reason))
 	}
 	p.labelled(1, "Missing", strings.Join(r.Missing, ", "))
 	p.verdict(1, r.Verdict)
