@@ -43,7 +43,7 @@ test("an auditor answers blind by keyboard until the route pauses, and resumes i
   await shows(page, "#error-rates", "4 samples unanswered");
   await page.keyboard.press("g");
   await leaveBy(page, "a");
-  await page.keyboard.press("n");
+  await leaveBy(page, "n");
   await page.getByLabel("Name").pressSequentially("ana");
   await leaveBy(page, "Enter");
   await shows(page, "#evidence", "in hospital");

@@ -11,7 +11,7 @@ test("a reviewer answers the open question by keyboard, and sees how the rules d
   assert.equal(held.status, "needs_review");
   const page = await visit(`${base}/review`);
   await shows(page, "#rows", "What damaged the goods after delivery?");
-  await page.keyboard.press("n");
+  await leaveBy(page, "n");
   await page.getByLabel("Name").pressSequentially("ana");
   await leaveBy(page, "Enter");
   await page.keyboard.press("j");
