@@ -63,15 +63,3 @@ func TestOnePersonIsOneApproverByEveryWayIn(t *testing.T) {
 	ben.expect("GET /v1/case/file?id=one~4&exhibit=slip", "", 200, "One payment.")
 	ben.expect("GET /v1/cases?in_force=true", "", 200, `"id":"one~2"`)
 }
-
-// The table of rights covers these routes too.
-func init() {
-	routes = append(routes, []route{
-		{pattern: "POST /v1/case/appeal", query: "$CASE", body: `{"reason": "Unfair."}`, who: submitters},
-		{pattern: "POST /v1/case/correct", query: "$CASE", body: `{"reason": "Wrong.", "outcome": "deny", "decision": "No."}`, who: reviewers},
-		{pattern: "GET /appeal", query: "$CASE", who: reviewers},
-		{pattern: "POST /appeal", query: "$CASE", body: "reason=Unfair", who: reviewers},
-		{pattern: "GET /correct", query: "$CASE", who: reviewers},
-		{pattern: "POST /correct", query: "$CASE", body: "reason=Wrong&outcome=deny&decision=No", who: reviewers},
-	}...)
-}

@@ -69,6 +69,8 @@ var routes = []route{
 	{pattern: "POST /v1/case/release", query: "$CASE", who: reviewers},
 	{pattern: "POST /v1/case/amend", query: "$CASE", body: `{"facts": {"order_id": "B-8"}}`, who: submitters},
 	{pattern: "POST /v1/case/review", query: "$CASE", body: `{"action": "uphold", "reason": "Sound."}`, who: reviewers},
+	{pattern: "POST /v1/case/appeal", query: "$CASE", body: `{"reason": "Unfair."}`, who: submitters},
+	{pattern: "POST /v1/case/correct", query: "$CASE", body: `{"reason": "Wrong.", "outcome": "deny", "decision": "No."}`, who: reviewers},
 	{pattern: "POST /v1/case/retry", query: "$CASE", who: reviewers},
 	{pattern: "POST /v1/case/cancel", query: "$CASE", who: reviewers},
 	{pattern: "POST /v1/erase", body: `{"id": "$ID", "playbook": "$BOOK", "dry_run": true}`, who: admins, whole: true},
@@ -114,6 +116,14 @@ var routes = []route{
 	{pattern: "POST /review", query: "playbook=$BOOK&team=senior", who: reviewers},
 	{pattern: "POST /case", query: "$CASE", body: "do=take", who: reviewers},
 	{pattern: "POST /case", query: "$CASE", body: "do=renew", who: reviewers},
+	{pattern: "POST /case", query: "$CASE", body: "do=release", who: reviewers},
+	{pattern: "POST /case", query: "$CASE", body: "do=review&action=uphold&reason=Sound", who: reviewers},
+	{pattern: "POST /case", query: "$CASE", body: "do=amend&facts.order_id=B-8", who: reviewers},
+	{pattern: "POST /case", query: "$CASE", body: "do=retry", who: reviewers},
+	{pattern: "GET /appeal", query: "$CASE", who: reviewers},
+	{pattern: "POST /appeal", query: "$CASE", body: "reason=Unfair", who: reviewers},
+	{pattern: "GET /correct", query: "$CASE", who: reviewers},
+	{pattern: "POST /correct", query: "$CASE", body: "reason=Wrong&outcome=deny&decision=No", who: reviewers},
 	{pattern: "POST /case", query: "$CASE", body: "do=cancel&why=No", who: reviewers},
 }
 
@@ -392,4 +402,44 @@ func TestACaseIsItsPresentTeamsAlone(t *testing.T) {
 		}
 	}
 	desk.expect("GET /v1/events?after=1", "", 409, "start again from 0")
+}
+
+func TestAChainIsItsLatestCasesTeamsAlone(t *testing.T) {
+	o := newOffice(t)
+	desk, admin := o.people["reviewer-desk"], o.people["admin-all"]
+	o.file(t, "own", 20)
+	admin.expect("POST /v1/case/correct?id=own-decided", `{"outcome": "replace", "reason": "Wrong.", "decision": "Yes."}`, 200)
+	supersede := func(id string) {
+		heir := testbed.Kettle(id)
+		heir.Supersedes, heir.Facts["amount"] = "own-decided~2", 900
+		o.Decide(heir)
+	}
+	wantWithDesk := func(with bool) {
+		t.Helper()
+		for _, id := range []string{"own-decided", "own-decided~2"} {
+			desk.expect("GET /v1/case?id="+id, "", map[bool]int{true: 200, false: 404}[with])
+		}
+		for _, page := range []string{"/v1/cases?children=true", "/v1/cases/export", "/cases"} {
+			if body := desk.expect("GET "+page, "", 200).body; strings.Contains(body, "own-decided") != with || !with && strings.Contains(body, "heir") {
+				t.Errorf("%s gave %.2000s", page, body)
+			}
+		}
+		if body := admin.expect("GET /v1/cases?team=senior", "", 200).body; strings.Contains(body, `"id":"own-decided"`) == with {
+			t.Errorf("the senior team has %.2000s", body)
+		}
+	}
+	supersede("heir-1")
+	wantWithDesk(false)
+	admin.expect("POST /v1/case/cancel?id=heir-1", "", 200)
+	wantWithDesk(true)
+	supersede("heir-2")
+	wantWithDesk(false)
+	desk.expect("GET /v1/case?id=heir-1", "", 404)
+
+	// A process that reads the log afresh, in another order, finds the same.
+	fresh := start(t, o.Bed, auth.NewDoor(must(auth.Parse("desk:viewer team=desk:"+secretOf("desk"))), nil))
+	fresh.holder(t, "desk").expect("GET /v1/cases?count=true", "", 200, `"total":2`)
+
+	admin.expect("POST /v1/erase", `{"id": "heir-2"}`, 200)
+	wantWithDesk(true)
 }

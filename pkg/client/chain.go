@@ -59,9 +59,11 @@ func (c *Client) place(ctx context.Context, head bus.Entry, result *ledger.Resul
 		}
 		switch v := member.Ledger.Verdict; member.Ledger.Status {
 		case ledger.Decided:
-			// A recall can move a case to a team that the caller is not in.
-			if result.InForce = (&ledger.InForce{ID: member.ID}); c.checkGuard(ctx, member.Playbook, member.ID, member.Record) == nil {
-				result.InForce.Outcome, result.InForce.Outputs = v.Outcome, v.Outputs
+			// Beyond an erased case, the chain may be another team's.
+			if err := c.checkGuard(ctx, member.Playbook, member.ID, member.Record); err == nil {
+				result.InForce = &ledger.InForce{ID: member.ID, Outcome: v.Outcome, Outputs: v.Outputs}
+			} else if !errors.Is(err, ErrNotFound) {
+				return err
 			}
 		case ledger.Erased:
 			result.InForce = nil

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
@@ -30,7 +32,7 @@ type Sample struct {
 	Outcomes []string              `json:"outcomes,omitempty"`
 	Meanings map[string]string     `json:"meanings,omitempty"`
 	Outputs  map[string]gate.Field `json:"outputs,omitempty" doc:"What to give beside the outcome."`
-	Sources  []Source              `json:"sources" doc:"The facts, the evidence and what tools returned, masked as for a reviewer."`
+	Sources  []Source              `json:"sources" doc:"The facts, the evidence, the tags and what tools returned, masked as for a reviewer."`
 	Files    []string              `json:"files,omitempty" doc:"The exhibits whose originals the auditor can fetch."`
 	Policy   []Source              `json:"policy,omitempty" doc:"Every clause, whether it was cited or not."`
 
@@ -73,7 +75,57 @@ func (c *Client) NextSample(ctx context.Context, playbook, by string) (Sample, e
 	case taken.Seq == 0:
 		return Sample{}, ErrNoSample
 	}
-	return persist(ctx, func() (Sample, error) { return c.blind(ctx, taken) })
+	return persist(ctx, func() (Sample, error) {
+		if err := c.noteAuditing(ctx, by, taken.Key, true); err != nil {
+			return Sample{}, err
+		}
+		return c.blind(ctx, taken)
+	})
+}
+
+// auditingMeter lists the keys of the samples that a person has taken. It only says where to look.
+func auditingMeter(by string) string { return "v1 audited by " + ledger.Person(by) }
+
+func (c *Client) noteAuditing(ctx context.Context, by, key string, taken bool) error {
+	const mostRemembered = 20
+	return c.bus.UpdateMeter(ctx, auditingMeter(by), func(old []byte) ([]byte, error) {
+		keys := slices.DeleteFunc(strings.Fields(string(old)), func(other string) bool { return other == key })
+		if taken {
+			keys = append(keys, key)
+		}
+		return []byte(strings.Join(keys[max(0, len(keys)-mostRemembered):], " ")), nil
+	})
+}
+
+// Auditing returns the cases that would show an auditor the verdict on a sample which they have yet to answer.
+// It is for a server that keeps those from them.
+func (c *Client) Auditing(ctx context.Context, by string) ([]ledger.Ref, error) {
+	return persist(ctx, func() (cases []ledger.Ref, _ error) {
+		keys, err := c.bus.Meter(ctx, auditingMeter(by))
+		for key := range strings.FieldsSeq(string(keys)) {
+			sample, err := c.bus.Head(ctx, key)
+			if err != nil && !errors.Is(err, bus.ErrNotFound) {
+				return nil, err
+			} else if err != nil || protocol.CheckAuditor(sample.Record, by) != nil {
+				continue
+			}
+			verdict, err := c.bus.Head(ctx, sample.Ledger.Sample.Of)
+			if err != nil {
+				return nil, err
+			}
+			chain, unread := c.chainOf(ctx, verdict)
+			hearings, err := c.hearingsOf(ctx, verdict.Playbook, firstID(verdict, verdict.ID))
+			if err = cmp.Or(unread, err); err != nil {
+				return nil, err
+			}
+			for _, member := range slices.Concat(chain, hearings) {
+				if member.ID != "" && !slices.Contains(cases, member.Ref) {
+					cases = append(cases, member.Ref)
+				}
+			}
+		}
+		return cases, err
+	})
 }
 
 func unless(err, harmless error) error {
@@ -106,7 +158,8 @@ func (c *Client) SampleFile(ctx context.Context, playbook, id, by, exhibitID str
 	if !slices.Contains(sample.Files, exhibitID) {
 		return ledger.Evidence{}, nil, ErrNoFile
 	}
-	return c.In(ledger.Live).File(ctx, playbook, sample.caseID, exhibitID)
+	// The sample has passed the guard, and stays with its team when its case moves.
+	return c.Guarded(nil).In(ledger.Live).File(ctx, playbook, sample.caseID, exhibitID)
 }
 
 // sampled returns the head of the case that a sample is of.
@@ -142,6 +195,9 @@ func (c *Client) blind(ctx context.Context, head bus.Entry) (Sample, error) {
 	}
 	for _, source := range view.Own() {
 		sample.Sources = append(sample.Sources, Source{ID: source.ID, Text: source.Text})
+	}
+	if len(body.Tags) > 0 {
+		sample.Sources = append(sample.Sources, Source{ID: "tags", Text: strings.Join(body.Tags, ", ")}) // A rule may turn on them.
 	}
 	for i, text := range lookups {
 		sample.Sources = append(sample.Sources, Source{ID: fmt.Sprintf("tool:%d", i+1), Text: text})
@@ -205,6 +261,7 @@ func (c *Client) AnswerSample(ctx context.Context, playbook, id string, answer l
 	// The outbox counts the answer too, and the next auditor drops it from the queue.
 	_ = childcases.Effects{Bus: c.bus, Playbooks: c.playbooks}.Follow(ctx, entry)
 	_ = c.bus.DropSample(ctx, ref)
+	_ = c.noteAuditing(ctx, answer.By, ref.Key(), false)
 	return *entry.Ledger.Sample.Comparison, nil
 }
 

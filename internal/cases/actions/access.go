@@ -92,7 +92,29 @@ func (c *Service) mayReach(ctx context.Context, ref ledger.Ref, head ledger.Reco
 		}
 		head = root.Record
 	}
-	return p.May(p.needed, ref.Playbook, head.Ledger.Team), nil
+	team, err := c.teamOf(ctx, head)
+	return err == nil && p.May(p.needed, ref.Playbook, team), err
+}
+
+// teamOf is the team of the latest case in a chain. Its cases name each other, so they move together.
+func (c *Service) teamOf(ctx context.Context, head ledger.Record) (string, error) {
+	from := bus.Entry{Key: head.Key(), Record: head}
+	if head.Ledger.Status == ledger.Cancelled && head.Ledger.Supersedes != "" {
+		if earlier, err := c.bus.Head(ctx, head.Superseded().Key()); err != nil && !errors.Is(err, bus.ErrNotFound) {
+			return "", err
+		} else if earlier.Ledger.Status == ledger.Decided {
+			from = earlier
+		}
+	}
+	team := from.Ledger.Team
+	if from.Ledger.Status != ledger.Decided || ledger.IsSideNamespace(from.Namespace) {
+		return team, nil
+	}
+	chain, err := c.bus.Chain(ctx, from)
+	for i := 0; i < len(chain) && chain[i].Ledger.Status != ledger.Erased; i++ {
+		team = chain[i].Ledger.Team
+	}
+	return team, err
 }
 
 // Head returns a case's latest record. A case outside the caller's right is client.ErrNotFound.
@@ -126,7 +148,15 @@ func (c *Service) May(ctx context.Context, needed auth.Right, ref ledger.Ref) bo
 }
 
 // Locate completes a reference that leaves out its namespace or its playbook, and checks the caller's right over the case.
+// A side log is no case: its own routes need more than a reader's right.
 func (c *Service) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) {
+	if ledger.IsSideNamespace(ref.Namespace) {
+		return ledger.Ref{}, client.ErrNotFound
+	}
+	return c.locate(ctx, ref)
+}
+
+func (c *Service) locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error) {
 	p := permitOf(ctx)
 	reading := permit{p.Caller, auth.Reader}.in(ctx)
 	ref, err := c.complete(reading, ref)
@@ -141,6 +171,13 @@ func (c *Service) Locate(ctx context.Context, ref ledger.Ref) (ledger.Ref, error
 		if _, err = c.Head(reading, ref); err == nil {
 			err = refuse(http.StatusForbidden, "", "this needs the %s right, which %s does not have for this case", p.needed, p.Name)
 		}
+	}
+	if err != nil {
+		return ref, err
+	}
+	withheld, err := c.withheld(ctx)
+	if among(withheld, ref) {
+		err = errUnblinds("this case would")
 	}
 	return ref, err
 }

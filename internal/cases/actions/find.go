@@ -41,6 +41,8 @@ type Page struct {
 	Cases []Listed `json:"cases"`
 	Next  string   `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
 	Total *int     `json:"total,omitempty" doc:"How many cases match, on all pages. Set when count is asked for."`
+	// Auditing must not depend on the filter, which would give the verdict away.
+	Auditing bool `json:"auditing,omitempty" doc:"You have an audit sample to answer. Until then, its case is in no list and no count of yours."`
 }
 
 // Page lists the cases that follow a cursor.
@@ -53,7 +55,9 @@ func (c *Service) Page(ctx context.Context, filter index.Filter, order index.Ord
 	if errors.Is(err, index.ErrCursor) {
 		return Page{}, Invalid("cursor", err.Error())
 	}
-	page := Page{Cases: make([]Listed, len(rows)), Next: next}
+	withheld, unread := c.withheld(ctx)
+	rows = slices.DeleteFunc(rows, func(row index.Row) bool { return among(withheld, Listed{Row: row}.Ref()) })
+	page, err := Page{Cases: make([]Listed, len(rows)), Next: next, Auditing: len(withheld) > 0}, cmp.Or(err, unread)
 	for i, row := range rows {
 		if page.Cases[i].Row = row; row.Status == ledger.NeedsReview && err == nil {
 			err = c.describeHeld(ctx, &page.Cases[i])

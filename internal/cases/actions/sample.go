@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/gavel/gavel/internal/cases/sampling"
 	"github.com/gavel/gavel/pkg/client"
@@ -66,9 +67,27 @@ func (c *Service) NextSample(ctx context.Context, playbook, by string) (*client.
 	return &sample, err
 }
 
+// withheld returns the cases that would tell the caller the verdict on a sample which they have taken.
+// Totals and events are never short of those, since someone may pay by them.
+func (c *Service) withheld(ctx context.Context) ([]ledger.Ref, error) {
+	if name := CallerOf(ctx).Name; name != "" {
+		return c.client.Auditing(ctx, name)
+	}
+	return nil, nil
+}
+
+// among is true of a case's children and copies too.
+func among(cases []ledger.Ref, ref ledger.Ref) bool {
+	return slices.Contains(cases, ref.In(ledger.Live))
+}
+
+func errUnblinds(what string) error {
+	return refuse(http.StatusConflict, "", "%s show the verdict on the audit sample that you have taken: answer that first", what)
+}
+
 // LocateSample is Locate for a sample.
 func (c *Service) LocateSample(ctx context.Context, playbook, id string) (ledger.Ref, error) {
-	ref, err := c.Locate(ctx, ledger.Ref{Namespace: ledger.Samples, Playbook: playbook, ID: id})
+	ref, err := c.locate(ctx, ledger.Ref{Namespace: ledger.Samples, Playbook: playbook, ID: id})
 	if err == nil {
 		_, err = c.Head(ctx, ref)
 	}

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -19,6 +20,9 @@ import (
 // searching returns the part of the index that a filter may be put to, and the filter in full.
 // A match tells a fact's value, masked or not, so facts are searched only in the cases whose hearing the caller may read.
 func (c *Service) searching(ctx context.Context, filter index.Filter) (*index.Index, index.Filter, error) {
+	if ledger.IsSideNamespace(filter.Namespace) {
+		return nil, filter, Invalid("namespace", "audits and legal holds are no cases: see /v1/audit and /v1/legal-holds")
+	}
 	if filter.Cites != "" && !strings.Contains(filter.Cites, ":") {
 		filter.Cites = "policy:" + filter.Cites
 	}
@@ -38,7 +42,20 @@ func (c *Service) Count(ctx context.Context, filter index.Filter) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return x.Count(ctx, filter)
+	withheld, err := c.withheld(ctx)
+	if err != nil {
+		return 0, err
+	}
+	total, err := x.Count(ctx, filter)
+	for _, ref := range withheld {
+		if own := filter; err == nil && cmp.Or(own.ID, ref.ID) == ref.ID && cmp.Or(own.Playbook, ref.Playbook) == ref.Playbook {
+			own.ID, own.Playbook = ref.ID, ref.Playbook
+			var matches int
+			matches, err = x.Count(ctx, own)
+			total -= matches
+		}
+	}
+	return total, err
 }
 
 // Pairs reads the values of a field that are each NAME=VALUE.
@@ -82,6 +99,12 @@ func (c *Service) export(ctx context.Context, name string, playbooks []string, r
 	books = slices.DeleteFunc(books, func(book *playbook.Playbook) bool {
 		return len(playbooks) > 0 && !slices.Contains(playbooks, book.Name)
 	})
+	// A file that lacked one case would give a wrong sum.
+	if withheld, err := c.withheld(ctx); err != nil {
+		return nil, err
+	} else if slices.ContainsFunc(withheld, func(ref ledger.Ref) bool { return len(playbooks) == 0 || slices.Contains(playbooks, ref.Playbook) }) {
+		return nil, errUnblinds("a download could")
+	}
 	release, err := c.exports.take()
 	return &Export{c, name, books, rows, release}, err
 }

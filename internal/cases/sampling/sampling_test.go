@@ -255,3 +255,12 @@ func TestTheRateIsGivenForEachAnswerToAFinding(t *testing.T) {
 	last := groups[len(groups)-1]
 	same(t, "the last group", []any{last.By, last.Name, last.Wrong, last.Money[0].Under}, "[finding ill=unproven 1 25]")
 }
+
+func TestAnAuditorGetsTheTagsThatARuleMayRead(t *testing.T) {
+	d := newDesk(t, testbed.Fees+"audit: {sample: 1}\n")
+	c := testbed.Fee("tagged", 1)
+	c.Tags = []string{"safety", "vip"}
+	d.release(c)
+	sources := d.next("ana").Sources
+	same(t, "the last source", sources[len(sources)-1], "{tags safety, vip}")
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/gavel/gavel/internal/cases/actions"
 	"github.com/gavel/gavel/internal/cases/auth"
 	"github.com/gavel/gavel/pkg/caseview"
-	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/playbook"
 )
@@ -41,9 +40,6 @@ type dossier struct {
 }
 
 func (s *Console) locate(v *visit) (ledger.Ref, error) {
-	if ledger.IsSideNamespace(v.Query("namespace")) {
-		return ledger.Ref{}, client.ErrNotFound
-	}
 	return s.actions.Locate(v.Context(), ledger.Ref{Namespace: v.Query("namespace"), Playbook: v.Query("playbook"), ID: v.Query("id")})
 }
 

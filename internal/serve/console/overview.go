@@ -63,6 +63,7 @@ type overview struct {
 	Now       map[string]int
 	// OldestHeld is zero when no case is held.
 	OldestHeld       time.Time
+	Overdue          int
 	Sum              day
 	Charts           []chart
 	Outcomes, Queues []bar
@@ -88,6 +89,10 @@ func (s *Console) overview(v *visit) error {
 		if name == "" || name == count.Playbook {
 			page.Now[string(count.Status)] += count.Cases
 		}
+	}
+	unfinished := []ledger.Status{ledger.Running, ledger.NeedsInfo, ledger.NeedsReview, ledger.Failed} // The index finds these at once.
+	if page.Overdue, err = x.Count(ctx, index.Filter{Namespace: ledger.Live, Playbook: name, Statuses: unfinished, Overdue: true}); err != nil {
+		return err
 	}
 	held := heldIn(name)
 	held.Limit = 1

@@ -47,6 +47,7 @@ func TestTheQueueGoesByPriorityAndDueTimeAndStarvesNone(t *testing.T) {
 	if got := fmt.Sprint(ids("/review", "Priority 1", "Overdue by", "2 Mar 2099"), ids("/cases?status=overdue")); got != "[urgent sooner oldest] [sooner]" {
 		t.Errorf("the queue and the overdue cases are %s", got)
 	}
+	ids("/", "1 case overdue")
 
 	r.ask("/case?id=urgent", "do=release&by=ana", 303)
 	for claim := 1; claim <= 10; claim++ {

@@ -19,7 +19,7 @@ import (
 )
 
 // schemaVersion changes with the schema, and with what is stored in it.
-const schemaVersion = 6
+const schemaVersion = 7
 
 // Ids are never reused, because a listing under way holds some. The two indexes by time are
 // wide so that a page or a total reads no row that it does not return.

@@ -149,9 +149,12 @@ func (w *writer) shareTeam(ctx context.Context, u update) {
 	}
 	w.exec(ctx, `UPDATE cases INDEXED BY cases_by_id SET team = ?1
 		WHERE case_id = ?2 AND playbook = ?3 AND instr(namespace || '/', ?4) = 1 AND team != ?1`, u.row.Team, u.row.ID, u.row.Playbook, u.namespace+"/")
+	w.exec(ctx, shareChainsTeam, u.key)
 }
 
 func (w *writer) erase(ctx context.Context, key string) {
+	w.exec(ctx, `UPDATE cases SET status = 'erased' WHERE key = ?`, key)
+	w.exec(ctx, shareChainsTeam, key)
 	w.exec(ctx, `UPDATE erasures SET deleted = deleted + 1 WHERE EXISTS (SELECT 1 FROM cases WHERE key = ?)`, key)
 	w.exec(ctx, `DELETE FROM terms WHERE id = (SELECT id FROM cases WHERE key = ?)`, key)
 	w.exec(ctx, `DELETE FROM cases WHERE key = ?`, key)
