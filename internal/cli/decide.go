@@ -75,7 +75,7 @@ func (d *decide) run(ctx context.Context, files []string) (err error) {
 	defer s.close()
 	ctx, stop := d.attend(ctx, s)
 	defer stop()
-	began := time.Now()
+	began := s.Now()
 	if err := d.serve(s, d.playbooks.all); err != nil {
 		return err
 	}

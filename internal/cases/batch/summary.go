@@ -19,7 +19,7 @@ type Summary struct {
 	// Playbooks and Models are today's, which results are compared with. Models is nil if they are not known.
 	Playbooks []*playbook.Playbook
 	Models    func(*playbook.Playbook, ledger.Task) []model.Config
-	// Began, if set, is when this run's own workers started. They may finish a case before its row is read.
+	// Began, if set, is when this run's own workers started, by the store's clock. They may finish a case before its row is read.
 	Began time.Time
 
 	statuses                                 map[ledger.Status]int
