@@ -87,6 +87,28 @@ func TestALargeChangeIsReadWholeAndGated(t *testing.T) {
 	review("unspeakable").exits(1).prints(`"status":"failed"`)
 }
 
+func TestABinaryFileHoldsAChangeUntilItIsReviewed(t *testing.T) {
+	d, _ := reviewDesk(t)
+	gate := func(diff string) output {
+		return d.decide(d.write("change.diff", diff), "--diff", "--json", "--fail-on", "request_changes")
+	}
+	uphold := func(held output) {
+		d.gavel("review", lines[ledger.Result](held)[0].ID, "uphold", "--by", "ana", "--reason", "I built it.").exits(0)
+	}
+	const changed = "diff --git a/x.so b/x.so\nindex 1111111..2222222 100644\nBinary files a/x.so and b/x.so differ\n"
+	uphold(gate(changed).exits(3).prints("nobody has read x.so in evidence:patch", `"cause":"binary"`))
+	gate(changed).exits(0)
+	gate(strings.Replace(changed, "2222222", "3333333", 1)).exits(3)
+	gate("diff --git a/x.so b/x.so\ndeleted file mode 100644\nindex 1111111..0000000\nBinary files a/x.so and /dev/null differ\n").exits(0)
+
+	const unhashed = "Binary files old/x.so and new/x.so differ\n"
+	uphold(gate(unhashed).exits(3))
+	gate(unhashed).exits(3).prints("no review can vouch for it")
+
+	d.book = d.write("review.yaml", strings.Replace(reviewBook, "diffs: [patch]\n", "", 1))
+	gate(strings.Replace(changed, "2222222", "4444444", 1)).exits(3).prints("nobody has read x.so in evidence:diff")
+}
+
 func TestAGateRefusesWhatItCannotEnforce(t *testing.T) {
 	d, _ := reviewDesk(t)
 	diff := d.bigDiff("fine")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sourcegraph/go-diff/diff"
 
+	"github.com/gavel/gavel/internal/text/words"
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
@@ -57,6 +58,26 @@ var (
 	fileNote = regexp.MustCompile(`(?m)^(?:(?:old|new|new file|deleted file) mode|rename|copy|Binary files|GIT binary)[^\r\n]*`)
 	newName  = regexp.MustCompile(`(?m)^(?:rename|copy) to ([^\r\n]+)`)
 )
+
+// binaryLine cannot match a line of a hunk, which begins with its mark.
+var binaryLine = regexp.MustCompile(`(?m)^(?:GIT binary patch|Binary files .+ and (.+) differ)\r?$`)
+
+// binariesIn lists the files whose new content a diff does not show. A deleted one has none.
+func binariesIn(text string) (names []string) {
+	const mostListed = 200
+	for i, section := range strings.Split("\n"+text, gitHeader) {
+		for _, found := range binaryLine.FindAllStringSubmatch(section, mostListed-len(names)) {
+			switch {
+			case found[1] == "/dev/null", strings.Contains(section, "\ndeleted file mode "):
+			case i > 0:
+				names = append(names, words.Clip(nameIn(section), 300))
+			default:
+				names = append(names, words.Clip(found[1], 300))
+			}
+		}
+	}
+	return names
+}
 
 // nameIn takes the file's name from a header. Unless the file is renamed, its first line has the name twice.
 func nameIn(header string) string {

@@ -37,6 +37,14 @@ func (d View) unread() (all []ledger.Unread) {
 		// An attachment's id is its file's name, which may hold a masked value.
 		all = append(all, ledger.Unread{Exhibit: d.Mask(item.ID), Pages: ranges(pages), Cause: cause})
 	})
+	for _, item := range d.Case.Evidence {
+		if !slices.Contains(d.book.Diffs, item.ID) && !strings.HasPrefix(item.Text, gitHeader[1:]) || ledger.CurrentID(item.ID) != item.ID || d.masksExhibit(item.ID) {
+			continue
+		}
+		for _, name := range binariesIn(item.Text) {
+			all = append(all, ledger.Unread{Exhibit: d.Mask(item.ID), File: d.Mask(name), Cause: ledger.BinaryChange})
+		}
+	}
 	return all
 }
 

@@ -44,6 +44,8 @@ type Document struct {
 	Blocks []Block
 	// Pages has one page, numbered 0, if the file does not say where its pages end.
 	Pages []Page
+	// Pictures has one entry for all those of a PDF's page, and none for its logos.
+	Pictures []Picture
 	// OpenComment is the line of a comment that is never closed, in Markdown or plain text. There are then no Blocks.
 	OpenComment int
 }
@@ -58,10 +60,6 @@ type Page struct {
 	Unread bool
 	// Scan is set when the page is mostly an image. If it is not also unread, Text is what some program recognised in that image.
 	Scan bool
-	// Pictures counts the images on the page, of any size. Nothing in them is read.
-	Pictures int
-	// Pictured is the share of a PDF's page that they cover.
-	Pictured float64
 }
 
 // Kind is the part that a block plays.
@@ -101,6 +99,8 @@ type Block struct {
 	Apart bool
 	// Cut is set when some of it is hidden or struck out.
 	Cut bool
+	// Pictured is set when a picture that is no logo stands in it or next to it.
+	Pictured bool
 }
 
 // Read reads a file. Its content says whether it is PDF or Word, and its name whether text is HTML or Markdown.

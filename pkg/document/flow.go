@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,10 +24,11 @@ const scanLetters = 200
 
 // flow gathers the blocks of a format whose paragraphs are marked, and the text of its pages.
 type flow struct {
-	blocks []Block
-	// pictures counts those of each page.
-	pictures map[int]int
-	size     int
+	blocks   []Block
+	pictures []Picture
+	// pictured is set while a picture waits for the next block, and hasBody once any has been added outside the margins.
+	pictured, hasBody bool
+	size              int
 }
 
 // add takes a block whose text may have line breaks, runs of spaces and marks of striking.
@@ -41,16 +43,12 @@ func (f *flow) add(b Block) {
 		b.Text = strings.Repeat("   ", min(b.Level, 10)-1) + b.Text
 	}
 	b.Apart = len(f.blocks) == 0 || b.Kind != f.blocks[len(f.blocks)-1].Kind || b.Kind != Item && b.Kind != Row && b.Kind != Code
+	if b.Kind != Margin {
+		b.Pictured, f.pictured, f.hasBody = b.Pictured || f.pictured, false, true
+	}
 	if f.size += len(b.Text); f.size <= maxTextBytes {
 		f.blocks = append(f.blocks, b)
 	}
-}
-
-func (f *flow) addPicture(page int) {
-	if f.pictures == nil {
-		f.pictures = map[int]int{}
-	}
-	f.pictures[page]++
 }
 
 func (f *flow) err() error {
@@ -78,9 +76,17 @@ func (f *flow) fill(d *Document, firstPage, lastPage int) error {
 		text.WriteString(showStrikes.Replace(b.Text))
 	}
 	for n := firstPage; n <= lastPage; n++ {
-		page := Page{Number: n, Text: texts[n].String(), Pictures: f.pictures[n]}
-		page.Unread = page.Pictures > 0 && !hasWords(page.Text)
-		d.Pages = append(d.Pages, page)
+		d.Pages = append(d.Pages, Page{Number: n, Text: texts[n].String()})
+	}
+	wordless := !slices.ContainsFunc(d.Pages, func(p Page) bool { return hasWords(p.Text) })
+	for _, p := range f.pictures {
+		// A picture that is all of a document is no logo.
+		page := &d.Pages[p.Page-firstPage]
+		p.Logo = p.Logo && !wordless
+		d.Pictures, page.Unread = append(d.Pictures, p), page.Unread || !p.Logo && !hasWords(page.Text)
+	}
+	for i := len(f.blocks) - 1; i >= 0 && f.pictured; i-- {
+		f.blocks[i].Pictured, f.pictured = true, f.blocks[i].Kind == Margin
 	}
 	d.Blocks = withoutStruck(f.blocks)
 	return f.err()
@@ -187,7 +193,8 @@ func (f *flow) addTable(rows [][][]Block) {
 				f.add(b)
 			}
 		default:
-			if f.add(Block{Kind: Row, Text: rowOf(texts[i]), Page: blocks[0].Page}); i == 0 && len(f.blocks) > 0 {
+			pictured := slices.ContainsFunc(blocks, func(b Block) bool { return b.Pictured })
+			if f.add(Block{Kind: Row, Text: rowOf(texts[i]), Page: blocks[0].Page, Pictured: pictured}); i == 0 && len(f.blocks) > 0 {
 				f.blocks[len(f.blocks)-1].Apart = true
 			}
 		}
@@ -207,7 +214,7 @@ func (f *flow) aside(read func()) []Block {
 func (f *flow) addNote(mark string, page int, blocks []Block) {
 	text := "[^" + mark + "]:"
 	for _, b := range blocks {
-		text += " " + b.Text
+		text, f.pictured = text+" "+b.Text, f.pictured || b.Pictured
 	}
 	f.add(Block{Kind: Note, Text: strings.ReplaceAll(text, "\n", " "), Page: page})
 }

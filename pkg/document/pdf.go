@@ -25,8 +25,9 @@ const (
 // That is the order of reading, through columns and cells, in what word processors and browsers write.
 type sheet struct {
 	box
-	lines []*line
-	rules []box
+	lines         []*line
+	rules, images []box
+	annotated     bool
 }
 
 // line is a run of words at one height.
@@ -38,7 +39,8 @@ type line struct {
 	size float64
 	// style is what both its ends share.
 	style
-	opensBold bool
+	// pictured is set on the line above a picture.
+	opensBold, pictured bool
 	// edge is where its column ends, and indent how far it is from where that begins.
 	edge, indent float64
 	// kind is Paragraph until the line is found to be something else.
@@ -80,7 +82,7 @@ func (d *Document) readPDF(ctx context.Context, data []byte) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	d.Blocks = outlineOf(sheets)
+	d.Blocks, d.Pictures = outlineOf(sheets)
 	return nil
 }
 
@@ -110,7 +112,7 @@ func (f *pdfFile) readPage(number int) (*sheet, Page, error) {
 		return nil, Page{}, err
 	}
 	r := bounds.Rect
-	s := &sheet{box: box{float64(r.Left), float64(r.Bottom), float64(r.Right), float64(r.Top)}, rules: drawn.rules}
+	s := &sheet{box: box{float64(r.Left), float64(r.Bottom), float64(r.Right), float64(r.Top)}, rules: drawn.rules, images: drawn.images, annotated: drawn.annotated}
 	s.setLines(text, number)
 	s.addBullets(drawn.dots)
 	_, err = f.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
@@ -127,6 +129,9 @@ func (s *sheet) setLines(text *pdfText, number int) {
 	}
 	upright, paper := slices.Index(turns[:], slices.Max(turns[:])), s.box
 	s.box = s.turned(upright)
+	for i, image := range s.images {
+		s.images[i] = image.turned(upright)
+	}
 	var last *line
 	for _, w := range text.words {
 		if w.right < paper.left || w.left > paper.right || w.top < paper.bottom || w.bottom > paper.top {
@@ -200,12 +205,13 @@ func (s *sheet) page(number int, drawn *art) Page {
 			unknown++
 		}
 	}
-	page := Page{Number: number, Text: strings.TrimSpace(text.String()), Pictures: drawn.pictures}
-	pictured := drawn.pictured / max(s.width()*s.height(), 1)
-	page.Pictured = pictured
+	page, pictured := Page{Number: number, Text: strings.TrimSpace(text.String())}, 0.0
+	for _, image := range s.images {
+		pictured += image.width() * image.height() / max(s.width()*s.height(), 1)
+	}
 	page.Scan = pictured > 0.5 && (letters < scanLetters || drawn.invisible)
 	page.Unread = unknown > max(letters/4, 10) ||
-		letters == 0 && (drawn.pictures > 0 || drawn.shapes >= outlinedShapes || unknown > 0) ||
+		letters == 0 && (len(s.images) > 0 || drawn.shapes >= outlinedShapes || unknown > 0) ||
 		letters < scanLetters && !drawn.invisible && (pictured > 0.25 || drawn.shapes > 2*scanLetters)
 	return page
 }

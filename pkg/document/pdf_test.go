@@ -68,6 +68,22 @@ func TestAScanIsUnreadAndNoPolicy(t *testing.T) {
 	}
 }
 
+func TestAPictureIsNotedOnTheClauseAboveIt(t *testing.T) {
+	t.Parallel()
+	image := func(place string) string { return strings.Replace(picture, "600 0 0 800 0 0", place, 1) }
+	var strips string
+	for y := 560; y < 660; y += 2 {
+		strips += image(fmt.Sprint("300 0 0 2 50 ", y))
+	}
+	text := at(50, 700, "1.1 Pay these fees:") + at(50, 500, "1.2 Wait.")
+	for drawn, noted := range map[string]bool{image("100 0 0 40 50 600"): true, strips: true, image("100 0 0 40 50 720"): false, image("12 0 0 12 50 600"): false} {
+		clauses, err := evidence.Split(mustRead(t, "a.pdf", pdf("", text+drawn)), nil)
+		if err != nil || strings.HasSuffix(clauses[0].Text, evidence.PictureNote) != noted || clauses[1].Text != "1.2 Wait." {
+			t.Errorf("%.30s: got %+v, %v", drawn, clauses, err)
+		}
+	}
+}
+
 func TestRender(t *testing.T) {
 	t.Parallel()
 	images, err := document.Render(t.Context(), "a.pdf", pdf("", "", "0 400 600 400 re f"), 2)

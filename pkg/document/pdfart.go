@@ -9,9 +9,10 @@ import (
 
 // art is what a page draws besides its text.
 type art struct {
-	pictures, shapes int
-	// pictured is the area of the pictures.
-	pictured float64
+	images []box
+	shapes int
+	// annotated is set by a stamp, handwriting or an attached file.
+	annotated bool
 	// rules are the thin level lines, and the marks of a reviewer who struck words out.
 	rules []box
 	// dots may be the bullets of a list, which browsers draw as shapes.
@@ -65,8 +66,7 @@ func (f *pdfFile) readObject(a *art, object references.FPDF_PAGEOBJECT, place pl
 	x2, y2 := place(bounds.Right, bounds.Top)
 	switch b := (box{float64(min(x1, x2)), float64(min(y1, y2)), float64(max(x1, x2)), float64(max(y1, y2))}); {
 	case kind.Type == enums.FPDF_PAGEOBJ_IMAGE:
-		a.pictures++
-		a.pictured += b.width() * b.height()
+		a.images = append(a.images, b)
 	case b.height() < 2.5 && b.width() > 2*b.height():
 		a.rules = append(a.rules, b)
 	case b.height() < 8 && b.width() < 8 && b.width() > 2 && b.height() > 2:
@@ -123,7 +123,9 @@ func (f *pdfFile) readAnnotations(a *art, page requests.Page) error {
 			if value := f.annotationText(found.Annotation, "V"); value != "" {
 				a.fields = append(a.fields, f.annotationText(found.Annotation, "T")+": "+value)
 			}
-		case enums.FPDF_ANNOT_SUBTYPE_FREETEXT:
+		case enums.FPDF_ANNOT_SUBTYPE_STAMP, enums.FPDF_ANNOT_SUBTYPE_INK, enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
+			a.annotated = true
+		case enums.FPDF_ANNOT_SUBTYPE_FREETEXT, enums.FPDF_ANNOT_SUBTYPE_TEXT:
 			a.fields = append(a.fields, f.annotationText(found.Annotation, "Contents"))
 		case enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT:
 			a.rules = append(a.rules, f.markedAreas(found.Annotation)...)

@@ -26,7 +26,7 @@ type outliner struct {
 	headings map[int]float64
 }
 
-func outlineOf(sheets []*sheet) []Block {
+func outlineOf(sheets []*sheet) ([]Block, []Picture) {
 	sizes := map[float64]int{}
 	for _, s := range sheets {
 		for _, l := range s.lines {
@@ -35,6 +35,7 @@ func outlineOf(sheets []*sheet) []Block {
 	}
 	o := &outliner{body: commonest(sizes), headings: map[int]float64{}}
 	markMargins(sheets, o.body)
+	pictures := picturesOf(sheets)
 	var lines, margins []*line
 	var notes [][]*line
 	count := 0
@@ -59,7 +60,7 @@ func outlineOf(sheets []*sheet) []Block {
 	}
 	markPrintedNotes(o.blocks)
 	markContents(o.blocks)
-	return withoutStruck(o.blocks)
+	return withoutStruck(o.blocks), pictures
 }
 
 func (o *outliner) addBody(lines []*line) {
@@ -122,6 +123,10 @@ func setColumns(lines []*line) {
 			}
 		}
 	}
+}
+
+func anyPictured(lines []*line) bool {
+	return slices.ContainsFunc(lines, func(l *line) bool { return l.pictured })
 }
 
 func boundsOf(lines []*line) box {
@@ -207,7 +212,7 @@ func (o *outliner) goesOn(above, l *line) bool {
 
 func (o *outliner) addParagraph(lines []*line) {
 	first := lines[0]
-	b := Block{Text: o.join(lines), Page: first.page, Bold: first.opensBold}
+	b := Block{Text: o.join(lines), Page: first.page, Bold: first.opensBold, Pictured: anyPictured(lines)}
 	if rank := o.rank(lines, b.Text); rank > 0 {
 		b.Kind, b.Text, o.items = Heading, strings.ReplaceAll(b.Text, "\n", " "), nil
 		o.headings[len(o.blocks)] = rank

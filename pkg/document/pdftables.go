@@ -243,7 +243,7 @@ func (o *outliner) grid(rows []tableRow) [][][]Block {
 			if len(c) > 1 && c.bounds().with(columns[at].bounds()).width() < 2.2*c[0].size {
 				text = strings.Join(strings.Fields(text), "")
 			}
-			cells[at] = []Block{{Text: text, Page: c[0].page}}
+			cells[at] = []Block{{Text: text, Page: c[0].page, Pictured: anyPictured(lines)}}
 		}
 		grid = append(grid, cells)
 	}

@@ -18,7 +18,7 @@ import (
 const maxTags = 600_000
 
 var (
-	unshownElements = strings.Fields("head script style template noscript iframe object select datalist rt rp")
+	unshownElements = strings.Fields("head script style template noscript select datalist rt rp")
 	// breakingElements begin and end a paragraph.
 	breakingElements = strings.Fields(`address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
 		footer form header hr legend li main nav p section summary`)
@@ -224,8 +224,8 @@ func (r *webReader) element(ctx context.Context, n *html.Node, s setting) {
 		if r.text.WriteByte('\n'); s.kind == Code {
 			r.flush()
 		}
-	case "img", "svg", "canvas":
-		r.addPicture(0)
+	case "img", "svg", "canvas", "iframe", "object", "embed", "video":
+		r.readImage(n, style, s)
 	case "input":
 		if kind := valueOf(n, "type"); kind == "checkbox" || kind == "radio" {
 			_, checked := attribute(n, "checked")

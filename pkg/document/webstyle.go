@@ -14,7 +14,7 @@ import (
 // maxStyleRules bounds the rules that each element is matched against.
 const maxStyleRules = 5000
 
-// wordProperties are those that change which words and numbers a reader sees.
+// wordProperties are those that change which words and numbers a reader sees. A picture's size is taken only from its own style.
 var wordProperties = strings.Fields("display visibility text-decoration text-decoration-line list-style list-style-type font-weight")
 
 // styleSheet holds a page's own rules, the weakest first.
@@ -67,7 +67,7 @@ func readRules(source string, inline bool) []styleRule {
 		case css.BeginRulesetGrammar:
 			selectors, properties = values.String(), map[string]string{}
 		case css.DeclarationGrammar:
-			if slices.Contains(wordProperties, string(name)) {
+			if slices.Contains(wordProperties, string(name)) || inline && (string(name) == "width" || string(name) == "height") {
 				properties[string(name)] = strings.TrimSpace(strings.TrimSuffix(strings.ToLower(values.String()), "!important"))
 			}
 		case css.EndRulesetGrammar:

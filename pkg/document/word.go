@@ -23,6 +23,9 @@ type wordReader struct {
 	fields []string
 	// carried is the text of a paragraph whose end was deleted, and which runs on into the next.
 	carried string
+	// links gives the parts that the body refers to, by id. It is nil elsewhere, since each part has ids of its own.
+	links    map[string]string
+	inMargin bool
 	// embedded is set when the file holds text in another format, which Word converts only as it opens the file.
 	embedded bool
 }
@@ -33,7 +36,7 @@ type citedNote struct {
 }
 
 func (d *Document) readWord(ctx context.Context, data []byte) error {
-	parts, err := wordParts(ctx, data)
+	parts, links, err := wordParts(ctx, data)
 	if err != nil {
 		return err
 	}
@@ -54,7 +57,9 @@ func (d *Document) readWord(ctx context.Context, data []byte) error {
 	}
 	first := r.page
 	r.readMargins(parts["header"])
+	r.links, r.hasBody = links, false
 	r.readBlocks(body)
+	r.links = nil
 	last := r.page
 	for i, cited := range r.cited {
 		r.addNote(strconv.Itoa(i+1), cited.page, r.aside(func() { r.readBlocks(cited.note) }))
@@ -70,34 +75,33 @@ func (d *Document) readWord(ctx context.Context, data []byte) error {
 }
 
 // wordParts parses the parts that hold text, and joins those of one kind.
-func wordParts(ctx context.Context, data []byte) (map[string]*element, error) {
+func wordParts(ctx context.Context, data []byte) (parts map[string]*element, links map[string]string, _ error) {
 	files, err := openArchive(data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	top, err := files.related(ctx, "")
+	top, _, err := files.related(ctx, "")
 	if err != nil || len(top["officeDocument"]) == 0 {
-		return nil, err
+		return nil, nil, err
 	}
-	names, err := files.related(ctx, top["officeDocument"][0])
+	names, links, err := files.related(ctx, top["officeDocument"][0])
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	names["document"] = top["officeDocument"][:1]
-	parts := map[string]*element{}
+	names["document"], parts = top["officeDocument"][:1], map[string]*element{}
 	for _, kind := range []string{"document", "styles", "numbering", "footnotes", "endnotes", "header", "footer"} {
 		parts[kind] = &element{}
 		for _, name := range names[kind] {
 			root, err := files.parse(ctx, name)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			} else if root == nil {
-				return nil, fail(ErrDamaged, "its part %q is missing", name)
+				return nil, nil, fail(ErrDamaged, "its part %q is missing", name)
 			}
 			parts[kind].children = append(parts[kind].children, root.children...)
 		}
 	}
-	return parts, nil
+	return parts, links, nil
 }
 
 func holds(e *element, name string) bool {
@@ -106,6 +110,8 @@ func holds(e *element, name string) bool {
 
 func (r *wordReader) readMargins(part *element) {
 	seen := map[string]bool{}
+	r.inMargin = true
+	defer func() { r.inMargin = false }()
 	for _, b := range r.aside(func() { r.readBlocks(part) }) {
 		if !seen[b.Text] {
 			seen[b.Text] = true
@@ -134,6 +140,7 @@ func (r *wordReader) readBlocks(parent *element) {
 			r.readTable(e)
 		case "altChunk":
 			r.embedded = true
+			r.addPicture(Picture{Page: r.page, Source: r.links[e.attribute("id")]}, false)
 		case "del", "moveFrom", "Fallback":
 		case "sdt":
 			start := len(r.blocks)
@@ -320,12 +327,10 @@ func (r *wordReader) shows(e *element, p *paragraph) string {
 		}
 	case "ruby":
 		r.readRuns(e.child("rubyBase"), p)
-	case "drawing", "pict", "object", "AlternateContent":
+	case "drawing", "pict", "object", "contentPart", "AlternateContent":
 		e = cmp.Or(e.child("Choice"), e)
 		p.boxes = append(p.boxes, within(e, "txbxContent")...)
-		if holds(e, "blip") || holds(e, "imagedata") {
-			r.addPicture(r.page)
-		}
+		r.readDrawing(e, p)
 	}
 	return ""
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gavel/gavel/pkg/evidence"
 )
 
 const wordLists = `
@@ -67,4 +69,31 @@ func FuzzWord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, lists, styles string) {
 		splits(t, "a.docx", docx(text, "numbering", lists, "styles", styles))
 	})
+}
+
+func TestAWordPictureIsALogoOnlyByItsSizeAndPlace(t *testing.T) {
+	drawing := func(inches int, content string) string {
+		return fmt.Sprintf(`<p><r><drawing><inline><extent cx="%d" cy="%[1]d"/>%s</inline></drawing></r></p>`, inches*914400, content)
+	}
+	const image = `<blip embed="r1"/>`
+	text := para("", "1.1 Pay.")
+	for name, c := range map[string]struct {
+		file []byte
+		logo bool
+	}{
+		"small and first":   {docx(drawing(1, image) + text), true},
+		"small and named":   {docx(text + drawing(1, `<docPr descr="Logo"/>`+image)), true},
+		"small in a header": {docx(text, "header", drawing(1, image)), true},
+		"small and later":   {docx(text + drawing(1, image)), false},
+		"large and first":   {docx(drawing(4, image) + text), false},
+		"large in a header": {docx(text, "header", drawing(4, image)), false},
+		"a chart":           {docx(text + drawing(4, "<chart/>")), false},
+		"in a cell":         {docx(text + "<tbl><tr><tc>" + para("", "Fee") + "</tc><tc>" + drawing(1, image) + "</tc></tr></tbl>"), false},
+	} {
+		doc := mustRead(t, "a.docx", c.file)
+		clauses, err := evidence.Split(doc, nil)
+		if err != nil || len(doc.Pictures) != 1 || doc.Pictures[0].Logo != c.logo || strings.HasSuffix(clauses[0].Text, evidence.PictureNote) == c.logo {
+			t.Errorf("%s: got %+v in %+v, %v", name, doc.Pictures, clauses, err)
+		}
+	}
 }

@@ -105,20 +105,22 @@ func openArchive(data []byte) (*archive, error) {
 	return &archive{files: files, bytes: maxUnpackedBytes, elements: maxElements}, nil
 }
 
-// related returns the parts that a part refers to, by the kind of relation. The package itself is the part "".
-func (a *archive) related(ctx context.Context, part string) (map[string][]string, error) {
+// related returns the parts that a part refers to, by the kind of relation and by id. The package itself is the part "".
+func (a *archive) related(ctx context.Context, part string) (parts map[string][]string, links map[string]string, _ error) {
 	folder, file := path.Split(part)
 	relations, err := a.parse(ctx, folder+"_rels/"+file+".rels")
-	parts := map[string][]string{}
+	parts, links = map[string][]string{}, map[string]string{}
 	for _, r := range relations.all() {
 		target, absolute := strings.CutPrefix(r.attribute("Target"), "/")
 		if !absolute {
 			target = path.Join(folder, target)
 		}
 		kind := path.Base(r.attribute("Type"))
-		parts[kind] = append(parts[kind], target)
+		if parts[kind] = append(parts[kind], target); r.attribute("TargetMode") != "External" && r.attribute("Id") != "" {
+			links[r.attribute("Id")] = target
+		}
 	}
-	return parts, err
+	return parts, links, err
 }
 
 // parse returns the root of a part, or nil if there is no such part.

@@ -18,7 +18,7 @@ const (
 	Unread Origin = "unread"
 )
 
-const seenNote = "[Seen in a picture by a model, which may have erred] "
+const seenNote = "[Seen in a picture by a model, which may have erred or left things out] "
 
 // passagesOf cuts an exhibit's text, as masked, so that no passage spans two pages or two origins.
 func passagesOf(item ledger.Evidence, masked string) (passages []Source) {

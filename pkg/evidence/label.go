@@ -40,6 +40,8 @@ type line struct {
 	contents bool
 	// cut is set when something of the line is hidden, and afterGap when a clause before it may be.
 	cut, afterGap bool
+	// pictured is set on the line next to a picture.
+	pictured bool
 
 	style  style
 	number string

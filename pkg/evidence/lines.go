@@ -47,7 +47,7 @@ func readLine(text string, b document.Block) line {
 	content := strings.TrimLeftFunc(text, unicode.IsSpace)
 	l := line{
 		text: text, indent: utf8.RuneCountInString(text[:len(text)-len(content)]), page: b.Page,
-		code: b.Kind == document.Code, bold: b.Bold, link: b.Link, cut: b.Cut,
+		code: b.Kind == document.Code, bold: b.Bold, link: b.Link, cut: b.Cut, pictured: b.Pictured,
 	}
 	if l.code {
 		return l

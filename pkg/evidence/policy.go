@@ -44,7 +44,31 @@ func Split(doc *document.Document, earlier []Source) ([]Source, error) {
 	if typed {
 		n.addPlaces(newOutline(written))
 	}
-	return append(n.clauses, n.inner...), nil
+	return n.withPictures(written), nil
+}
+
+// PictureNote ends a clause that has a picture, and each of its items.
+const PictureNote = "[A picture goes with this clause. Nobody has read it.]"
+
+func (n *namer) withPictures(lines []line) []Source {
+	pictured := map[string]bool{}
+	for i, l := range lines {
+		if !l.pictured {
+			continue
+		}
+		// A section's clause begins below its heading.
+		if next := slices.IndexFunc(lines[i+1:], func(l line) bool { return l.text != "" }); l.level > 0 && next >= 0 && lines[i+1+next].level == 0 {
+			l = lines[i+1+next]
+		}
+		pictured[n.holder(l.n)] = true
+	}
+	all := append(n.clauses, n.inner...)
+	for i, source := range all {
+		if pictured[source.ID] || pictured[source.Within] {
+			all[i].Text += "\n" + PictureNote
+		}
+	}
+	return all
 }
 
 // requireRead refuses a policy of which any part is unknown, since that part may be the exception to the rest.

@@ -40,7 +40,7 @@ func asRow(l line, cells []string) line {
 	for i, cell := range cells {
 		cells[i] = strings.Join(strings.Fields(cell), " ")
 	}
-	return line{n: l.n, page: l.page, text: "| " + strings.Join(cells, " | ") + " |"}
+	return line{n: l.n, page: l.page, pictured: l.pictured, text: "| " + strings.Join(cells, " | ") + " |"}
 }
 
 func (l line) couldBeRow() bool { return l.text != "" && l.level == 0 && !l.code && !l.contents }

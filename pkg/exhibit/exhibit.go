@@ -174,9 +174,9 @@ func read(ctx context.Context, name string, data []byte) (contents, error) {
 	case strings.HasPrefix(mediaType, "image/"):
 		return contents{mediaType: mediaType, pages: []string{ledger.PictureMark}}, checkPicture(mediaType, data)
 	case mediaType == pdfType, mediaType != wordType && extension == ".pdf":
-		return readDocument(ctx, "it.pdf", pdfType, data)
+		return readDocument(ctx, "it.pdf", pdfType, data, nil)
 	case mediaType == wordType, extension == ".docx":
-		return readDocument(ctx, "it.docx", wordType, data)
+		return readDocument(ctx, "it.docx", wordType, data, nil)
 	case slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic", ".tif", ".tiff"}, extension):
 		return contents{}, errDamagedPicture
 	case slices.Contains([]string{".txt", ".md", ".log", ".csv", ".diff", ".patch"}, extension):
@@ -184,7 +184,7 @@ func read(ctx context.Context, name string, data []byte) (contents, error) {
 	case mediaType == mailType, extension == ".eml":
 		return readMail(ctx, data)
 	case mediaType == htmlType, extension == ".html", extension == ".htm":
-		return readDocument(ctx, "it.html", htmlType, data)
+		return readDocument(ctx, "it.html", htmlType, data, nil)
 	case mediaType == "text/rtf":
 		return contents{}, ErrFormat
 	}
@@ -200,10 +200,8 @@ var marks = strings.NewReplacer(ledger.PageBreak, "\n", ledger.PictureMark, " ",
 // unmarked keeps a file from writing Gavel's own marks, with which it could pass its words off as another page's or a model's.
 func unmarked(text string) string { return marks.Replace(strings.ToValidUTF8(text, "\uFFFD")) }
 
-// photoShare is how much of a page its pictures must cover to be more than a logo or a signature.
-const photoShare = 0.08
-
-func readDocument(ctx context.Context, as, mediaType string, data []byte) (contents, error) {
+// readDocument takes the parts of the e-mail whose body it is, if it is one.
+func readDocument(ctx context.Context, as, mediaType string, data []byte, parts inlineParts) (contents, error) {
 	doc, err := document.Read(ctx, as, data)
 	if refusal, ok := errors.AsType[*document.Error](err); ok {
 		refusal.Name = "it" // A FileError names it.
@@ -212,16 +210,10 @@ func readDocument(ctx context.Context, as, mediaType string, data []byte) (conte
 		return contents{}, err
 	}
 	found := contents{mediaType: mediaType, paged: doc.Pages[0].Number > 0}
-	switch mediaType {
-	case wordType:
-		found.files, err = picturesInWord(data)
-	case htmlType:
-		found.files = picturesInHTML(data)
-	}
+	marked, err := found.enclose(doc, data, parts)
 	for _, page := range doc.Pages {
 		text := unmarked(page.Text)
-		enclosed := found.files != nil && page.Pictures > 0 && strings.TrimSpace(text) == ""
-		if page.Unread && !enclosed || page.Pictured > photoShare && !page.Scan {
+		if marked[page.Number] || page.Unread && doc.Format == document.PDF {
 			text += ledger.PictureMark
 		}
 		found.pages = append(found.pages, text)

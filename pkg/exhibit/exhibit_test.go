@@ -80,6 +80,38 @@ func TestEachKindOfFile(t *testing.T) {
 	}
 }
 
+func TestAPictureIsUnreadUnlessItIsALogo(t *testing.T) {
+	t.Parallel()
+	mail := func(page string) []byte {
+		return []byte("Subject: s\nContent-Type: multipart/related; boundary=b\n\n--b\nContent-Type: text/html\n\n" + page +
+			"\n--b\nContent-Type: image/png; name=a.png\nContent-ID: <a>\nContent-Transfer-Encoding: base64\n\n" +
+			base64.StdEncoding.EncodeToString(sample.PNG(300, 300)) + "\n--b--\n")
+	}
+	const small, attached = ` width=120 height=40>`, "x=Subject: s Attached: a.png Paid;x/a.png=@"
+	for name, c := range map[string]struct {
+		data []byte
+		want string
+	}{
+		"slip.pdf":      {sample.PDF(sample.Slip + "Receipt"), "x=Receipt@"},
+		"logo.pdf":      {sample.PDF(sample.Logo+"Invoice", sample.Logo+"Paid"), "x=Invoice|Paid"},
+		"only.pdf":      {sample.PDF(sample.Logo), "x=@"},
+		"head.html":     {[]byte(`<img src=a.png` + small + `<p>Paid<img src=b.png width=16 height=16><img src=/logo.svg>`), "x=Paid"},
+		"saved.html":    {[]byte(`<p>Paid<img src=files/a.png` + small), "x=Paid@"},
+		"hosted.html":   {[]byte(`<p>Paid<img src=https://example.com/a.jpg>`), "x=Paid@"},
+		"large.html":    {[]byte(`<img src=logo.png style="width:6in;height:4in"><p>Paid`), "x=Paid@"},
+		"framed.html":   {[]byte(`<p>Paid<iframe src=a.pdf></iframe>`), "x=Paid@"},
+		"signature.eml": {mail(`<p>Paid<a href=x><img src=cid:a` + small + `</a>`), "x=Subject: s Paid"},
+		"pasted.eml":    {mail(`<p>Paid<img src=cid:a` + small), attached},
+		"twice.eml":     {mail(`<img src=cid:a width=600 height=400><p>Paid<img alt=Logo src=cid:a` + small), attached},
+		"misprint.eml":  {mail(`<p>Paid<img alt="The logo is smudged" src=cid:a>`), attached},
+		"lost.eml":      {mail(`<p>Paid<img src=cid:b>`), "x=Subject: s Attached: a.png Paid@;x/a.png=@"},
+	} {
+		if items, err := read(t, name, c.data); err != nil || strings.Join(outline(items), ";") != c.want {
+			t.Errorf("%s: got %q, %v, want %q", name, outline(items), err, c.want)
+		}
+	}
+}
+
 func TestTextInTheUsualEncodings(t *testing.T) {
 	const western, chinese = "The café charged £34.00 for the kettle.", "我在三月四日购买了这个电热水壶，使用不到两周就无法加热。我没有摔过它，请为我更换一个新的。"
 	for _, c := range [][2]string{
@@ -121,32 +153,36 @@ func TestABadFileIsRefusedByName(t *testing.T) {
 	for i := range 600 {
 		many[fmt.Sprint(i, ".txt")] = []byte("text")
 	}
+	const key = "(0123456789abcdef0123456789abcdef)"
 	whole := sample.Mail("It leaks.", map[string][]byte{"photo.png": sample.PNG(400, 400)})
 	for name, c := range map[string]struct {
 		data []byte
 		want string
 	}{
-		"empty.txt":  {nil, "it is empty"},
-		"blank.txt":  {[]byte("\ufeff \r\n"), "it is empty"},
-		"short.txt":  {[]byte("\xcd\xcb\xbf\xee"), "its encoding cannot be told"},
-		"blank.pdf":  {sample.PDF(""), "it has no text"},
-		"cut.pdf":    {sample.PDF("Paid")[:200], "it is damaged"},
-		"text.pdf":   {[]byte("Not found"), "it is damaged"},
-		"cut.docx":   {sample.Word("Paid", nil)[:150], "it is damaged"},
-		"cut.png":    {sample.PNG(400, 400)[:100], "it is damaged"},
-		"text.jpg":   {[]byte("Not found"), "it is damaged"},
-		"huge.png":   {claiming(60000), "60000 by 60000 pixels"},
-		"huge.txt":   {make([]byte, ledger.MaxFileBytes+1), "limit of 50 MB"},
-		"long.txt":   {bytes.Repeat([]byte("word "), ledger.MaxFileTextBytes/5+1), "limit of 16 MB"},
-		"bomb.docx":  {sample.Word("Paid", make([]byte, ledger.MaxFileBytes+1)), "it is too large"},
-		"files.zip":  {sample.Zip(many), "save it as one of them"},
-		"data.bin":   {[]byte{1, 0, 2, 0, 0xfe, 0, 0, 3}, "save it as one of them"},
-		"cut.eml":    {whole[:len(whole)-40], "it is damaged"},
-		"words.eml":  {[]byte("no header here\n"), "it is damaged"},
-		"sealed.eml": {[]byte("Subject: s\nContent-Type: application/pkcs7-mime; smime-type=enveloped-data\n\nMIAG"), "it is encrypted"},
-		"inner.eml":  {deep, "more than 8 deep"},
-		"many.eml":   {sample.Mail("All of them.", many), "more than 500 files"},
-		"bad.eml":    {sample.Mail("See it.", map[string][]byte{"bad.eml.pdf": []byte("%PDF-1.4 cut")}), `exhibit "x/bad.eml.pdf": it is damaged`},
+		"empty.txt": {nil, "it is empty"},
+		"blank.txt": {[]byte("\ufeff \r\n"), "it is empty"},
+		"short.txt": {[]byte("\xcd\xcb\xbf\xee"), "its encoding cannot be told"},
+		"blank.pdf": {sample.PDF(""), "it has no text"},
+		"cut.pdf":   {sample.PDF("Paid")[:200], "it is damaged"},
+		"text.pdf":  {[]byte("Not found"), "it is damaged"},
+		"cut.docx":  {sample.Word("Paid", nil)[:150], "it is damaged"},
+		"locked.pdf": {[]byte("%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Count 0/Kids[]>>endobj\n" +
+			"trailer<</Root 1 0 R/Encrypt<</Filter/Standard/V 1/R 2/P -1/O" + key + "/U" + key + ">>/ID[(a)(a)]>>"), "it is encrypted"},
+		"locked.docx": {[]byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + strings.Join(strings.Split("EncryptedPackage", ""), "\x00")), "it is encrypted"},
+		"cut.png":     {sample.PNG(400, 400)[:100], "it is damaged"},
+		"text.jpg":    {[]byte("Not found"), "it is damaged"},
+		"huge.png":    {claiming(60000), "60000 by 60000 pixels"},
+		"huge.txt":    {make([]byte, ledger.MaxFileBytes+1), "limit of 50 MB"},
+		"long.txt":    {bytes.Repeat([]byte("word "), ledger.MaxFileTextBytes/5+1), "limit of 16 MB"},
+		"bomb.docx":   {sample.Word("Paid", make([]byte, ledger.MaxFileBytes+1)), "it is too large"},
+		"files.zip":   {sample.Zip(many), "save it as one of them"},
+		"data.bin":    {[]byte{1, 0, 2, 0, 0xfe, 0, 0, 3}, "save it as one of them"},
+		"cut.eml":     {whole[:len(whole)-40], "it is damaged"},
+		"words.eml":   {[]byte("no header here\n"), "it is damaged"},
+		"sealed.eml":  {[]byte("Subject: s\nContent-Type: application/pkcs7-mime; smime-type=enveloped-data\n\nMIAG"), "it is encrypted"},
+		"inner.eml":   {deep, "more than 8 deep"},
+		"many.eml":    {sample.Mail("All of them.", many), "more than 500 files"},
+		"bad.eml":     {sample.Mail("See it.", map[string][]byte{"bad.eml.pdf": []byte("%PDF-1.4 cut")}), `exhibit "x/bad.eml.pdf": it is damaged`},
 	} {
 		_, err := read(t, name, c.data)
 		if refusal, ok := errors.AsType[ledger.FileError](err); !ok || !strings.HasPrefix(refusal.File, name) || !strings.Contains(err.Error(), c.want) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -26,16 +27,35 @@ var errEncryptedMail = errors.New("it is encrypted: save a copy that is not")
 
 // letter is an e-mail as its parts are read.
 type letter struct {
-	files []file
-	parts int
-	// pictured is set by a body that shows only a picture.
-	pictured bool
+	files  []file
+	parts  int
+	inline inlineParts
+}
+
+// inlineParts holds, by Content-ID, the files that an HTML body can show.
+type inlineParts map[string]*inlinePart
+
+type inlinePart struct {
+	file
+	// place is its index among the letter's files.
+	place       int
+	shown, logo bool
+}
+
+func (p inlineParts) at(address string) *inlinePart {
+	if id, err := url.PathUnescape(address); err == nil && strings.HasPrefix(id, "cid:") {
+		return p[id[len("cid:"):]]
+	}
+	return nil
 }
 
 // body is a part that a mail program shows as the message's text.
 type body struct {
 	text string
-	rich bool
+	// page is HTML, which is read once the parts that it shows are known.
+	page []byte
+	// otherwise are its plain alternatives.
+	otherwise []body
 }
 
 func readMail(ctx context.Context, data []byte) (contents, error) {
@@ -47,11 +67,21 @@ func readMail(ctx context.Context, data []byte) (contents, error) {
 	if err != nil && !message.IsUnknownCharset(err) {
 		return contents{}, damagedMail(err)
 	}
-	var l letter
+	l := letter{inline: inlineParts{}}
 	bodies, err := l.read(ctx, entity, 1)
 	if err != nil {
 		return contents{}, err
 	}
+	shown, pictured, err := l.show(ctx, bodies)
+	if err != nil {
+		return contents{}, err
+	}
+	for _, part := range l.inline {
+		if part.logo || isSpeck(part.data) {
+			l.files[part.place].data = nil
+		}
+	}
+	l.files = slices.DeleteFunc(l.files, func(f file) bool { return f.data == nil })
 	var text strings.Builder
 	for _, key := range []string{"From", "To", "Cc", "Date", "Subject"} {
 		// A header in an unknown charset comes back as it was written.
@@ -62,11 +92,8 @@ func readMail(ctx context.Context, data []byte) (contents, error) {
 	for _, attached := range l.files {
 		fmt.Fprintf(&text, "Attached: %s\n", attached.name)
 	}
-	for _, shown := range bodies {
-		fmt.Fprintf(&text, "\n%s\n", strings.TrimSpace(shown.text))
-	}
-	page := strings.TrimSpace(unmarked(text.String()))
-	if l.pictured && l.files == nil {
+	page := strings.TrimSpace(unmarked(text.String() + shown))
+	if pictured {
 		page += ledger.PictureMark
 	} else if page == "" {
 		return contents{}, errEmpty
@@ -91,7 +118,7 @@ func (l *letter) read(ctx context.Context, part *message.Entity, depth int) (bod
 	}
 	parts := part.MultipartReader()
 	if parts == nil {
-		return l.readLeaf(ctx, part, mediaType, params["charset"] != "")
+		return l.readLeaf(part, mediaType, params["charset"] != "")
 	}
 	for {
 		inner, err := parts.NextPart()
@@ -108,19 +135,22 @@ func (l *letter) read(ctx context.Context, part *message.Entity, depth int) (bod
 		bodies = append(bodies, more...)
 	}
 	// Its reader saw the HTML, and the plain alternative may only say so.
-	if mediaType == "multipart/alternative" && slices.ContainsFunc(bodies, func(b body) bool { return b.rich }) {
-		bodies = slices.DeleteFunc(bodies, func(b body) bool { return !b.rich })
+	isPage := func(b body) bool { return b.page != nil }
+	if i := slices.IndexFunc(bodies, isPage); i >= 0 && mediaType == "multipart/alternative" {
+		bodies[i].otherwise = slices.DeleteFunc(slices.Clone(bodies), isPage)
+		bodies = slices.DeleteFunc(bodies, func(b body) bool { return !isPage(b) })
 	}
 	return bodies, nil
 }
 
-func (l *letter) readLeaf(ctx context.Context, part *message.Entity, mediaType string, hasCharset bool) ([]body, error) {
+func (l *letter) readLeaf(part *message.Entity, mediaType string, hasCharset bool) ([]body, error) {
 	data, err := io.ReadAll(io.LimitReader(part.Body, ledger.MaxFileBytes+1))
 	if err != nil {
 		return nil, damagedMail(err)
 	}
+	id := strings.Trim(part.Header.Get("Content-Id"), "<> ")
 	// A signature says nothing to a reader.
-	if len(bytes.TrimSpace(data)) == 0 || strings.HasSuffix(mediaType, "-signature") || isSpeck(data) {
+	if len(bytes.TrimSpace(data)) == 0 || strings.HasSuffix(mediaType, "-signature") || id == "" && isSpeck(data) {
 		return nil, nil
 	}
 	if mediaType == htmlType && hasCharset && utf8.Valid(data) {
@@ -133,24 +163,34 @@ func (l *letter) readLeaf(ctx context.Context, part *message.Entity, mediaType s
 		text, err := decode(data)
 		return []body{{text: text}}, err
 	case shown && mediaType == htmlType:
-		return l.readHTML(ctx, data)
+		return []body{{page: data}}, nil
 	case mediaType == mailType && !strings.HasSuffix(strings.ToLower(name), ".eml"):
 		name = cmp.Or(name, "message") + ".eml"
 	}
-	l.files = append(l.files, file{cmp.Or(name, "attachment"+mimetype.Detect(data).Extension()), data})
+	attached := file{cmp.Or(name, "attachment"+mimetype.Detect(data).Extension()), data}
+	if id != "" {
+		l.inline[id] = &inlinePart{file: attached, place: len(l.files)}
+	}
+	l.files = append(l.files, attached)
 	return nil, nil
 }
 
-func (l *letter) readHTML(ctx context.Context, data []byte) ([]body, error) {
-	page, err := readDocument(ctx, "it.html", htmlType, data)
-	if isEmpty(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+// show returns the text of the bodies, and whether one has a picture that the message does not hold.
+func (l *letter) show(ctx context.Context, bodies []body) (text string, pictured bool, _ error) {
+	for _, b := range bodies {
+		if b.page != nil {
+			page, err := readDocument(ctx, "it.html", htmlType, b.page, l.inline)
+			if err != nil && !isEmpty(err) {
+				return "", false, err
+			}
+			shown, marked := strings.CutSuffix(strings.Join(page.pages, ""), ledger.PictureMark)
+			if b.text, l.files, pictured = shown, append(l.files, page.files...), pictured || marked; strings.TrimSpace(shown) == "" {
+				b.text, _, _ = l.show(ctx, b.otherwise) // They are plain text.
+			}
+		}
+		if shown := strings.TrimSpace(b.text); shown != "" {
+			text += "\n" + shown + "\n"
+		}
 	}
-	text, pictured := strings.CutSuffix(page.pages[0], ledger.PictureMark)
-	if l.files, l.pictured = append(l.files, page.files...), l.pictured || pictured; strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	return []body{{text: text, rich: true}}, nil
+	return text, pictured, nil
 }

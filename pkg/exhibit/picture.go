@@ -5,16 +5,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"image/jpeg"
 	"io/fs"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -99,63 +95,72 @@ func isSpeck(data []byte) bool {
 	return err == nil && (min(size.Width, size.Height) <= line || max(size.Width, size.Height) <= icon)
 }
 
-var dataPicture = regexp.MustCompile(`(?i)<img\b[^<>]*?\bsrc\s*=\s*["']?data:image/[\w.+-]+;base64,([\w+/=\s]+)`)
-
-// picturesInHTML returns those that are in the page. One that it only links to is not fetched.
-func picturesInHTML(page []byte) (files []file) {
-	for _, found := range dataPicture.FindAllSubmatch(page, maxEnclosed+1) {
-		// What is damaged is refused when it is read.
-		data, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(string(found[1])), ""), "="))
-		if len(data) > 0 && !isSpeck(data) {
-			files = append(files, file{"picture" + mimetype.Detect(data).Extension(), data})
-		}
-	}
-	return files
+// isLogo has the last word on one whose size only its pixels give.
+func isLogo(p document.Picture, data []byte) bool {
+	const tallest = 200
+	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	return isSpeck(data) || p.Logo && (p.Sized || err != nil || size.Height <= tallest)
 }
 
-// picturesInWord returns the pictures and the embedded files of the body. A header's are its letterhead.
-func picturesInWord(data []byte) (files []file, _ error) {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, err
-	}
-	left := int64(ledger.MaxFileBytes)
-	unpack := func(name string) ([]byte, error) {
-		// The zip reader refuses a part that is longer than it says.
-		if info, err := fs.Stat(archive, name); err == nil {
-			if left -= info.Size(); left < 0 || info.Size() < 0 {
-				return nil, fmt.Errorf("it is too large: its pictures unpack to over %d MB", ledger.MaxFileBytes>>20)
-			}
-		}
-		return fs.ReadFile(archive, name)
-	}
-	var links struct {
-		Relationship []struct {
-			Type       string `xml:",attr"`
-			Target     string `xml:",attr"`
-			TargetMode string `xml:",attr"`
+// enclose keeps a document's pictures as files, less its logos. It returns the pages with one that cannot be taken out.
+func (c *contents) enclose(doc *document.Document, data []byte, parts inlineParts) (marked map[int]bool, err error) {
+	unpack := inAddress
+	if doc.Format == document.Word {
+		if unpack, err = inArchive(data); err != nil {
+			return nil, err
 		}
 	}
-	// Word on the web calls the body document2.xml.
-	lists, err := fs.Glob(archive, "word/_rels/document*.xml.rels")
-	if len(lists) == 0 {
-		return nil, err
-	}
-	listed, err := unpack(lists[0])
-	if err == nil {
-		err = xml.Unmarshal(listed, &links)
-	}
-	for _, link := range links.Relationship {
-		if err != nil || link.TargetMode == "External" || !slices.Contains([]string{"image", "package", "oleObject", "aFChunk"}, path.Base(link.Type)) {
+	marked = map[int]bool{}
+	// A picture that is shown twice is judged at each place, and unpacked and kept once.
+	unpacked, kept := map[string]file{}, map[string]bool{}
+	for _, p := range doc.Pictures {
+		if part := parts.at(p.Source); part != nil {
+			part.logo = isLogo(p, part.data) && (part.logo || !part.shown)
+			part.shown = true
 			continue
 		}
-		name, absolute := strings.CutPrefix(link.Target, "/")
-		if !absolute {
-			name = path.Join("word", name)
+		f, known := unpacked[p.Source]
+		if !known && p.Source != "" {
+			if f, err = unpack(p.Source); err != nil {
+				return nil, err
+			}
+			unpacked[p.Source] = f
 		}
-		if data, err = unpack(name); err == nil && !isSpeck(data) {
-			files = append(files, file{name, data})
+		switch {
+		case kept[p.Source], isLogo(p, f.data):
+		case len(f.data) == 0:
+			marked[p.Page] = true
+		default:
+			c.files, kept[p.Source] = append(c.files, f), true
 		}
 	}
-	return files, err
+	return marked, nil
+}
+
+// inAddress gives no data for a picture that a page only links to, which is not fetched.
+func inAddress(address string) (file, error) {
+	head, encoded, _ := strings.Cut(address, ",")
+	if head = strings.ToLower(head); !strings.HasPrefix(head, "data:") || !strings.HasSuffix(head, ";base64") {
+		return file{}, nil
+	}
+	// What is damaged is refused when it is read.
+	data, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(encoded), ""), "="))
+	return file{"picture" + mimetype.Detect(data).Extension(), data}, nil
+}
+
+func inArchive(data []byte) (func(name string) (file, error), error) {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	left := int64(ledger.MaxFileBytes)
+	return func(name string) (file, error) {
+		info, err := fs.Stat(archive, name)
+		if err != nil {
+			return file{}, nil //nolint:nilerr // The page is then marked as unread.
+		}
+		// The zip reader refuses a part that is longer than it says.
+		if left -= info.Size(); left < 0 || info.Size() < 0 {
+			return file{}, fmt.Errorf("it is too large: its pictures unpack to over %d MB", ledger.MaxFileBytes>>20)
+		}
+		content, err := fs.ReadFile(archive, name)
+		return file{name, content}, err
+	}, err
 }

@@ -154,7 +154,9 @@ func (c Case) Seeing(sights []Sight) Case {
 type Unread struct {
 	Exhibit string `json:"exhibit"`
 	// Pages is a list such as "1-3, 7". It is empty for a format without pages.
-	Pages string      `json:"pages,omitempty"`
+	Pages string `json:"pages,omitempty"`
+	// File is the path of a binary file, within a diff.
+	File  string      `json:"file,omitempty"`
 	Cause UnreadCause `json:"cause"`
 }
 
@@ -167,6 +169,8 @@ const (
 	Illegible   UnreadCause = "illegible"
 	Masked      UnreadCause = "masked"
 	OtherFormat UnreadCause = "format"
+	// BinaryChange is a file of which a diff shows only that it changes.
+	BinaryChange UnreadCause = "binary"
 )
 
 // AwaitsSight reports whether a model that can see might yet read one of the case's exhibits.
@@ -177,6 +181,8 @@ func (l Ledger) AwaitsSight() bool {
 // String names the exhibit and its pages.
 func (u Unread) String() string {
 	switch {
+	case u.File != "":
+		return u.File + " in evidence:" + u.Exhibit
 	case u.Pages == "":
 		return "evidence:" + u.Exhibit
 	case strings.ContainsAny(u.Pages, "-,"):

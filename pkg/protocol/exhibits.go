@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/evidence"
@@ -28,11 +29,16 @@ func (s *state) lookAgainAtPictures() {
 	s.look()
 }
 
+// lacksExhibit is false for a diff's binary files, since the rest of the change is still worth a review.
+func (s *state) lacksExhibit() bool {
+	return slices.ContainsFunc(s.Gate.Unread, func(u ledger.Unread) bool { return u.Cause != ledger.BinaryChange })
+}
+
 // needsEyes reports whether the case goes from the gate straight to a person. Rules go on, to find the questions that matter.
 // A fact that is to be extracted is not missing while it may stand in what nobody has read.
 func (s *state) needsEyes() bool {
 	switch {
-	case len(s.Gate.Unread) == 0:
+	case !s.lacksExhibit():
 		return false
 	case len(s.Gate.Problems) == 0:
 		return s.book.Protocol != playbook.ByRules
@@ -43,10 +49,11 @@ func (s *state) needsEyes() bool {
 }
 
 var unreadBecause = map[ledger.UnreadCause]string{
-	ledger.Unseen:      "it is a photo or a scan, and no model that can see has been shown it",
-	ledger.Illegible:   "a model could not make it out",
-	ledger.Masked:      "it is a photo or a scan, in which the playbook's masked facts cannot be hidden from a model",
-	ledger.OtherFormat: "Gavel does not read its format",
+	ledger.Unseen:       "it is a photo or a scan, and no model that can see has been shown it",
+	ledger.Illegible:    "a model could not make it out",
+	ledger.Masked:       "it is a photo or a scan, in which the playbook's masked facts cannot be hidden from a model",
+	ledger.OtherFormat:  "Gavel does not read its format, or it has a chart or a picture that cannot be taken out of it",
+	ledger.BinaryChange: "a diff does not show a binary file. Review it, or leave it out, as in git diff -- . ':!*.png'",
 }
 
 // unverified says what a reviewer must look up in the originals.
@@ -61,6 +68,23 @@ func (s *state) unverified() (reasons []reason) {
 	for _, extract := range s.Extracts {
 		if extract.Citation.Seen {
 			reasons = append(reasons, because(ledger.ReasonSeen, "%s was taken from what a model saw in %s: compare it with the original", extract.Field, extract.Citation.Source))
+		}
+	}
+	for _, field := range s.Gate.Defaulted {
+		if len(s.Gate.Seen) > 0 && slices.Contains(s.book.Extract.Fields, field) {
+			reasons = append(reasons, because(ledger.ReasonSeen, "%s has its default, but a model's account of a picture may have left it out: look at the original", field))
+		}
+	}
+	// The author of a rule has seen the policy's pictures, and a model has not.
+	if s.Verdict == nil || s.Route == playbook.ByRules {
+		return reasons
+	}
+	for _, cited := range s.Verdict.Citations {
+		pictured := func(c evidence.Source) bool {
+			return c.ID == cited.Source && strings.HasSuffix(c.Text, evidence.PictureNote)
+		}
+		if strings.HasPrefix(cited.Source, "policy:") && slices.ContainsFunc(s.book.Corpus().Citable(), pictured) {
+			reasons = appendNew(reasons, because(ledger.ReasonUnreadEvidence, "nobody has read the picture in %s, which the verdict cites", cited.Source))
 		}
 	}
 	return reasons

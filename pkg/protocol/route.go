@@ -40,7 +40,7 @@ func (s *state) take(route string) {
 	if s.Route = route; route != routePipeline {
 		s.Children = nil // Only a pipeline has a use for those that an amendment kept.
 	}
-	if route != playbook.ByRules && len(s.Gate.Unread) > 0 {
+	if route != playbook.ByRules && s.lacksExhibit() {
 		s.settle(ledger.NeedsReview) // A rule has left the case to a hearing.
 		return
 	}

@@ -126,10 +126,20 @@ func (f *finding) wanted() string {
 }
 
 // unread names an exhibit that counts for the finding and that nobody has read, if there is one. It might say anything.
-func (b Brief) unread() string {
+func (b Brief) unread() string { return b.first(evidence.Unread, "") }
+
+// pictured names an exhibit that is known only by a model's account, and that counts for as much as the source of an answer.
+// What the account leaves out may be in the picture, so its silence settles nothing.
+func (b Brief) pictured(source string) string { return b.first(evidence.Seen, source) }
+
+// first looks through the ranks down to that of a source.
+func (b Brief) first(origin evidence.Origin, source string) string {
 	for _, rank := range b.Ranks {
-		if i := slices.IndexFunc(rank, func(s evidence.Source) bool { return s.Origin == evidence.Unread }); i >= 0 {
+		if i := slices.IndexFunc(rank, func(s evidence.Source) bool { return s.Origin == origin }); i >= 0 {
 			return words.WholeID(rank[i].ID)
+		}
+		if slices.ContainsFunc(rank, func(s evidence.Source) bool { return words.WholeID(s.ID) == words.WholeID(source) }) {
+			break
 		}
 	}
 	return ""

@@ -52,6 +52,9 @@ func (c Case) Standing(found Findings, highRisk bool) Findings {
 		default:
 			continue
 		}
+		if id := brief.pictured(f.Source); id != "" && f.Rung != ledger.ByReview {
+			f.Doubt, f.Between = cmp.Or(f.Doubt, "a model's account of "+id+" may have left out what the picture shows of it"), nil
+		}
 		silent := f.Answer == ledger.Unproven || slices.Contains(f.Between, ledger.Unproven)
 		if highRisk && f.Rung == ledger.ByReader && silent {
 			f.By, f.Between, f.Unread = f.Rung, nil, false

@@ -50,7 +50,7 @@ func (c Case) climb(inquiry ledger.Inquiry, names []string, highest ledger.Rung)
 		unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			f, asked := inquiry.Findings[name]
 			noExhibit := asked && f.Rung == ""
-			return noExhibit || f.Seen && rung == ledger.ByDebate || !f.Rung.Below(rung) || rung == ledger.ByReader && len(c.findings[name].says) == 0
+			return noExhibit || rung == ledger.ByDebate && (f.Seen || c.Put(name).pictured(f.Source) != "") || !f.Rung.Below(rung) || rung == ledger.ByReader && len(c.findings[name].says) == 0
 		})
 		switch {
 		case len(unread) == 0 || highest.Below(rung) || slices.Contains(inquiry.Skipped, rung):

@@ -18,8 +18,12 @@ func (c Change) Join(parts []ledger.Result, failing []string) ledger.Result {
 	if len(parts) > 1 {
 		joined = join(c.ID(), parts, failing)
 	}
-	if binaries := c.Binaries(); binaries != nil {
-		joined.Flags = append(slices.Clip(joined.Flags), "a diff does not show the content of a binary file, so nobody read "+strings.Join(binaries, ", "))
+	// Such a change has the id of any other to the same file, so an earlier review says nothing of it.
+	unnamed := slices.IndexFunc(c.files, func(f *file) bool { return f.binary && f.index == "" && !f.deleted })
+	if unnamed >= 0 && joined.Status == ledger.Decided {
+		joined.Status, joined.Proposed, joined.Verdict = ledger.NeedsReview, new(joined.Verdict), ledger.Verdict{}
+		joined.Reasons = append(slices.Clip(joined.Reasons), "the diff has no hash of "+quote(c.files[unnamed].after)+", so no review can vouch for it: use git diff --no-index")
+		joined.ReasonCodes = append(slices.Clip(joined.ReasonCodes), ledger.ReasonUnreadEvidence)
 	}
 	return joined
 }
@@ -39,7 +43,7 @@ func join(id string, parts []ledger.Result, failing []string) ledger.Result {
 		}
 		joined.ReasonCodes = append(joined.ReasonCodes, part.ReasonCodes...)
 		joined.Missing, joined.Flags = append(joined.Missing, part.Missing...), append(joined.Flags, part.Flags...)
-		joined.Usage = joined.Usage.Plus(part.Usage)
+		joined.Unread, joined.Usage = append(joined.Unread, part.Unread...), joined.Usage.Plus(part.Usage)
 		maps.Copy(joined.Models, part.Models)
 		joined.Children = append(joined.Children, ledger.ChildResult{Name: part.ID, Status: part.Status, Verdict: ledger.Verdict{Outcome: part.Outcome}})
 		if part.Status == ledger.Decided {

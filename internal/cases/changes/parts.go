@@ -19,16 +19,6 @@ const (
 // Empty reports whether the diff changes no file.
 func (c Change) Empty() bool { return len(c.files) == 0 }
 
-// Binaries lists the files of which the diff shows only that they change.
-func (c Change) Binaries() (paths []string) {
-	for _, f := range c.files {
-		if f.binary {
-			paths = append(paths, quote(f.after))
-		}
-	}
-	return paths
-}
-
 // ID is that of the change's case or, if it has several parts, of their joined result.
 func (c Change) ID() string {
 	var text strings.Builder

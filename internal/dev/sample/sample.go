@@ -13,10 +13,12 @@ import (
 	"strings"
 )
 
-// Scan, at the start of a page's text, makes the page an image. Photo puts a smaller image below the text.
+// Scan, at the start of a page's text, makes the page an image. Photo and Slip put smaller ones below the text, and Logo one beside its first line.
 const (
 	Scan  = "<scan>"
 	Photo = "<photo>"
+	Slip  = "<slip>"
+	Logo  = "<logo>"
 )
 
 // PDF has a page for each text, with a line for each of its lines.
@@ -26,7 +28,7 @@ func PDF(pages ...string) []byte {
 	var kids string
 	for _, text := range pages {
 		var drawing string
-		for mark, box := range map[string]string{Scan: "595 0 0 842 0 0", Photo: "300 0 0 300 70 70"} {
+		for mark, box := range map[string]string{Scan: "595 0 0 842 0 0", Photo: "300 0 0 300 70 70", Slip: "120 0 0 40 70 700", Logo: "120 0 0 80 400 730"} {
 			if rest, marked := strings.CutPrefix(text, mark); marked {
 				text, drawing = rest, "q "+box+" cm /I Do Q\n"
 			}
@@ -83,7 +85,7 @@ func Word(text string, picture []byte) []byte {
 	body, files := "<w:p><w:r><w:t>"+text+"</w:t></w:r></w:p>", map[string][]byte{"[Content_Types].xml": []byte("<Types/>")}
 	files["_rels/.rels"] = []byte(`<Relationships><Relationship Id="r1" Type="` + spaces + `officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/></Relationships>`)
 	if picture != nil {
-		body += `<w:p><w:r><w:drawing><a:blip xmlns:a="` + spaces + `drawingml/2006/main"/></w:drawing></w:r></w:p>`
+		body += `<w:p><w:r><w:drawing><a:blip xmlns:a="` + spaces + `drawingml/2006/main" embed="r1"/></w:drawing></w:r></w:p>`
 		files["word/media/image1.png"] = picture
 		files["word/_rels/document.xml.rels"] = []byte(`<Relationships><Relationship Id="r1" Type="` + spaces +
 			`officeDocument/2006/relationships/image" Target="media/image1.png"/></Relationships>`)

@@ -130,7 +130,7 @@ func TestWhatAModelSeesIsMarkedCountedAndNeverVerified(t *testing.T) {
 	equal(t, "citation", result.Citations[1], ledger.Citation{Source: "evidence:form", Quote: "Dropped in transit", Page: 2, Seen: true, Problem: ledger.SeenProblem})
 	equal(t, "flag", strings.Contains(fmt.Sprint(result.Flags), "a model read evidence:form from a picture"), true)
 	equal(t, "pictures and calls", fmt.Sprint(picturesSent(bed), result.Usage.Calls), fmt.Sprint(1, len(bed.Calls())))
-	equal(t, "marked", strings.Contains(bed.Calls().Of(ledger.Blue)[0].Prompt, "[Seen in a picture by a model, which may have erred] A kettle."), true)
+	equal(t, "marked", strings.Contains(bed.Calls().Of(ledger.Blue)[0].Prompt, "[Seen in a picture by a model, which may have erred or left things out] A kettle."), true)
 	wantUnseen(t, bed.Calls()[len(bed.Calls())-1:], "Dropped in transit") // The verdict check.
 	bed.Verify("a")
 }
@@ -149,6 +149,42 @@ func TestWhatAModelSeesSettlesNoFindingAndNoFact(t *testing.T) {
 	wantStatus(t, held, ledger.NeedsReview, "serial was taken from what a model saw in evidence:photo")
 	equal(t, "leaning", held.Proposed.Outcome, "deny")
 	bed.Verify("b")
+}
+
+func TestWhatAnAccountOfAPictureLeavesOutIsNotSilence(t *testing.T) {
+	bed, _ := startRuled(t, ruled, script{ledger.Prefilter: sees("S-19", set(object{"fields": []any{}})), ledger.Facts: finds("The exhibits do not say")}, seeing, new(wordReader).serve)
+	denial := ledger.Evidence{ID: "customer", Text: "It is unmarked."}
+	for id, exhibits := range map[string][]ledger.Evidence{"alone": {photo("photo")}, "beside": {denial, photo("photo")}} {
+		wantStatus(t, bed.Decide(ruledBringing(id, exhibits...)), ledger.NeedsReview, "fell is in doubt", "account of evidence:photo")
+		decided, err := bed.Client.Review(bed.Ctx, "kettle", id, ledger.Resolution{Action: ledger.Find, By: "ana", Findings: object{"fell": true}})
+		equal(t, "after the answer", fmt.Sprint(decided.Outcome, err), "deny<nil>")
+		bed.Verify(id)
+	}
+	equal(t, "debated", len(bed.Calls().Of(ledger.Judge)), 0)
+	wantStatus(t, bed.Decide(ruledBringing("excepted", photo("seller"))), ledger.Decided)
+
+	bed.Load(strings.Replace(ruled, "except: [seller]", "from: [customer, photo]", 1), nil)
+	wantStatus(t, bed.Decide(ruledBringing("weaker", denial, photo("photo"))), ledger.Decided)
+	bed.Load(strings.Replace(ruled, "except: [seller]", "from: [photo, customer]", 1), nil)
+	wantStatus(t, bed.Decide(ruledBringing("stronger", denial, photo("photo"))), ledger.NeedsReview, "account of evidence:photo may have left out")
+
+	bed.Load(strings.Replace(ruled, "in_stock: {type: bool}", "in_stock: {type: bool, default: true}", 1)+"extract: {fields: [in_stock]}\n", nil)
+	wantStatus(t, bed.Decide(ruledBringing("default", photo("seller"))), ledger.NeedsReview, "in_stock has its default")
+}
+
+func TestAVerdictOnAClauseWithAPictureIsHeld(t *testing.T) {
+	bed := start(t, direct, script{ledger.Blue: citing(cite("policy:4.1", ""))})
+	for id, c := range map[string]struct {
+		policy string
+		want   ledger.Status
+	}{
+		"a": {"<p>3.2 Goods are replaced.<p>4.1 These marks void a claim:<p><img src=marks.png>", ledger.NeedsReview},
+		"b": {"<p>3.2 Goods are replaced.<p><img src=van.png><p>4.1 A fall voids a claim.", ledger.Decided},
+	} {
+		bed.Load(strings.Replace(direct, "policy.md", "policy.html", 1), map[string]string{"policy.html": c.policy})
+		wantStatus(t, bed.Decide(bringing(id)), c.want)
+		bed.Verify(id)
+	}
 }
 
 func TestAPictureThatCannotBeMaskedOrMadeOutGoesToAPerson(t *testing.T) {
