@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gavel/gavel/internal/store/archive"
 	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
@@ -48,6 +49,9 @@ type Options struct {
 	Guest bool
 	// NATS names an outside server or cluster, in place of Data.
 	NATS string
+	// Database is the postgres:// URL of the archive of finished cases. A data directory otherwise has its own, in SQLite.
+	// On an outside server, a process without it asks one that serves.
+	Database string
 	// Store holds credentials, and the settings of a new store. On an outside server, Store.Create lets it be made.
 	Store bus.Options
 
@@ -63,10 +67,12 @@ type Gavel struct {
 	bus       *bus.Bus
 	playbooks *playbooks.Store
 	// dir is nil on an outside server.
-	dir     *server.Dir
-	hosting atomic.Bool
-	opts    Options
-	runner  roles.Runner
+	dir *server.Dir
+	// closeDatabase is nil unless one was named.
+	closeDatabase func()
+	hosting       atomic.Bool
+	opts          Options
+	runner        roles.Runner
 
 	// life ends at Close, which waits for running.
 	life    context.Context
@@ -91,10 +97,8 @@ func Open(ctx context.Context, opts Options) (_ *Gavel, err error) {
 	}
 	g := &Gavel{opts: opts, waiters: map[*waiter]bool{}}
 	g.life, g.end = context.WithCancel(context.WithoutCancel(ctx))
-	if g.runner, err = opts.Runner(); err == nil && opts.NATS != "" {
-		g.bus, err = bus.Connect(ctx, opts.NATS, opts.Store)
-	} else if err == nil {
-		err = g.openDir(ctx)
+	if g.runner, err = opts.Runner(); err == nil {
+		err = g.connect(ctx)
 	}
 	if err != nil {
 		g.Close()
@@ -102,6 +106,24 @@ func Open(ctx context.Context, opts Options) (_ *Gavel, err error) {
 	}
 	g.Client, g.playbooks = client.New(g.bus), playbooks.New(g.bus)
 	return g, nil
+}
+
+func (g *Gavel) connect(ctx context.Context) (err error) {
+	if g.opts.Database != "" {
+		db, err := archive.Open(ctx, g.opts.Database)
+		if err != nil {
+			return err
+		}
+		g.opts.Store.Archive, g.closeDatabase = db, db.Close
+	}
+	if g.opts.NATS != "" {
+		g.bus, err = bus.Connect(ctx, g.opts.NATS, g.opts.Store)
+		return err
+	}
+	if err = g.openDir(ctx); err == nil && g.opts.Listen != "" {
+		g.bus.ShareArchive() // It ends with the connection.
+	}
+	return err
 }
 
 func (g *Gavel) openDir(ctx context.Context) (err error) {
@@ -173,5 +195,8 @@ func (g *Gavel) Close() {
 	}
 	if g.dir != nil {
 		g.dir.Close()
+	}
+	if g.closeDatabase != nil {
+		g.closeDatabase()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gavel/gavel/internal/cases/due"
 	"github.com/gavel/gavel/internal/cases/erasure"
 	"github.com/gavel/gavel/internal/engine/worker"
+	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -21,7 +22,9 @@ const (
 	DefaultConcurrency = 8
 	// DefaultDrain fits within the 30 seconds that Kubernetes allows by default.
 	DefaultDrain        = 25 * time.Second
-	DefaultArchiveAfter = 24 * time.Hour
+	DefaultArchiveAfter = time.Minute
+	DefaultEventsAge    = 30 * 24 * time.Hour
+	DefaultEventsBytes  = 32 << 20
 )
 
 // ErrClosed means that Close has been called.
@@ -38,8 +41,11 @@ type Serving struct {
 	Concurrency int
 	// Drain is how long the steps under way may take once serving ends. If negative, they are cut short at once.
 	Drain time.Duration
-	// ArchiveAfter is the age at which finished cases are compressed. If negative, they never are.
+	// ArchiveAfter is the age at which finished cases move to the archive. If negative, they never do.
 	ArchiveAfter time.Duration
+	// EventsAge and EventsBytes bound the event stream, past which events move to the archive. A negative one sets no bound.
+	EventsAge   time.Duration
+	EventsBytes int64
 	// Playbook is for submissions over NATS that name none. Empty means the only one stored.
 	Playbook string
 	// AsHost waits until no other process keeps the data directory. On an outside server it then never starts.
@@ -115,6 +121,7 @@ func (g *Gavel) serve(ctx context.Context, serving Serving) error {
 	worker.Run(ctx, g.bus, worker.Options{
 		Roles: serving.Roles, Runner: runner, Concurrency: cmp.Or(serving.Concurrency, DefaultConcurrency),
 		Drain: max(cmp.Or(serving.Drain, DefaultDrain), 0), ArchiveAfter: max(cmp.Or(serving.ArchiveAfter, DefaultArchiveAfter), 0),
+		Events:   bus.Window{Age: max(cmp.Or(serving.EventsAge, DefaultEventsAge), 0), Bytes: max(cmp.Or(serving.EventsBytes, DefaultEventsBytes), 0)},
 		Playbook: serving.Playbook, Log: g.opts.Log,
 		Observe: func(report Report) {
 			g.tellWaiters(report)

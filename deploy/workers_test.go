@@ -128,7 +128,7 @@ func (c *cluster) start(t *testing.T, binary string, worker container, playbookD
 // expectListed asks the API for the decided cases, without a token and then with the admin's.
 func (c *cluster) expectListed(t *testing.T, address, id string) {
 	t.Helper()
-	for secret, want := range map[string]string{"": "send a token", strings.Split(c.settings["GAVEL_TOKENS"], ":")[2]: `"id":"` + id + `"`} {
+	for secret, want := range map[string]string{"": "send a valid token", strings.Split(c.settings["GAVEL_TOKENS"], ":")[2]: `"id":"` + id + `"`} {
 		request := must(http.NewRequestWithContext(c.ctx, http.MethodGet, "http://"+address+"/v1/cases?status=decided", nil))(t)
 		request.Header.Set("Authorization", "Bearer "+secret)
 		response := must(http.DefaultClient.Do(request))(t) //nolint:bodyclose // below

@@ -131,6 +131,18 @@ tests:
           - exp_labels: {severity: warning, playbook: bad}
             exp_annotations: {summary: Over 30% of bad's cases are held. Look for a spent budget or a changed model.}
 
+  - name: a spent budget
+    interval: 1m
+    input_series:
+      - {series: 'gavel_budget_waiting{playbook="dear"}', values: 0x9 40x30}
+    alert_rule_test:
+      - {alertname: GavelBudgetSpent, eval_time: 20m}
+      - alertname: GavelBudgetSpent
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, playbook: dear}
+            exp_annotations: {summary: Cases of dear wait for its daily budget.}
+
   - name: repeated calls
     interval: 1m
     input_series:

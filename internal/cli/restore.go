@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel/gavel/internal/cases/render"
+	"github.com/gavel/gavel/internal/store/archive"
 	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 )
@@ -21,7 +22,7 @@ func restoreCommand(a *app) *cobra.Command {
 		Short: "Make a store from a backup",
 		Long: "Make a store from a backup, in a data directory or NATS account that has none; - is standard input.\n" +
 			"Unfinished cases go on from their last stored step.",
-		Example: "  gavel restore gavel-2026-03-04.tar --data restored\n  gavel restore gavel-2026-03-04.tar --nats nats://nats-0:4222 --replicas 3",
+		Example: "  gavel restore gavel-2026-03-04.tar --data restored\n  gavel restore gavel-2026-03-04.tar --nats nats://nats-0:4222 --database postgres://gavel@db/gavel",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			file := os.Stdin
@@ -46,6 +47,14 @@ func restoreCommand(a *app) *cobra.Command {
 
 func (a *app) restore(ctx context.Context, opts bus.Options, backup io.Reader) (bus.BackupSummary, error) {
 	opts.Auth, opts.Log = a.store.auth, a.log
+	if a.store.database != "" {
+		db, err := archive.Open(ctx, a.store.database)
+		if err != nil {
+			return bus.BackupSummary{}, err
+		}
+		defer db.Close()
+		opts.Archive = db
+	}
 	if a.store.nats != "" {
 		return bus.Restore(ctx, bus.At(a.store.nats), opts, backup)
 	}

@@ -32,6 +32,7 @@ type serve struct {
 	listen, metricsListen string
 	profile               string
 	drain, archiveAfter   time.Duration
+	events                bus.Window
 }
 
 func serveCommand(a *app) *cobra.Command {
@@ -65,7 +66,9 @@ func serveCommand(a *app) *cobra.Command {
 	registerLayout(cmd, &v.access.Options)
 	flags.IntVar(&v.access.Streams, "streams", 0, "streams that share the log, fixed when the store is made (default 1)")
 	flags.Int64Var(&v.access.MaxLogBytes, "max-log-bytes", 0, "size limit of each log stream; -1 lifts it")
-	flags.DurationVar(&v.archiveAfter, "archive-after", gavel.DefaultArchiveAfter, "age at which finished cases are compressed; 0 for never")
+	flags.DurationVar(&v.archiveAfter, "archive-after", gavel.DefaultArchiveAfter, "age at which finished cases move to the archive; 0 for never")
+	flags.DurationVar(&v.events.Age, "events-age", gavel.DefaultEventsAge, "age past which events move from the stream to the archive; 0 for no bound")
+	flags.Int64Var(&v.events.Bytes, "events-bytes", gavel.DefaultEventsBytes, "size of the event stream past which its oldest events move to the archive; 0 for no bound")
 	flags.DurationVar(&v.drain, "drain", gavel.DefaultDrain, "how long steps under way may take after SIGTERM")
 	flags.StringVar(&v.profile, "cpu-profile", "", "write a Go CPU profile of the whole run to this `FILE`")
 	return cmd
@@ -138,6 +141,9 @@ func (v *serve) run(ctx context.Context) error {
 		defer stopListening() // Requests under way finish before the store closes.
 	}
 
+	if has, err := s.HasArchive(ctx); err == nil && !has {
+		v.log.Warn().Msg("this store has no database, so NATS keeps every finished case in memory: give --database")
+	}
 	started := v.log.Info().Str("roles", listOf(served))
 	if address := s.engine.Address(); address != "" {
 		started = started.Str("nats", "nats://"+address).Bool("host", s.hosting)
@@ -148,6 +154,7 @@ func (v *serve) run(ctx context.Context) error {
 	// To the library, nothing given means the default.
 	return s.engine.Serve(ctx, gavel.Serving{
 		Roles: append([]ledger.Role{}, served...), Drain: cmp.Or(v.drain, -1), ArchiveAfter: cmp.Or(v.archiveAfter, -1),
+		EventsAge: cmp.Or(v.events.Age, -1), EventsBytes: cmp.Or(v.events.Bytes, -1),
 		Concurrency: v.models.concurrency, Playbook: v.playbooks.sole(), Observe: observer.Observe, OnOutage: observer.EndpointState,
 	})
 }

@@ -17,14 +17,15 @@ import (
 )
 
 type storeFlags struct {
-	data, nats, namespace, child string
-	auth                         bus.Auth
-	dataFlag                     *pflag.Flag
+	data, nats, database, namespace, child string
+	auth                                   bus.Auth
+	dataFlag                               *pflag.Flag
 }
 
 func (f *storeFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.data, "data", gavel.DefaultData, "`DIR` of the embedded server")
 	flags.StringVar(&f.nats, "nats", "", "`URL`s of an outside NATS server or cluster, separated by commas")
+	flags.StringVar(&f.database, "database", "", "postgres:// `URL` of the archive of finished cases (default: SQLite in --data, or with --nats the database of those who serve)")
 	flags.StringVar(&f.auth.Token, "nats-token", "", "token for --nats, or the one that --nats-listen demands")
 	flags.StringVar(&f.auth.Creds, "nats-creds", "", "NATS credentials `FILE`")
 	flags.StringVar(&f.auth.NKey, "nats-nkey", "", "NKey seed `FILE`")
@@ -59,7 +60,7 @@ type store struct {
 
 func (a *app) open(ctx context.Context, need access) (*store, error) {
 	need.Auth = a.store.auth
-	opts := gavel.Options{Data: a.store.data, NATS: a.store.nats, Guest: !need.host, Store: need.Options, Models: need.models, Log: a.log}
+	opts := gavel.Options{Data: a.store.data, NATS: a.store.nats, Database: a.store.database, Guest: !need.host, Store: need.Options, Models: need.models, Log: a.log}
 	if opts.NATS == "" {
 		opts.Listen = need.listen
 		if !need.create && !server.HoldsStore(opts.Data) {

@@ -13,9 +13,9 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// An archive is one message in the case's own log: a format byte, then every
-// record, unsealed, one to a line, compressed with Zstandard. Being the head, it
-// is also the tombstone that keeps the id taken and refuses late commits.
+// A case is packed as a format byte, then every record, unsealed, one to a line, compressed with Zstandard.
+// A store with no database folds it into one message of the case's own log. Being the head,
+// that is also the tombstone which keeps the id taken and refuses late commits.
 const archiveFormat = 1
 
 const maxUnpackedBytes = 256 << 20
@@ -32,16 +32,17 @@ var (
 	})
 )
 
-func archiveOf(history []Entry) *Message {
+func pack(history []Entry) []byte {
 	lines := make([][]byte, len(history))
 	for i, entry := range history {
 		lines[i] = entry.Data
 	}
+	return packer().EncodeAll(bytes.Join(lines, []byte("\n")), []byte{archiveFormat})
+}
+
+func archiveOf(history []Entry) *Message {
 	head := history[len(history)-1]
-	return &Message{
-		Subject: logSubject(head.Key, head.N+1, nextArchived, readByIndex),
-		Data:    packer().EncodeAll(bytes.Join(lines, []byte("\n")), []byte{archiveFormat}),
-	}
+	return &Message{Subject: logSubject(head.Key, head.N+1, nextArchived, readByIndex), Data: pack(history)}
 }
 
 // unpack returns the archive's last record, standing at the archive's sequence. The records
@@ -67,7 +68,7 @@ func unpack(key string, seq uint64, data []byte) (Entry, error) {
 	return head, nil
 }
 
-// archive folds a finished case into one message. It can be repeated after a crash at any point.
+// archive moves a finished case to the database or, with none, folds it. It can be repeated after a crash at any point.
 func (b *Bus) archive(ctx context.Context, finished Entry) error {
 	head, err := b.Head(ctx, finished.Key)
 	switch {
@@ -75,9 +76,11 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 		return err
 	case head.Seq < finished.Seq:
 		return ErrBehind
+	case head.Seq == shelvedSeq:
+		return b.vacate(ctx, head.Key, finished.Seq)
 	case head.Ledger.Status == ledger.Erased:
 		return nil
-	case head.Archived():
+	case head.Archived() && b.shelf.own == nil:
 		return b.clearArchived(ctx, head)
 	}
 	history, err := b.storedHistory(ctx, head)
@@ -87,6 +90,9 @@ func (b *Bus) archive(ctx context.Context, finished Entry) error {
 	// The outbox may not have come to these records, and they are about to leave its queue.
 	if err := b.publishHistory(ctx, history); err != nil {
 		return err
+	}
+	if b.shelf.own != nil {
+		return b.shelve(ctx, head, history)
 	}
 	if _, err = b.appendRaw(ctx, head.Key, head.Seq, archiveOf(history)); err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// backupFormat is 1 for a backup from before there were files.
-const backupFormat = 2
+// backupFormat is 1 for a backup from before there were files, and 2 for one of a store with no database.
+const backupFormat = 3
 
 // The parts of a backup, other than the streams' snapshots.
 const (
@@ -30,8 +30,10 @@ type BackupSummary struct {
 	// Submissions were waiting for intake.
 	Submissions uint64 `json:"submissions"`
 	Events      uint64 `json:"events"`
-	// Records counts an archived case as two: its record 0 and its archive.
+	// Records counts a case that is folded in the log as two: its record 0 and its archive.
 	Records uint64 `json:"records"`
+	// Archived counts the cases in the database.
+	Archived uint64 `json:"archived"`
 	// Playbooks counts names, not versions.
 	Playbooks int `json:"playbooks"`
 }
@@ -42,6 +44,8 @@ type manifest struct {
 	// Done holds, for each log stream, the sequence up to which the tasks of each role's consumers were over
 	// before the backup began. The positions in a snapshot would be newer than its messages.
 	Done []map[string]uint64 `json:"done"`
+	// Archived is the database's last case when the backup began.
+	Archived uint64 `json:"archived,omitempty"`
 }
 
 // closing is an archive or a tombstone that was written while the backup ran. It stands for
@@ -73,12 +77,20 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 	if err != nil {
 		return err
 	}
+	began, err := b.archiveEnds(ctx)
+	if err != nil {
+		return err
+	}
+	if m.Archived = began.Case; b.shelf.inUse.Load() {
+		m.Format, m.Layout.Format = backupFormat, storeFormat
+	}
 	if err := tape.writeJSON(manifestPart, m); err != nil {
 		return err
 	}
-	save := func(name string, count *uint64) error {
+	var saved snapshot
+	save := func(name string, count *uint64) (err error) {
 		// Only subscribers' positions are kept. Gavel's own queues are made afresh.
-		saved, err := b.saveStream(ctx, tape, name, name == eventsStream)
+		saved, err = b.saveStream(ctx, tape, name, name == eventsStream)
 		if *count += saved.State.Msgs; err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -90,6 +102,9 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 	if err := save(eventsStream, &summary.Events); err != nil {
 		return err
 	}
+	if err := b.saveArchivedEvents(ctx, tape, summary, saved); err != nil {
+		return err
+	}
 	for i, name := range b.logStreams() {
 		if err := save(name, &summary.Records); err != nil {
 			return err
@@ -97,6 +112,11 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 		if err := saveClosings(ctx, tape, b.logs[i], logEnds[i], wokenFilter, nextFilter(nextArchived), nextFilter(nextErased)); err != nil {
 			return err
 		}
+	}
+	// The cases that have left the log by now may be missing from its snapshot.
+	left, err := b.archiveEnds(ctx)
+	if err != nil {
+		return err
 	}
 	if summary.Playbooks, err = b.saveKeys(ctx, tape, stateBucket, activePrefix+"*"); err != nil {
 		return err
@@ -124,6 +144,9 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 			return err
 		}
 	}
+	if err := b.saveArchivedCases(ctx, tape, m, left.Case, summary); err != nil {
+		return err
+	}
 	if err := tape.writeJSON(summaryPart, summary); err != nil {
 		return err
 	}
@@ -131,7 +154,7 @@ func (b *Bus) backUp(ctx context.Context, tape *tapeWriter, summary *BackupSumma
 }
 
 func (b *Bus) positions(ctx context.Context) (m manifest, logEnds []uint64, err error) {
-	m = manifest{Format: backupFormat, Layout: b.layout}
+	m = manifest{Format: backupFormat - 1, Layout: b.layout}
 	done := map[string]map[string]uint64{}
 	for _, name := range b.logStreams() {
 		done[name] = map[string]uint64{}

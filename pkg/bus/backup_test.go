@@ -30,7 +30,7 @@ func (s *site) restore(file io.Reader) (bus.BackupSummary, error) {
 	if s.dir != nil {
 		return s.dir.Restore(s.ctx, bus.Options{}, file)
 	}
-	return bus.Restore(s.ctx, bus.At(s.url), bus.Options{}, file)
+	return bus.Restore(s.ctx, bus.At(s.url), s.withDatabase(bus.Options{}), file)
 }
 
 func (s *site) restored(file []byte) *site {
@@ -97,7 +97,7 @@ func TestBackupUnderLoadRestoresOntoOneNodeAndOntoACluster(t *testing.T) {
 
 	for name, target := range map[string]func(*testing.T) *site{
 		"one node": emptyDir,
-		"cluster":  func(t *testing.T) *site { s, _ := cluster(t); return s },
+		"cluster":  func(t *testing.T) *site { s, _ := cluster(t); s.usePostgres(); return s },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 )
@@ -23,6 +24,8 @@ type Log interface {
 	Next(ctx context.Context, stream, filter string, from uint64) (*Message, error)
 	// Remove deletes a message, if it is still there. Unless they are overwritten, its bytes stay on disk for a while.
 	Remove(ctx context.Context, stream string, seq uint64, overwrite bool) error
+	// Purge deletes, up to a sequence, the messages that match filter, or all of them if it is empty.
+	Purge(ctx context.Context, stream, filter string, through uint64) error
 	// Count gives the number of messages on each subject that matches.
 	Count(ctx context.Context, stream, filter string) (map[string]int, error)
 	// Consume runs until ctx ends and the messages in hand are finished. It takes those whose Unmarked subject matches the queue's filter.
@@ -38,8 +41,8 @@ type Broker interface {
 	Object(ctx context.Context, bucket, name string) ([]byte, error)
 	// FreeBytes is the room for new cases. It is math.MaxInt64 where there is no limit.
 	FreeBytes(ctx context.Context) (int64, error)
-	// OpenPriority readies the queues for a priority. It comes before any record of that priority is stored.
-	OpenPriority(ctx context.Context, priority int) error
+	// OpenLane readies the queues for a playbook's tasks of some priority, and returns their lane. It comes before any such task is stored.
+	OpenLane(ctx context.Context, playbook string, priority int) (lane int, err error)
 	// SetIntake lets producers publish, or turns them away.
 	SetIntake(ctx context.Context, open bool) error
 	// AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.
@@ -61,7 +64,16 @@ func (Moved) Unwrap() error { return ErrConflict }
 
 // On returns the store that another broker holds. It can run the engine and a client's acts, and nothing that needs JetStream itself.
 func On(broker Broker, storeID string, log zerolog.Logger) *Bus {
-	return &Bus{broker: broker, log: log, layout: layout{Format: storeFormat, ID: storeID, Streams: 1}, openings: newOpenings()}
+	b := blank(log)
+	b.broker, b.layout = broker, layout{Format: storeFormat, ID: storeID, Streams: 1}
+	return b
+}
+
+func blank(log zerolog.Logger) *Bus {
+	// Either fails only for a size of zero.
+	openings, _ := lru.New[string, opening](keptOpenings)
+	vetted, _ := lru.New[placed, struct{}](keptOpenings)
+	return &Bus{log: log, openings: openings, vetted: vetted, stay: shortestStay}
 }
 
 // Broker returns what the store rests on.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -59,7 +60,10 @@ type Options struct {
 	Replicas int
 	// MaxLogBytes, unless zero, sets the size limit of each log stream. -1 lifts it.
 	MaxLogBytes int64
-	Log         zerolog.Logger
+	// Archive is the database for finished cases and old events. With Create, a store that has none takes it.
+	// Without one, the store's archive is reached through the processes that serve it.
+	Archive Database
+	Log     zerolog.Logger
 }
 
 // Bus is a connection to a store. It is safe for concurrent use.
@@ -79,8 +83,16 @@ type Bus struct {
 	uses  uses
 	clock clock
 
+	shelf shelf
+	// vetted holds the first records that are known to be no strays.
+	vetted *lru.Cache[placed, struct{}]
+	// stay is shortestStay, but in tests.
+	stay time.Duration
+	// overwritePaidAt is when, in Unix nanoseconds, the time spent on overwriting will have been earned.
+	overwritePaidAt atomic.Int64
+
 	// lanes bound the requests to each log stream, meterTurns queue the writers of a meter, and opening those who open a priority.
-	lanes, meterTurns, opening turnstiles
+	lanes, meterTurns, opening, overwriters turnstiles
 }
 
 // Connect opens the store on a NATS server, or on a cluster given as a comma-separated list.
@@ -212,7 +224,7 @@ func classify(err error) error {
 func Lasting(err error) bool {
 	_, wrong := errors.AsType[mismatch](err)
 	return wrong || slices.ContainsFunc([]error{
-		ErrNoStore, ErrFull, ErrTooLarge, ErrSuperseded, nats.ErrConnectionClosed,
+		ErrNoStore, ErrFull, ErrTooLarge, ErrSuperseded, ErrWrongDatabase, nats.ErrConnectionClosed,
 		jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount,
 	}, func(kind error) bool { return errors.Is(err, kind) })
 }

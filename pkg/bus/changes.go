@@ -13,11 +13,15 @@ import (
 // Change is a record at which a case opened, stopped running, was archived or was erased.
 type Change struct {
 	Entry
-	// Stream numbers the log stream in which Entry.Seq counts.
+	// Stream numbers the log stream in which Entry.Seq counts, or is FromDatabase.
 	Stream int
 	// Body is set when the record carries the case, or is its archive.
 	Body *ledger.Case
 }
+
+// FromDatabase is the Stream of a case's last change but for its erasure. The log may
+// still bring earlier records of that case, or a stray, which must not undo it.
+const FromDatabase = -1
 
 // Changes calls handle, in order, for each change past the sequence that
 // position holds for its stream, and returns once it has caught up.
@@ -28,7 +32,23 @@ func (b *Bus) Changes(ctx context.Context, position map[int]uint64, handle func(
 			return err
 		}
 	}
-	return nil
+	// This comes last, to have whatever left the log before it was read.
+	return b.eachArchivedCase(ctx, position[FromDatabase], func(row ArchivedCase) error {
+		head, err := row.head()
+		if err != nil {
+			return err
+		}
+		head.Seq = row.Seq
+		return handle(changeOf(head, FromDatabase))
+	})
+}
+
+func changeOf(entry Entry, stream int) Change {
+	change := Change{Entry: entry, Stream: stream, Body: entry.Case}
+	if entry.Archived() {
+		change.Body = entry.archive[entry.Ledger.Body].Case
+	}
+	return change
 }
 
 func (b *Bus) changesOf(ctx context.Context, stream int, after uint64, handle func(Change) error) error {
@@ -92,15 +112,7 @@ func (b *Bus) report(ctx context.Context, stream int, sent jetstream.Msg, handle
 	}
 	entry, err := b.decode(ctx, msg)
 	if err != nil {
-		return b.unlessErased(ctx, msg, err)
+		return b.unlessGone(ctx, msg, err)
 	}
-	change := Change{Entry: entry, Stream: stream, Body: entry.Case}
-	if entry.Archived() {
-		body, err := b.storedBody(ctx, entry)
-		if err != nil {
-			return err
-		}
-		change.Body = &body
-	}
-	return handle(change)
+	return handle(changeOf(entry, stream))
 }

@@ -41,10 +41,11 @@ type dispatcher struct {
 
 // learn adds a level for each priority that has come into use, and reports whether there are several.
 func (d *dispatcher) learn(ctx context.Context) bool {
-	priorities, _ := d.bus.priorities(undated{ctx}) // The next round asks again.
-	for _, priority := range priorities {
+	classes, _ := d.bus.classes(undated{ctx}) // The next round asks again.
+	for _, c := range d.queue.among(classes) {
+		priority := c.priority
 		i, known := slices.BinarySearchFunc(d.levels, priority, func(l *level, priority int) int { return l.priority - priority })
-		if known {
+		if known || c.lane != d.queue.lane {
 			continue
 		}
 		l := &level{priority: priority}

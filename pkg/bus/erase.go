@@ -29,13 +29,25 @@ func (b *Bus) Scrub(ctx context.Context, tombstone Entry) error {
 			return err
 		}
 	}
-	// That leaves rejections and, in a restored store, events whose records went while the backup ran.
-	return b.each(ctx, eventsStream, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), func(msg *Message) error {
-		if strings.HasPrefix(msg.Subject, "gavel.events."+string(ledger.EventErased)+".") {
-			return nil
-		}
-		return b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
+	// That leaves rejections and the events whose records have gone. The stream comes first, since events move from it to the database.
+	err := b.each(ctx, eventsStream, "gavel.events."+eventTail("*", tombstone.Playbook, tombstone.Key, "*"), func(msg *Message) error {
+		return b.buryUnlessErasure(ctx, archivedEvent(msg))
 	})
+	if err == nil {
+		err = b.eachArchivedEvent(ctx, EventQuery{Key: tombstone.Key}, func(event ArchivedEvent) error { return b.buryUnlessErasure(ctx, event) })
+	}
+	if err != nil {
+		return err
+	}
+	// This also refuses the case to an archiver that has read it and not yet stored it.
+	return b.putCases(ctx, rowOf([]Entry{tombstone}))
+}
+
+func (b *Bus) buryUnlessErasure(ctx context.Context, event ArchivedEvent) error {
+	if strings.HasPrefix(event.Tail, string(ledger.EventErased)+".") {
+		return nil
+	}
+	return b.bury(ctx, event.Tail)
 }
 
 // dropSeats deletes them one by one, since a purge would leave a waiting seat in its queue's count for ever. A seat holds no text.
@@ -47,6 +59,9 @@ func (b *Bus) dropSeats(ctx context.Context, key string) error {
 // scrubRecords goes from the newest to the oldest, so that the secret is there for as long as anything needs it.
 func (b *Bus) scrubRecords(ctx context.Context, tombstone Entry) error {
 	key := tombstone.Key
+	if tombstone.Seq == shelvedSeq {
+		return nil // It got there by a scrub that was complete.
+	}
 	defer b.openings.Remove(key)
 	filters := []string{logSubject(key, tombstone.N, nextArchived, readByIndex)}
 	for n := tombstone.N - 1; n >= 0; n-- {
@@ -65,6 +80,9 @@ func (b *Bus) scrubRecords(ctx context.Context, tombstone Entry) error {
 	for {
 		first, err := b.broker.Next(ctx, b.logOf(key), caseFilter(key), 1)
 		if errors.Is(err, ErrNotFound) {
+			if row, err := b.archivedCase(ctx, key); row.Erased || err != nil && !errors.Is(err, ErrNotFound) {
+				return err
+			}
 			return ErrBehind
 		}
 		if err != nil || first.Sequence >= tombstone.Seq {
@@ -114,6 +132,10 @@ func (b *Bus) bury(ctx context.Context, tail string) error {
 			return err
 		}
 	}
+	// The database comes first, so that it refuses a copy that is on its way there, and a crash leaves the event to be found again.
+	if err := b.putEvents(ctx, archivedEvent(erasedMarker(tail))); err != nil {
+		return err
+	}
 	return b.each(ctx, eventsStream, "gavel.events."+tail, func(msg *Message) error {
 		return b.broker.Remove(ctx, eventsStream, msg.Sequence, true)
 	})
@@ -122,16 +144,25 @@ func (b *Bus) bury(ctx context.Context, tail string) error {
 // EraseRejections removes the rejected events that match, and counts them. They
 // belong to no stored case, yet hold an id and metadata.
 func (b *Bus) EraseRejections(ctx context.Context, match func(body []byte) bool) (count int, err error) {
-	err = b.each(ctx, eventsStream, "gavel.events."+string(ledger.EventRejected)+".>", func(msg *Message) error {
-		if match != nil && !match(msg.Data) {
+	// An event is in both places for a moment, and is put to match once.
+	seen := map[string]bool{}
+	consider := func(event ArchivedEvent) error {
+		if seen[event.Tail] {
 			return nil
 		}
-		err := b.bury(ctx, strings.TrimPrefix(msg.Subject, "gavel.events."))
+		if seen[event.Tail] = true; match != nil && !match(event.Data) {
+			return nil
+		}
+		err := b.bury(ctx, event.Tail)
 		if err == nil {
 			count++
 		}
 		return err
-	})
+	}
+	err = b.each(ctx, eventsStream, "gavel.events."+string(ledger.EventRejected)+".>", func(msg *Message) error { return consider(archivedEvent(msg)) })
+	if err == nil {
+		err = b.eachArchivedEvent(ctx, EventQuery{Rejections: true}, consider)
+	}
 	return count, err
 }
 

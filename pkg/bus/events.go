@@ -38,6 +38,9 @@ func (b *Bus) publishOnce(ctx context.Context, stream string, msg *Message, filt
 
 func (b *Bus) publishEvent(ctx context.Context, event ledger.EventType, ref ledger.Ref, key, last string, at time.Time, body []byte) error {
 	tail := eventTail(event, ref.Playbook, key, last)
+	if left, err := b.hasLeft(ctx, key, tail, at); left || err != nil {
+		return err
+	}
 	msg := &Message{Subject: "gavel.events." + tail, Data: body, Header: nats.Header{
 		"ce-specversion":     {"1.0"},
 		"ce-id":              {string(event) + "-" + key + "-" + last},
@@ -75,11 +78,19 @@ func (b *Bus) publishEvents(ctx context.Context, entry Entry) error {
 
 // Published returns the body of one of a record's events, as subscribers got it.
 func (b *Bus) Published(ctx context.Context, entry Entry, event ledger.EventType) ([]byte, error) {
-	msg, err := b.broker.Last(ctx, eventsStream, "gavel.events."+eventTail(event, entry.Playbook, entry.Key, strconv.Itoa(entry.N)))
-	if err != nil {
+	tail := eventTail(event, entry.Playbook, entry.Key, strconv.Itoa(entry.N))
+	msg, err := b.broker.Last(ctx, eventsStream, "gavel.events."+tail)
+	if err == nil {
+		return msg.Data, nil
+	}
+	if !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
-	return msg.Data, nil
+	stored, err := b.archivedEvent(ctx, entry.Key, tail)
+	if err == nil && stored.Data == nil {
+		err = ErrNotFound
+	}
+	return stored.Data, err
 }
 
 // Reject publishes the event for a submission that was not accepted, once for each attempt.

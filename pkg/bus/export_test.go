@@ -31,7 +31,7 @@ func (b *Bus) PublishEvents(ctx context.Context, entry Entry) error {
 
 // QueueSeat is likewise what the outbox does with a record that it has already read.
 func (b *Bus) QueueSeat(ctx context.Context, key string, task ledger.Task) error {
-	return b.queueSeat(ctx, key, task, ledger.Ordinary)
+	return b.queueSeat(ctx, key, "kettle", task, ledger.Ordinary)
 }
 
 const LaneWidth = laneWidth
@@ -53,3 +53,37 @@ func (b *Bus) NowOn(local func() time.Time) func() time.Time {
 	var c clock
 	return func() time.Time { return c.now(local, b.serverTime) }
 }
+
+// Shelve is the archiver's second half, for a case that it has already read.
+func (b *Bus) Shelve(ctx context.Context, history []Entry) error {
+	return b.shelve(ctx, history[len(history)-1], history)
+}
+
+// ShelveAndCrash stores a case in the database and removes nothing.
+func (b *Bus) ShelveAndCrash(ctx context.Context, history []Entry) error {
+	return b.putCases(ctx, rowOf(history))
+}
+
+// Stray stores a record 0 as a writer would that then died.
+func (b *Bus) Stray(ctx context.Context, first ledger.Record) error {
+	data, err := first.Encode()
+	if err != nil {
+		return err
+	}
+	msg, _ := b.seal(ctx, first.Key(), first, data)
+	_, err = b.appendRaw(ctx, first.Key(), 0, msg)
+	return err
+}
+
+// Trim moves all the events that it can but the last.
+func (b *Bus) Trim(ctx context.Context) error {
+	t := trimmer{Bus: b, window: Window{Age: 1}, lease: b.Lease("event window")}
+	defer t.lease.Release(ctx)
+	return t.trim(ctx)
+}
+
+// ForgetAtOnce lets even the newest events leave the stream.
+func (b *Bus) ForgetAtOnce() { b.stay = 0 }
+
+// SpendOverwrites leaves no time for overwriting.
+func (b *Bus) SpendOverwrites() { b.overwritePaidAt.Store(time.Now().Add(time.Hour).UnixNano()) }

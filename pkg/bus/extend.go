@@ -50,7 +50,7 @@ func (b *Bus) storedOf(ctx context.Context, writes []Entry, head Entry) (Entry, 
 	for _, sent := range writes {
 		stored, err := head, error(nil)
 		if sent.N < head.N {
-			stored, err = b.Record(ctx, head.Key, sent.N)
+			stored, err = b.recordUpTo(ctx, head, sent.N)
 		}
 		switch {
 		case errors.Is(err, ErrNotFound) && head.Ledger.Status != ledger.Erased:

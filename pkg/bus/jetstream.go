@@ -86,6 +86,10 @@ func (b natsBroker) Remove(ctx context.Context, stream string, seq uint64, overw
 	return err
 }
 
+func (b natsBroker) Purge(ctx context.Context, stream, filter string, through uint64) error {
+	return classify(b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.PURGE."+stream, fmt.Appendf(nil, `{"filter":%q,"seq":%d}`, filter, through+1), nil))
+}
+
 func (b natsBroker) PutObject(ctx context.Context, bucket, name string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, objectPatience)
 	defer cancel()

@@ -16,7 +16,7 @@ const unknownSeq = math.MaxInt64
 type Entry struct {
 	ledger.Record
 	Key string
-	// Seq is what a writer must name to append after this entry. It is 0 for a record inside an archive.
+	// Seq is what a writer must name to append after this entry. It is 0 for a record inside an archive, and shelvedSeq for a head from the database.
 	Seq uint64
 	// Data is the stored bytes, of which Record.Hash is the hash.
 	Data []byte
@@ -49,7 +49,7 @@ func (b *Bus) decode(ctx context.Context, msg *Message) (Entry, error) {
 	case entry.Ledger.Status == ledger.Erased:
 		b.openings.Remove(at.key)
 	case entry.N == 0 && !entry.Archived():
-		b.remember(at.key, msg.Header, msg.Data)
+		b.remember(at.key, msg)
 	}
 	return entry, nil
 }
@@ -71,16 +71,28 @@ func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledge
 }
 
 func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte) (uint64, error) {
-	if priority := record.Ledger.Urgency(); priority != ledger.Ordinary {
-		if err := b.broker.OpenPriority(ctx, priority); err != nil {
-			return 0, err
-		}
+	lane, err := b.broker.OpenLane(ctx, record.Playbook, record.Ledger.Urgency())
+	if err != nil {
+		return 0, err
 	}
 	msg, err := b.seal(ctx, key, record, data)
 	if err != nil {
 		return 0, err
 	}
-	return b.appendRaw(ctx, key, after, msg)
+	if len(record.Queued()) > 0 {
+		msg.Subject = inLane(msg.Subject, lane)
+	}
+	if after == shelvedSeq {
+		if after = 0; record.Ledger.Status != ledger.Erased {
+			return 0, mismatch{errors.New("only a tombstone can follow an archived case")}
+		}
+	}
+	seq, err := b.appendRaw(ctx, key, after, msg)
+	if err != nil || after != 0 {
+		return seq, err
+	}
+	record.Hash = ledger.Hash(data)
+	return seq, b.confirm(ctx, Entry{Record: record, Key: key, Seq: seq})
 }
 
 func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *Message) (uint64, error) {
@@ -92,15 +104,36 @@ func (b *Bus) appendRaw(ctx context.Context, key string, after uint64, msg *Mess
 	return b.broker.Append(ctx, b.logOf(key), msg, caseFilter(key), after)
 }
 
-// Head returns a case's last record. Just after a change of leader it can be
-// older than a message that has been delivered.
+// Head returns a case's last record, from the log or the database. Just after a
+// change of leader it can be older than a message that has been delivered.
 func (b *Bus) Head(ctx context.Context, key string) (Entry, error) {
-	head, err := b.last(ctx, key, caseFilter(key))
-	if errors.Is(err, errUnsealable) {
-		// The case was erased between the two reads, so its head is now a tombstone.
-		return b.last(ctx, key, caseFilter(key))
+	msg, err := b.lastRaw(ctx, key, caseFilter(key))
+	if errors.Is(err, ErrNotFound) {
+		return b.shelvedHead(ctx, key)
 	}
-	return head, err
+	if err != nil {
+		return Entry{}, err
+	}
+	head, err := b.decode(ctx, msg)
+	if err == nil {
+		return b.vet(ctx, head)
+	}
+	if !errors.Is(err, errUnsealable) {
+		return Entry{}, err
+	}
+	// The case is leaving the log, or was erased between the two reads.
+	if head, err = b.shelvedHead(ctx, key); err == nil {
+		return head, b.vacate(ctx, key, msg.Sequence)
+	}
+	if !errors.Is(err, ErrNotFound) {
+		return Entry{}, err
+	}
+	return b.last(ctx, key, caseFilter(key))
+}
+
+// RouteHead is Head for the log of a route's test, which is never archived, and so can be read while the database is down.
+func (b *Bus) RouteHead(ctx context.Context, key string) (Entry, error) {
+	return b.last(ctx, key, caseFilter(key))
 }
 
 func (b *Bus) last(ctx context.Context, key, filter string) (Entry, error) {
@@ -122,6 +155,9 @@ func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*Message, error)
 
 // Refresh returns the case's head, without reading it if known is still that. It returns none that is older than known.
 func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
+	if known.Seq == shelvedSeq {
+		known.Seq = 0 // A tombstone in the log would be newer.
+	}
 	if known.Seq > 0 {
 		if seq, ok := b.probe(ctx, known.Key); ok && seq == known.Seq {
 			return known, nil
@@ -144,9 +180,20 @@ func (b *Bus) probe(ctx context.Context, key string) (uint64, bool) {
 
 // Record returns one record of a case, from the log or the archive.
 func (b *Bus) Record(ctx context.Context, key string, n int) (Entry, error) {
-	entry, err := b.last(ctx, key, recordFilter(key, n))
-	if errors.Is(err, ErrNotFound) {
-		entry, err = b.Head(ctx, key)
+	return b.recordUpTo(ctx, Entry{Key: key, Seq: unknownSeq}, n)
+}
+
+// recordUpTo is Record for one that comes no later than a known entry, which a stray would.
+func (b *Bus) recordUpTo(ctx context.Context, known Entry, n int) (Entry, error) {
+	entry, err := known, error(nil)
+	if !known.Archived() {
+		entry, err = b.last(ctx, known.Key, recordFilter(known.Key, n))
+	}
+	if errors.Is(err, ErrNotFound) || err == nil && known.Seq > 0 && entry.Seq > known.Seq {
+		if entry, err = b.Head(ctx, known.Key); err == nil && entry.N > n && !entry.Archived() && entry.Ledger.Status != ledger.Erased {
+			// The case may be half-way out of the log.
+			entry, err = b.shelvedHead(ctx, known.Key)
+		}
 	}
 	switch {
 	case err != nil:
@@ -177,10 +224,10 @@ func (b *Bus) storedBody(ctx context.Context, entry Entry) (ledger.Case, error) 
 	case entry.Archived():
 		entry = entry.archive[entry.Ledger.Body]
 	case entry.Case == nil:
-		if kept, _ := b.openings.Get(entry.Key); entry.Ledger.Body == 0 && kept.data != nil {
+		if kept, _ := b.openings.Get(entry.Key); entry.Ledger.Body == 0 && kept.data != nil && kept.seq < entry.Seq {
 			entry.Record, err = ledger.DecodeOwnRecord(kept.data)
 		} else {
-			entry, err = b.Record(ctx, entry.Key, entry.Ledger.Body)
+			entry, err = b.recordUpTo(ctx, entry, entry.Ledger.Body)
 		}
 	}
 	if err != nil {
@@ -212,7 +259,7 @@ func (b *Bus) storedHistory(ctx context.Context, head Entry) ([]Entry, error) {
 	history[head.N] = head
 	for n := range head.N {
 		var err error
-		if history[n], err = b.Record(ctx, head.Key, n); err != nil {
+		if history[n], err = b.recordUpTo(ctx, head, n); err != nil {
 			return nil, fmt.Errorf("record %d: %w", n, err)
 		}
 	}

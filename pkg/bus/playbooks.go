@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gavel/gavel/internal/text/words"
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 const (
@@ -25,11 +26,18 @@ func (b *Bus) Playbook(ctx context.Context, version string) ([]byte, error) {
 
 // Activate makes a version the one that new cases get.
 func (b *Bus) Activate(ctx context.Context, name, version string) error {
+	// Its first case then waits for no consumer to be made.
+	if _, err := b.broker.OpenLane(ctx, name, ledger.Ordinary); err != nil {
+		return err
+	}
 	return b.putKey(ctx, stateBucket, activePrefix+name, []byte(version))
 }
 
 // ActivateFirst activates a version only if the playbook has none, so that a rolling deploy cannot flip it.
 func (b *Bus) ActivateFirst(ctx context.Context, name, version string) error {
+	if _, err := b.broker.OpenLane(ctx, name, ledger.Ordinary); err != nil {
+		return err
+	}
 	if err := b.updateKey(ctx, stateBucket, activePrefix+name, []byte(version), 0); !errors.Is(err, ErrConflict) {
 		return err
 	}

@@ -29,7 +29,7 @@ func TestUrgentTasksGoFirstAndNoneStarves(t *testing.T) {
 	s.submitTagged("l", 3)
 	s.submitTagged("o", 4)
 	s.submitTagged("u", 20)
-	equal(t, "tasks at the gate", s.backlog("gate").Waiting, 27)
+	s.until("all wait at the gate", func() bool { return s.backlog("gate").Waiting == 27 })
 
 	taken := make(chan string, 27)
 	s.background(func(ctx context.Context) {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 const (
@@ -26,7 +28,10 @@ const (
 type Queue struct {
 	Name, Filter string
 	// token is the part of Filter that a priority marks. It is empty for a queue that has no priorities.
-	token      string
+	token string
+	// laned is set for a role's queue, and lane for one of its lanes.
+	laned      bool
+	lane       int
 	maxPending int
 	// after is the sequence past which a new consumer starts.
 	after uint64
@@ -35,8 +40,6 @@ type Queue struct {
 var (
 	intakeQueue = Queue{Name: "intake", maxPending: manyPending}
 	outboxQueue = Queue{Name: "outbox", Filter: readerFilter(readByOutbox), token: readByOutbox, maxPending: manyPending}
-	// Cases finish in order of age, so only the oldest few need to be waited on.
-	archiveQueue = Queue{Name: "archive", Filter: nextFilter(nextDone), maxPending: 256}
 )
 
 // ensureConsumer leaves MaxDeliver unlimited: giving up on a case is a committed record, never a dropped message.
@@ -72,19 +75,34 @@ type puller struct {
 	shift  Shift
 	handle Handler
 
-	slots   chan struct{}
+	pool    *pool
 	running sync.WaitGroup
-	mu      sync.Mutex
-	held    int
-	// freed is closed, and replaced, whenever held falls.
-	freed chan struct{}
 	// dispatched is set once a dispatcher does the pulling.
 	dispatched atomic.Bool
 }
 
 func (b natsBroker) Consume(ctx context.Context, streams []string, q Queue, shift Shift, handle Handler) {
-	p := &puller{bus: b.Bus, queue: q, shift: shift, handle: handle, slots: make(chan struct{}, shift.Slots), freed: make(chan struct{})}
-	if q.token != "" {
+	slots := newPool(shift.Slots)
+	var lanes sync.WaitGroup
+	defer lanes.Wait()
+	start := func(lane int) {
+		p := &puller{bus: b.Bus, queue: q.in(lane), shift: shift, handle: handle, pool: slots}
+		lanes.Go(func() { p.serve(ctx, streams) })
+	}
+	start(0)
+	for started := map[int]bool{0: true}; q.laned && ctx.Err() == nil; _ = Sleep(ctx, usesLife/4) {
+		classes, _ := b.classes(undated{ctx}) // The next round asks again.
+		for _, c := range classes {
+			if !started[c.lane] {
+				started[c.lane] = true
+				start(c.lane)
+			}
+		}
+	}
+}
+
+func (p *puller) serve(ctx context.Context, streams []string) {
+	if p.queue.token != "" {
 		d := &dispatcher{puller: p, streams: streams, stirred: make(chan struct{}, 1)}
 		p.dispatched.Store(d.learn(ctx))
 		p.running.Go(func() { d.dispatch(ctx) })
@@ -102,7 +120,7 @@ func (p *puller) pullFrom(ctx context.Context, stream string, sharers int) {
 	for free := p.awaitSlots(ctx); free > 0 && !p.dispatched.Load(); free = p.awaitSlots(ctx) {
 		var err error
 		if consumer == nil {
-			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.Name)
+			consumer, err = p.bus.js.Consumer(undated{ctx}, stream, p.queue.at(ledger.Ordinary).Name)
 		}
 		if err == nil {
 			err = p.pull(ctx, consumer, max(1, free/sharers))
@@ -118,21 +136,7 @@ func (p *puller) backOff(ctx context.Context, err error) {
 	}
 }
 
-func (p *puller) awaitSlots(ctx context.Context) int {
-	for ctx.Err() == nil {
-		p.mu.Lock()
-		free, freed := p.shift.Slots-p.held, p.freed
-		p.mu.Unlock()
-		if free > 0 {
-			return free
-		}
-		select {
-		case <-freed:
-		case <-ctx.Done():
-		}
-	}
-	return 0
-}
+func (p *puller) awaitSlots(ctx context.Context) int { return p.pool.awaitRoom(ctx, p.queue.lane) }
 
 func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count int) error {
 	pull, cancel := context.WithTimeout(ctx, pullExpiry)
@@ -153,30 +157,18 @@ func (p *puller) start(batch jetstream.MessageBatch) (started int) {
 			continue // It comes again.
 		}
 		started++
-		p.hold(1)
-		work := p.handle(stored, count)
+		turn, work := p.pool.hold(p.queue.lane), p.handle(stored, count)
 		p.running.Go(func() {
-			defer p.hold(-1)
-			p.settle(msg, count, p.run(msg, work))
+			defer p.pool.release(p.queue.lane)
+			p.settle(msg, count, p.run(msg, turn, work))
 		})
 	}
 	return started
 }
 
-func (p *puller) hold(delta int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.held += delta; delta < 0 {
-		close(p.freed)
-		p.freed = make(chan struct{})
-	}
-}
-
-func (p *puller) run(msg jetstream.Msg, work func(context.Context) error) error {
+func (p *puller) run(msg jetstream.Msg, turn <-chan struct{}, work func(context.Context) error) error {
 	defer keep(msg)()
-	// Several streams can deliver into the same free slots at once.
-	p.slots <- struct{}{}
-	defer func() { <-p.slots }()
+	<-turn
 	// One message must not end the process, and then each process that is handed it.
 	return p.bus.Contain(p.queue.Name, func() error { return work(undated{p.shift.Work}) })
 }

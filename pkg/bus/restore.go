@@ -60,6 +60,9 @@ func Restore(ctx context.Context, connect Dialer, opts Options, r io.Reader) (Ba
 		return BackupSummary{}, err
 	}
 	x.layout = layout{Format: x.manifest.Layout.Format, ID: rand.Text(), Streams: x.manifest.Layout.Streams, Restoring: true}
+	if opts.Archive != nil {
+		x.layout.Format, x.layout.Archive = storeFormat, opts.Archive.Kind()
+	}
 	if err := persevere(ctx, func() error { return x.claimServer(ctx) }); err != nil {
 		return BackupSummary{}, err
 	}
@@ -80,6 +83,9 @@ func (x *restoration) readManifest(opts Options) error {
 	}
 	if x.manifest.Format > backupFormat {
 		return fmt.Errorf("the backup has format %d and this Gavel reads up to %d: upgrade Gavel", x.manifest.Format, backupFormat)
+	}
+	if x.manifest.Archived > 0 && opts.Archive == nil {
+		return errNeedsDatabase
 	}
 	if len(x.manifest.Done) != x.manifest.Layout.Streams {
 		return errDamaged
@@ -105,6 +111,12 @@ func (x *restoration) claimServer(ctx context.Context) error {
 	inUse := revision != 0 || slices.ContainsFunc(streams, func(name string) bool { return name != stateStream })
 	if inUse && !found.Restoring {
 		return mismatch{errHasStore}
+	}
+	if found.Restoring && x.opts.Archive != nil {
+		// This comes first, since the claim is all that says whose those rows are.
+		if err := x.opts.Archive.Clear(ctx, found.ID); err != nil {
+			return err
+		}
 	}
 	if x.state, err = x.bucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket}, x.opts); err != nil {
 		return err
@@ -159,6 +171,11 @@ func (x *restoration) undo(ctx context.Context) error {
 	if revision != x.claim {
 		return mismatch{errors.New("another process has taken the store over")}
 	}
+	if x.shelf.own != nil {
+		if err := x.opts.Archive.Clear(ctx, x.layout.ID); err != nil {
+			return err
+		}
+	}
 	if err := x.removeData(ctx); err != nil {
 		return err
 	}
@@ -166,11 +183,20 @@ func (x *restoration) undo(ctx context.Context) error {
 }
 
 func (x *restoration) load(ctx context.Context) (summary BackupSummary, err error) {
+	if db := x.opts.Archive; db != nil {
+		if err := db.Bind(ctx, x.layout.ID, true); err != nil {
+			return summary, err
+		}
+		x.WithArchive(db)
+	}
 	// No producer gets in until the end, since a failure would take its submission away.
 	if _, _, err := x.loadAndOpen(ctx, submitStream, func(c *jetstream.StreamConfig) { c.Subjects = []string{shutSubject} }); err != nil {
 		return summary, err
 	}
 	if x.events, _, err = x.loadAndOpen(ctx, eventsStream, nil); err != nil {
+		return summary, err
+	}
+	if err := x.loadArchivedEvents(ctx); err != nil {
 		return summary, err
 	}
 	x.logs = make([]jetstream.Stream, x.layout.Streams)
@@ -189,6 +215,9 @@ func (x *restoration) load(ctx context.Context) (summary BackupSummary, err erro
 		return summary, err
 	}
 	if err := x.loadFiles(ctx); err != nil {
+		return summary, err
+	}
+	if err := x.loadArchivedCases(ctx); err != nil {
 		return summary, err
 	}
 	if err := x.tape.takeJSON(summaryPart, &summary); err != nil {
@@ -265,8 +294,8 @@ func (x *restoration) loadLog(ctx context.Context, i int) (err error) {
 	}
 	// The outbox and the archive are left to start from the beginning. All that they do is write-once.
 	for _, role := range ledger.Roles() {
-		for priority := ledger.MostUrgent; priority <= ledger.LeastUrgent; priority++ {
-			q, saved := roleQueue(role).at(priority), false
+		for _, c := range everyClass {
+			q, saved := roleQueue(role).of(c.class), false
 			if q.after, saved = x.manifest.Done[i][q.Name]; !saved {
 				continue
 			}

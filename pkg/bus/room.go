@@ -23,8 +23,12 @@ type room struct {
 }
 
 // Open stores record 0 of a new case. It returns ErrFull when the case could
-// leave the accepted ones without the space to finish.
+// leave the accepted ones without the space to finish. With ErrUnchecked the record is stored.
 func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error {
+	// This only spares a stray: the check that counts comes after the write.
+	if _, err := b.archivedCase(ctx, key); err == nil {
+		return ErrConflict
+	}
 	return b.withFiles(ctx, key, record, func(record ledger.Record) error {
 		data, err := record.Encode()
 		if err != nil {

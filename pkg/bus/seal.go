@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go"
 
 	"github.com/gavel/gavel/pkg/ledger"
@@ -38,17 +37,13 @@ type opening struct {
 	secret string
 	// data is nil for a large record.
 	data []byte
+	seq  uint64
 }
 
-func newOpenings() *lru.Cache[string, opening] {
-	openings, _ := lru.New[string, opening](keptOpenings) // It fails only for a size of zero.
-	return openings
-}
-
-func (b *Bus) remember(key string, header nats.Header, data []byte) opening {
-	kept := opening{secret: header.Get(secretHeader)}
-	if len(data) <= largestKeptOpening {
-		kept.data = data
+func (b *Bus) remember(key string, msg *Message) opening {
+	kept := opening{secret: msg.Header.Get(secretHeader), seq: msg.Sequence}
+	if len(msg.Data) <= largestKeptOpening {
+		kept.data = msg.Data
 	}
 	b.openings.Add(key, kept)
 	return kept
@@ -62,7 +57,7 @@ func (b *Bus) openingOf(ctx context.Context, key string) (opening, error) {
 	if err != nil {
 		return opening{}, err
 	}
-	return b.remember(key, msg.Header, msg.Data), nil
+	return b.remember(key, msg), nil
 }
 
 func (o opening) cipher() (cipher.AEAD, error) {
@@ -126,8 +121,11 @@ func (b *Bus) unseal(ctx context.Context, key string, data []byte) ([]byte, erro
 		data, err = box.Open(nil, nil, data[1:], nil)
 	}
 	if err != nil {
-		// The store may have been replaced by one that has another case of this id.
+		// The secret may be a stray's, or the store may have been replaced by one that has another case of this id.
 		b.openings.Remove(key)
+		if _, unarchived := b.archivedCase(ctx, key); unarchived == nil {
+			return nil, errUnsealable
+		}
 		return nil, mismatch{fmt.Errorf("unreadable record: %w", err)}
 	}
 	return data, nil

@@ -23,6 +23,7 @@ import (
 	"github.com/gavel/gavel/internal/dev/sim"
 	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/internal/engine/worker"
+	"github.com/gavel/gavel/internal/store/archive"
 	"github.com/gavel/gavel/internal/store/server"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
@@ -44,6 +45,8 @@ type site struct {
 	path string
 	// dir is set for an embedded server.
 	dir *server.Dir
+	// database is the URL of a PostgreSQL database, if the site has one.
+	database string
 
 	bus    *bus.Bus
 	client *client.Client
@@ -78,7 +81,16 @@ func (s *site) tryConnect(opts bus.Options) (*bus.Bus, error) {
 		return s.dir.Connect(s.ctx, opts)
 	}
 	opts.Create = true
-	return bus.Connect(s.ctx, s.url, opts)
+	return bus.Connect(s.ctx, s.url, s.withDatabase(opts))
+}
+
+func (s *site) withDatabase(opts bus.Options) bus.Options {
+	if s.database != "" {
+		db := must(archive.Open(s.ctx, s.database))(s.t)
+		s.t.Cleanup(db.Close)
+		opts.Archive = db
+	}
+	return opts
 }
 
 func (s *site) connect(opts bus.Options) *bus.Bus {

@@ -33,7 +33,9 @@ const (
 	metersStream    = "KV_" + metersBucket
 	playbooksStream = "OBJ_" + playbooksBucket
 
-	storeFormat = 1
+	// storeFormat is that of a store with an archive. One without has plainFormat.
+	storeFormat = 2
+	plainFormat = 1
 	maxReplicas = 5
 	// maxWaitingSubmissions is where producers start to be refused while intake is behind.
 	maxWaitingSubmissions = 100_000
@@ -48,6 +50,8 @@ type layout struct {
 	Format  int    `json:"format"`
 	ID      string `json:"id"`
 	Streams int    `json:"streams"`
+	// Archive is the Kind of database that has the finished cases, if one has.
+	Archive string `json:"archive,omitempty"`
 	// Restoring is set until a restore is complete.
 	Restoring bool `json:"restoring,omitempty"`
 }
@@ -110,8 +114,8 @@ func newBus(conn *nats.Conn, opts Options) (*Bus, Options, error) {
 		return nil, opts, errors.New("this NATS server runs without JetStream: start it with --jetstream")
 	}
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
-	b := &Bus{conn: conn, js: js, log: opts.Log, openings: newOpenings()}
-	b.broker = natsBroker{b}
+	b := blank(opts.Log)
+	b.conn, b.js, b.broker = conn, js, natsBroker{b}
 	return b, opts, err
 }
 
@@ -213,22 +217,23 @@ func (b *Bus) bucket(ctx context.Context, config jetstream.KeyValueConfig, opts 
 }
 
 func (b *Bus) agreeOnLayout(ctx context.Context, opts Options) error {
-	stored, _, err := b.readFromLeader(ctx, stateBucket, layoutKey)
+	stored, revision, err := b.readFromLeader(ctx, stateBucket, layoutKey)
 	if errors.Is(err, ErrNotFound) && opts.Create {
-		b.layout = layout{Format: storeFormat, ID: rand.Text(), Streams: cmp.Or(opts.Streams, 1)}
-		_, err = b.state.Create(ctx, layoutKey, b.layout.encode())
-		return err
+		stored = layout{Format: plainFormat, ID: rand.Text(), Streams: cmp.Or(opts.Streams, 1)}.encode()
+		revision, err = b.state.Create(ctx, layoutKey, stored)
 	}
 	if err != nil {
 		return err
 	}
+	b.layout = layout{}
 	if err := json.Unmarshal(stored, &b.layout); err != nil {
 		return mismatch{fmt.Errorf("the store's layout is unreadable: %w", err)}
 	}
 	if err := b.layout.check(opts); err != nil {
 		return mismatch{err}
 	}
-	return nil
+	b.shelf.inUse.Store(b.layout.Archive != "")
+	return b.attach(ctx, opts, revision)
 }
 
 func (b *Bus) logConfig(i int, opts Options) jetstream.StreamConfig {
@@ -250,7 +255,7 @@ func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig, opts Op
 		return nil, err
 	}
 	stored, used := stream.CachedInfo().Config, stream.CachedInfo().State.Bytes
-	// Events are no exception: a stored event is the only proof that it has been published.
+	// Events are no exception: until it is in the archive, a stored event is the only proof that it has been published.
 	if stored.MaxAge != 0 || stored.Discard == jetstream.DiscardOld && (stored.MaxBytes > 0 || stored.MaxMsgs > 0) {
 		return nil, mismatch{fmt.Errorf("stream %s is set to drop old messages, which could lose a case or repeat its verdict: "+
 			"remove its max age and set its discard policy to new", config.Name)}

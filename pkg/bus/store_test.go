@@ -58,7 +58,7 @@ func TestFormatsOfALaterReleaseAreRefused(t *testing.T) {
 	}
 
 	state := must(s.js.KeyValue(s.ctx, "GAVEL_STATE"))(t)
-	must(state.PutString(s.ctx, "layout", `{"format": 2, "id": "X", "streams": 1}`))(t)
+	must(state.PutString(s.ctx, "layout", `{"format": 99, "id": "X", "streams": 1}`))(t)
 	s.refusesAtOnce(bus.Options{}, "upgrade Gavel")
 	must(state.PutString(s.ctx, "layout", `{"format": 1, "id": "X", "streams": 0}`))(t)
 	s.refusesAtOnce(bus.Options{}, "unreadable")

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,33 +74,57 @@ func (b *Bus) Subscribe(ctx context.Context, sub Subscription, handle func(Event
 	// One event at a time keeps the order when a durable subscriber restarts.
 	var consumer jetstream.Consumer
 	err := b.acrossReconnections(ctx, func() (err error) {
-		consumer, err = b.subscriber(ctx, sub, 1)
+		consumer, err = b.subscriber(ctx, &sub, 1)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if sub.Durable != "" {
-		return followDurable(ctx, consumer, handle)
+	if sub.Durable == "" {
+		return b.follow(ctx, consumer, sub, handle)
 	}
+	if consumer.CachedInfo().Config.Metadata[replayKey] != "" {
+		if err := b.replayFor(ctx, sub.Durable, sub, handle); err != nil {
+			return err
+		}
+	}
+	return followDurable(ctx, consumer, handle)
+}
+
+// follow reads through an ordered consumer. The client library replaces that after a fault, and the window may have moved on meanwhile.
+func (b *Bus) follow(ctx context.Context, consumer jetstream.Consumer, sub Subscription, handle func(Event) error) error {
 	messages, err := consumer.Messages(jetstream.PullMaxMessages(256), jetstream.PullExpiry(2*requestTimeout))
 	if err != nil {
 		return err
 	}
 	defer messages.Stop()
-	for ctx.Err() == nil {
-		msg, err := messages.Next(jetstream.NextContext(ctx))
-		if errors.Is(err, jetstream.ErrNoHeartbeat) {
-			continue // The client keeps trying by itself.
-		}
-		if err == nil {
-			err = deliver(msg, handle)
-		}
-		if err != nil {
+	catchUp := func() error {
+		var until uint64
+		if err := persevere(ctx, func() (err error) {
+			until, err = b.seam(ctx, sub.From)
+			return err
+		}); err != nil {
 			return err
 		}
+		return b.replay(ctx, &sub, until, handle)
 	}
-	return ctx.Err()
+	for err = catchUp(); err == nil && ctx.Err() == nil; {
+		var msg jetstream.Msg
+		var meta *jetstream.MsgMetadata
+		if msg, err = messages.Next(jetstream.NextContext(ctx)); err == nil {
+			meta, err = msg.Metadata()
+		}
+		if err == nil && meta.Sequence.Consumer == 1 {
+			err = catchUp()
+		}
+		switch {
+		case errors.Is(err, jetstream.ErrNoHeartbeat):
+			err = nil // The client keeps trying by itself.
+		case err == nil && meta.Sequence.Stream >= sub.From:
+			sub.From, err = meta.Sequence.Stream+1, deliver(msg, handle)
+		}
+	}
+	return cmp.Or(err, ctx.Err())
 }
 
 // acrossReconnections repeats a step whose request went down with its connection, as when a data directory changes hands.
@@ -156,7 +181,7 @@ func eventOf(msg *Message) Event {
 	return Event{ID: msg.Header.Get("ce-id"), At: at, Type: ledger.EventType(tokens[2]), Playbook: tokens[3], Seq: msg.Sequence, Body: msg.Data}
 }
 
-func (b *Bus) subscriber(ctx context.Context, sub Subscription, inFlight int) (jetstream.Consumer, error) {
+func (b *Bus) subscriber(ctx context.Context, sub *Subscription, inFlight int) (jetstream.Consumer, error) {
 	filters, err := sub.filters()
 	if err != nil {
 		return nil, err
@@ -174,15 +199,14 @@ func (b *Bus) subscriber(ctx context.Context, sub Subscription, inFlight int) (j
 			FilterSubjects: filters, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
 		})
 	}
-	config := jetstream.ConsumerConfig{
-		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sub.From,
-		MaxAckPending: inFlight, AckWait: ackWait,
-	}
 	if existing, err := b.events.Consumer(ctx, sub.Durable); err == nil {
-		config = existing.CachedInfo().Config
+		config := existing.CachedInfo().Config
+		config.FilterSubject, config.FilterSubjects = "", filters
+		return b.events.UpdateConsumer(ctx, config)
 	} else if !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil, err
 	}
-	config.FilterSubject, config.FilterSubjects = "", filters
-	return b.events.CreateOrUpdateConsumer(ctx, config)
+	return b.createDurable(ctx, sub.From, jetstream.ConsumerConfig{
+		Durable: sub.Durable, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, FilterSubjects: filters, MaxAckPending: inFlight, AckWait: ackWait,
+	})
 }

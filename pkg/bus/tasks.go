@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
 func roleQueue(role ledger.Role) Queue {
-	return Queue{Name: string(role), Filter: nextFilter(string(role)), token: string(role), maxPending: manyPending}
+	return Queue{Name: string(role), Filter: nextFilter(string(role)), token: string(role), laned: true, maxPending: manyPending}
 }
 
 func (b *Bus) logStreams() []string {
@@ -23,16 +22,18 @@ func (b *Bus) logStreams() []string {
 }
 
 func (b *Bus) createQueues(ctx context.Context) error {
-	priorities, err := b.priorities(ctx)
+	classes, err := b.classes(ctx)
 	if err != nil {
 		return err
 	}
 	for _, stream := range b.logs {
-		if err := ensureConsumer(ctx, stream, archiveQueue); err != nil {
-			return err
+		for _, q := range b.archiveQueues() {
+			if err := ensureConsumer(ctx, stream, q); err != nil {
+				return err
+			}
 		}
 		for _, q := range workQueues() {
-			if err := ensureAt(ctx, stream, q, priorities...); err != nil {
+			if err := ensureIn(ctx, stream, q, classes...); err != nil {
 				return err
 			}
 		}
@@ -46,9 +47,13 @@ type seatTask struct {
 	Task   ledger.Task `json:"task"`
 }
 
-func (b *Bus) queueSeat(ctx context.Context, key string, task ledger.Task, priority int) error {
+func (b *Bus) queueSeat(ctx context.Context, key, playbook string, task ledger.Task, priority int) error {
+	lane, err := b.broker.OpenLane(ctx, playbook, priority)
+	if err != nil {
+		return err
+	}
 	body, _ := json.Marshal(seatTask{ledger.Format, task}) // Numbers and strings.
-	subject := seatSubject(key, task, priority)
+	subject := inLane(seatSubject(key, task, priority), lane)
 	return b.publishOnce(ctx, b.logOf(key), &Message{Subject: subject, Data: body}, subject, 0)
 }
 
@@ -68,13 +73,13 @@ func (b *Bus) ServeRole(ctx context.Context, role ledger.Role, shift Shift, hand
 			delivery, err := b.readDelivery(ctx, msg)
 			switch {
 			case err != nil:
-			case delivery.From.Seq == 0:
-				// A slow outbox queued this seat after its case was archived.
+			case delivery.From.Seq == 0 || delivery.From.Seq == shelvedSeq:
+				// A slow outbox queued this seat after its case was archived, or the record was a stray.
 				err = b.dropSeats(ctx, delivery.From.Key)
 			default:
 				err = handle(ctx, delivery)
 			}
-			return b.unlessErased(ctx, msg, err)
+			return b.unlessGone(ctx, msg, err)
 		}
 	})
 }
@@ -96,8 +101,11 @@ func (b *Bus) readDelivery(ctx context.Context, msg *Message) (Delivery, error) 
 		return Delivery{Task: seat.Task, From: from, seq: msg.Sequence}, err
 	}
 	from, err := b.decode(ctx, msg)
-	if err != nil {
-		return Delivery{}, err
+	if err == nil {
+		from, err = b.vet(ctx, from)
+	}
+	if err != nil || from.Seq == shelvedSeq {
+		return Delivery{From: from}, err
 	}
 	if len(from.Queued()) == 0 {
 		return Delivery{}, fmt.Errorf("record %d is addressed to %s but queues no task", from.N, at.next)
@@ -105,17 +113,25 @@ func (b *Bus) readDelivery(ctx context.Context, msg *Message) (Delivery, error) 
 	return Delivery{Task: from.Queued()[0], From: from, seq: msg.Sequence}, nil
 }
 
-// unlessErased forgives a missing record only when the case's tombstone explains
-// it. Otherwise the leader may just be behind, and the message must come again.
-func (b *Bus) unlessErased(ctx context.Context, msg *Message, err error) error {
+// unlessGone forgives a missing record only when the case's tombstone, or its place in the database,
+// explains it. Otherwise the leader may just be behind, and the message must come again.
+func (b *Bus) unlessGone(ctx context.Context, msg *Message, err error) error {
+	if errors.Is(err, ErrArchiveDown) {
+		return errors.Join(err, Later{archivePause}) // The log has been told once.
+	}
 	if !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	if at, parseErr := parseAddress(msg.Subject); parseErr == nil {
-		if head, headErr := b.Head(ctx, at.key); headErr == nil && head.Ledger.Status == ledger.Erased {
-			// A slow outbox may have queued some after the scrub.
-			return b.dropSeats(ctx, at.key)
-		}
+	at, parseErr := parseAddress(msg.Subject)
+	if parseErr != nil {
+		return err
+	}
+	switch head, headErr := b.Head(ctx, at.key); {
+	case headErr == nil && head.Seq == shelvedSeq && !at.seat && at.next != nextErased:
+		return b.vacate(ctx, at.key, msg.Sequence)
+	case headErr == nil && (head.Ledger.Status == ledger.Erased || head.Seq == shelvedSeq):
+		// A slow outbox may have queued some after the scrub.
+		return b.dropSeats(ctx, at.key)
 	}
 	return err
 }
@@ -126,9 +142,12 @@ func (b *Bus) serveEntries(ctx context.Context, q Queue, shift Shift, handle fun
 		return func(ctx context.Context) error {
 			entry, err := b.decode(ctx, msg)
 			if err == nil {
+				entry, err = b.vet(ctx, entry)
+			}
+			if err == nil && entry.Seq != shelvedSeq {
 				err = handle(ctx, entry)
 			}
-			return b.unlessErased(ctx, msg, err)
+			return b.unlessGone(ctx, msg, err)
 		}
 	})
 }
@@ -148,47 +167,28 @@ func cause(ctx context.Context, entry Entry, effects []Effect) error {
 // ServeOutbox carries out what records cause elsewhere, until ctx ends. Every
 // effect is write-once, so a crash before the acknowledgement repeats none.
 func (b *Bus) ServeOutbox(ctx context.Context, shift Shift, effects ...Effect) {
-	b.serveEntries(ctx, outboxQueue, shift, func(ctx context.Context, entry Entry) error {
-		for i, task := range entry.Queued() {
-			if i == 0 {
-				continue
-			}
-			if err := b.queueSeat(ctx, entry.Key, task, entry.Ledger.Urgency()); err != nil {
-				return err
-			}
-		}
-		if err := b.publishEvents(ctx, entry); err != nil {
-			return err
-		}
-		if entry.Ledger.Status == ledger.Erased {
-			if err := b.Scrub(ctx, entry); err != nil {
-				return err
-			}
-		}
-		if entry.Ledger.Status != ledger.Running {
-			b.broker.Signal(settledSubject(entry.Key)) // Whoever waits also polls.
-		}
-		return cause(ctx, entry, effects)
-	})
+	b.serveEntries(ctx, outboxQueue, shift, func(ctx context.Context, entry Entry) error { return b.carryOut(ctx, entry, effects) })
 }
 
-// ServeArchive archives decided and cancelled cases once they are as old as after, until ctx ends.
-// It takes the outbox's effects, since the outbox may not have come to a case's last record.
-func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration, effects ...Effect) {
-	// A wait is kept by the server, so a long one would outlast a change of the setting.
-	const longestWait = 10 * time.Minute
-	b.serveEntries(ctx, archiveQueue, shift, func(ctx context.Context, entry Entry) error {
-		if wait := after - b.Now().Sub(entry.At); wait > 0 {
-			return Later{min(wait, longestWait)}
+func (b *Bus) carryOut(ctx context.Context, entry Entry, effects []Effect) error {
+	for i, task := range entry.Queued() {
+		if i == 0 {
+			continue
 		}
-		if err := cause(ctx, entry, effects); err != nil {
+		if err := b.queueSeat(ctx, entry.Key, entry.Playbook, task, entry.Ledger.Urgency()); err != nil {
 			return err
 		}
-		err := b.archive(ctx, entry)
-		if errors.Is(err, ErrTooLarge) {
-			b.log.Warn().Str("case", entry.Key).Msg("too large to archive as one message; it stays in the log")
-			return nil
-		}
+	}
+	if err := b.publishEvents(ctx, entry); err != nil {
 		return err
-	})
+	}
+	if entry.Ledger.Status == ledger.Erased {
+		if err := b.Scrub(ctx, entry); err != nil {
+			return err
+		}
+	}
+	if entry.Ledger.Status != ledger.Running {
+		b.broker.Signal(settledSubject(entry.Key)) // Whoever waits also polls.
+	}
+	return cause(ctx, entry, effects)
 }

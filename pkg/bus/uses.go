@@ -22,6 +22,11 @@ type uses struct {
 }
 
 func (b *Bus) used(ctx context.Context, what string) (bool, error) {
+	keys, err := b.usesKeys(ctx)
+	return keys[usesPrefix+what] != nil, err
+}
+
+func (b *Bus) usesKeys(ctx context.Context) (map[string][]byte, error) {
 	b.uses.mu.Lock()
 	defer b.uses.mu.Unlock()
 	if time.Since(b.uses.read) > usesLife {
@@ -29,12 +34,12 @@ func (b *Bus) used(ctx context.Context, what string) (bool, error) {
 		if err == nil {
 			b.uses.keys = keys
 		} else if b.uses.keys == nil {
-			return false, err
+			return nil, err
 		}
 		// After a failure the earlier answer stands, so that callers do not queue for one time-out each.
 		b.uses.read = time.Now()
 	}
-	return b.uses.keys[usesPrefix+what] != nil, nil
+	return b.uses.keys, nil
 }
 
 func (b *Bus) use(ctx context.Context, what string) error {

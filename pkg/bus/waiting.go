@@ -100,7 +100,11 @@ func (b *Bus) Wake(ctx context.Context, line Line, admit func(Waiter) bool) erro
 			return err
 		}
 		seat := fmt.Sprintf("%s%d-%d-%d.%s%s.%s", seatPrefix(w.Key), w.Task.Queued, w.Task.Serial, w.From, w.Task.Role, mark(w.Priority), readByBackup)
-		if err := b.publishOnce(ctx, b.logOf(w.Key), &Message{Subject: seat, Data: msg.Data}, seat, 0); err != nil {
+		lane, err := b.broker.OpenLane(ctx, line.Playbook, w.Priority)
+		if seat = inLane(seat, lane); err == nil {
+			err = b.publishOnce(ctx, b.logOf(w.Key), &Message{Subject: seat, Data: msg.Data}, seat, 0)
+		}
+		if err != nil {
 			return err
 		}
 		// A crash here leaves the task in line, and the seat's subject refuses a second copy.

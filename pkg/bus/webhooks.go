@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -50,15 +51,33 @@ func (b *Bus) OpenWebhook(ctx context.Context, sub Subscription) error {
 	ctx, sub.Durable = undated{ctx}, webhookPrefix+sub.Durable
 	return persevere(ctx, func() error {
 		// With many in flight, an event that is refused holds up no other.
-		_, err := b.subscriber(ctx, sub, manyPending)
+		_, err := b.subscriber(ctx, &sub, manyPending)
 		return err
 	})
 }
 
 // ServeWebhook hands a receiver's events to send, in no set order, until ctx ends.
 // Every process may serve the same receiver. An event comes again until send returns nil.
-func (b *Bus) ServeWebhook(ctx context.Context, name string, shift Shift, send func(ctx context.Context, event Event, attempt int) error) {
-	b.broker.Consume(ctx, []string{eventsStream}, Queue{Name: webhookPrefix + name}, shift, func(msg *Message, delivery int) func(context.Context) error {
+func (b *Bus) ServeWebhook(ctx context.Context, sub Subscription, shift Shift, send func(ctx context.Context, event Event, attempt int) error) {
+	name := webhookPrefix + sub.Durable
+	var replaying sync.WaitGroup
+	defer replaying.Wait()
+	replaying.Go(func() {
+		attempts := map[uint64]int{}
+		// The events from the database go one at a time, so one that is refused holds up the others from there.
+		for ctx.Err() == nil {
+			err := b.replayFor(undated{ctx}, name, sub, func(event Event) error {
+				attempts = map[uint64]int{event.Seq: attempts[event.Seq] + 1}
+				return send(shift.Work, event, attempts[event.Seq])
+			})
+			if err == nil || errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return
+			}
+			later, _ := errors.AsType[Later](err)
+			_ = Sleep(ctx, max(later.Wait, time.Second)) // The loop's condition sees the context.
+		}
+	})
+	b.broker.Consume(ctx, []string{eventsStream}, Queue{Name: name}, shift, func(msg *Message, delivery int) func(context.Context) error {
 		return func(ctx context.Context) error { return send(ctx, eventOf(msg), delivery) }
 	})
 }
@@ -122,10 +141,7 @@ func (b *Bus) inspect(ctx context.Context, w *Webhook) error {
 
 // oldestEvent finds the first event that a consumer wants past all that it has finished with.
 func (b *Bus) oldestEvent(ctx context.Context, info *jetstream.ConsumerInfo) (seq uint64, at time.Time, err error) {
-	from := max(info.AckFloor.Stream+1, info.Config.OptStartSeq)
-	if info.NumAckPending == 0 {
-		from = max(from, info.Delivered.Stream+1)
-	}
+	from := firstUnfinished(info)
 	for _, filter := range info.Config.FilterSubjects {
 		msg, err := b.events.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -173,11 +189,17 @@ func (b *Bus) MoveWebhook(ctx context.Context, name string, seq uint64) error {
 	if err != nil {
 		return err
 	}
+	ends, err := b.archiveEnds(ctx)
+	if err != nil {
+		return err
+	}
 	stream, err := b.streamInfo(ctx, eventsStream)
 	switch {
 	case err != nil:
 	case seq < info.Config.OptStartSeq:
 		err = fmt.Errorf("%s began at event %d: for earlier ones, remove it and start it again with `from`", name, info.Config.OptStartSeq)
+	case seq <= ends.Event:
+		err = fmt.Errorf("the events up to %d have moved to the archive: for those, remove %s and start it again with `from`", ends.Event, name)
 	case seq > stream.State.LastSeq+1:
 		// The events up to there would be skipped before they had happened.
 		err = fmt.Errorf("there is no event %d: the next will be %d", seq, stream.State.LastSeq+1)

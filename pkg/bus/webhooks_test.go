@@ -17,7 +17,7 @@ func (s *site) sendUntil(count int, refuse uint64) string {
 	var mu sync.Mutex
 	var taken []uint64
 	stop := s.background(func(ctx context.Context) {
-		s.bus.ServeWebhook(ctx, "shop", bus.Shift{Work: s.ctx, Slots: 2}, func(_ context.Context, event bus.Event, _ int) error {
+		s.bus.ServeWebhook(ctx, bus.Subscription{Durable: "shop"}, bus.Shift{Work: s.ctx, Slots: 2}, func(_ context.Context, event bus.Event, _ int) error {
 			if event.Seq == refuse {
 				return errors.New("refused")
 			}

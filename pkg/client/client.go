@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -25,6 +27,8 @@ var (
 	ErrFull = bus.ErrFull
 )
 
+const mostUnchecked = 100_000
+
 // Client works on one namespace of a store. It is safe for concurrent use.
 type Client struct {
 	bus       *bus.Bus
@@ -35,6 +39,8 @@ type Client struct {
 	pinned    []*playbook.Playbook
 	// unwritten is set in a dry run, and takes the record that a submission would store.
 	unwritten *ledger.Record
+	// unchecked holds, by key, the fingerprints of cases that were accepted while the archive was down.
+	unchecked *lru.Cache[string, string]
 }
 
 // Connect opens the store on a NATS server. For credentials other than a user
@@ -49,7 +55,8 @@ func Connect(ctx context.Context, url string) (*Client, error) {
 
 // New returns a client for the live namespace.
 func New(b *bus.Bus) *Client {
-	return &Client{bus: b, playbooks: playbooks.New(b), namespace: ledger.Live}
+	unchecked, _ := lru.New[string, string](mostUnchecked) // It fails only for a size of zero.
+	return &Client{bus: b, playbooks: playbooks.New(b), namespace: ledger.Live, unchecked: unchecked}
 }
 
 // In returns a client for another namespace, where ids are taken separately and no events are published.

@@ -23,7 +23,7 @@ func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 
 // unanswered explains an error that outlasted the client's patience.
 func unanswered(ctx context.Context, err error) error {
-	if err == nil || lasting(err) || ctx.Err() != nil {
+	if err == nil || lasting(err) || errors.Is(err, bus.ErrArchiveDown) || ctx.Err() != nil {
 		return err
 	}
 	return fmt.Errorf("NATS did not answer for %s: %w", patience, err)

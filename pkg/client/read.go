@@ -72,8 +72,15 @@ func (c *Client) Await(ctx context.Context, playbook, id string) (ledger.Result,
 	// The signal can be lost while the connection is down, so there is a slow poll too.
 	for poll := 2 * time.Second; ; poll = min(2*poll, 20*time.Second) {
 		head, err := persist(ctx, func() (bus.Entry, error) { return c.head(ctx, playbook, id) })
+		if errors.Is(err, bus.ErrArchiveDown) && ctx.Err() == nil && c.unchecked.Contains(c.key(playbook, id)) {
+			continue
+		}
 		if err != nil {
 			return ledger.Result{}, err
+		}
+		if sent, unchecked := c.unchecked.Get(head.Key); unchecked && c.unchecked.Remove(head.Key) && !head.Ledger.WasSubmitted(sent) {
+			// The id turned out to be taken, and that case's verdict is not this one's.
+			return ledger.Result{}, conflict(ledger.IDTaken(head.Record))
 		}
 		if head.Ledger.Status == ledger.Running {
 			read = c.result

@@ -15,8 +15,6 @@ import (
 	"github.com/gavel/gavel/pkg/protocol"
 )
 
-var errErased = errors.New("the case with this id was erased, and its id cannot be used again")
-
 // Receipt says that a case is stored.
 type Receipt struct {
 	ID       string `json:"id"`
@@ -95,7 +93,7 @@ func (c *Client) Offer(ctx context.Context, submitted ledger.Case, invalid error
 		return receipt, err
 	}
 	submitted.Playbook = receipt.Playbook
-	if errors.Is(err, errErased) {
+	if errors.Is(err, ledger.ErrIDErased) {
 		submitted.Metadata = nil // A late copy of the submission must not bring it back.
 	}
 	if failure := c.bus.Reject(ctx, ledger.Rejection(submitted, err, c.bus.Now().UTC()), attempt); failure != nil {
@@ -147,13 +145,12 @@ func (c *Client) store(ctx context.Context, book *playbook.Playbook, submitted l
 	case err != nil:
 		return receipt, rejection{err}
 	case head.Ledger.Status == ledger.Erased:
-		return receipt, conflict(errErased)
+		return receipt, conflict(ledger.ErrIDErased)
 	case head.Ledger.WasSubmitted(fingerprint):
 		receipt.Existing, receipt.Status = true, head.Ledger.Status
 		return receipt, nil
 	case head.Ledger.Status != ledger.NeedsInfo || head.Ledger.Parent != nil || head.Ledger.Supersedes != submitted.Supersedes:
-		return receipt, conflict(fmt.Errorf("playbook %s already has a case with this id and other content, which is %s; "+
-			"use a new id, since only a blocked case can be corrected, and not in what it supersedes", book.Name, head.Ledger.Status))
+		return receipt, conflict(ledger.IDTaken(head.Record))
 	}
 	if err := c.resubmit(ctx, head, submitted, fingerprint); err != nil {
 		return receipt, err
@@ -171,6 +168,10 @@ func (c *Client) open(ctx context.Context, book *playbook.Playbook, submitted le
 		err = c.openSuccessor(ctx, book, first)
 	default:
 		err = c.write(ctx, first)
+	}
+	if errors.Is(err, bus.ErrUnchecked) {
+		c.unchecked.Add(first.Key(), first.Ledger.Fingerprint)
+		return nil
 	}
 	return unlessTooLarge(err)
 }

@@ -1,6 +1,9 @@
 package ledger
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // ReasonCode is the kind of a reason. Programs read it, and never the reason's words, which may change.
 type ReasonCode string
@@ -57,3 +60,15 @@ func (e *FieldError) Unwrap() error { return e.Err }
 func Invalid(field, format string, args ...any) error {
 	return &FieldError{field, fmt.Errorf(format, args...)}
 }
+
+// IDTaken says why other content cannot be submitted under the id of the case with this head.
+func IDTaken(head Record) error {
+	if head.Ledger.Status == Erased {
+		return ErrIDErased
+	}
+	return fmt.Errorf("playbook %s already has a case with this id and other content, which is %s; "+
+		"use a new id, since only a blocked case can be corrected, and not in what it supersedes", head.Playbook, head.Ledger.Status)
+}
+
+// ErrIDErased is IDTaken for a tombstone.
+var ErrIDErased = errors.New("the case with this id was erased, and its id cannot be used again")

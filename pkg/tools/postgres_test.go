@@ -4,78 +4,17 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"os"
-	"os/exec"
-	"os/user"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/gavel/gavel/internal/dev/postgres"
 )
-
-func postgresBin(t *testing.T) string {
-	onPath, _ := exec.LookPath("postgres")
-	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
-	for _, program := range append([]string{onPath}, debian...) {
-		if program != "" {
-			return filepath.Dir(program)
-		}
-	}
-	const missing = "PostgreSQL is NOT TESTED: put the directory that scripts/need-postgres.sh prints on PATH"
-	if os.Getenv("GAVEL_TEST_POSTGRES") == "required" {
-		t.Fatal(missing)
-	}
-	fmt.Fprintln(os.Stderr, missing)
-	t.Skip(missing)
-	return ""
-}
-
-// unprivileged is who runs the server, which refuses to run as root.
-func unprivileged(t *testing.T, dir string) *syscall.SysProcAttr {
-	if os.Geteuid() != 0 {
-		return nil
-	}
-	nobody, err := user.Lookup("nobody")
-	must(t, err)
-	var id uint32
-	_, err = fmt.Sscan(nobody.Uid, &id)
-	must(t, err)
-	must(t, os.Chown(dir, int(id), int(id)))
-	return &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: id, Gid: id}}
-}
 
 // startPostgres returns a superuser's connection string, so that no missing grant is what stops a write.
 func startPostgres(t *testing.T) (string, *pgx.Conn) {
-	bin := postgresBin(t)
-	// Another user cannot enter t.TempDir.
-	dir, err := os.MkdirTemp("", "gavel-postgres")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	owner := unprivileged(t, dir)
-	run := func(program string, args ...string) {
-		cmd := exec.Command(filepath.Join(bin, program), append([]string{"-D", "data"}, args...)...) //nolint:gosec // The test's own server.
-		cmd.Dir, cmd.SysProcAttr = dir, owner
-		if output, err := cmd.CombinedOutput(); err != nil {
-			log, _ := os.ReadFile(filepath.Join(dir, "log"))
-			t.Fatalf("%s: %v\n%s%s", program, err, output, log)
-		}
-	}
-	must(t, os.WriteFile(filepath.Join(dir, "password"), []byte(token), 0o644)) //nolint:gosec // The server's user reads it.
-	run("initdb", "-U", "gavel", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync")
-
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	must(t, listener.Close())
-	run("pg_ctl", "start", "-w", "-l", "log", "-o", "-h 127.0.0.1 -p "+port+" -k '' -F -c shared_buffers=16MB -c DateStyle=German")
-	t.Cleanup(func() { run("pg_ctl", "stop", "-w", "-m", "immediate") })
-
-	dsn := postgresURL("127.0.0.1:" + port)
+	dsn := postgres.ForTest(t, token, "-c DateStyle=German").URL("postgres")
 	admin, err := pgx.Connect(t.Context(), dsn)
 	must(t, err)
 	t.Cleanup(func() { _ = admin.Close(context.Background()) })

@@ -6,9 +6,6 @@ package due
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -21,8 +18,6 @@ import (
 
 const (
 	tick = time.Second
-	// lease is how long the work waits for a process that has died.
-	lease = 15 * time.Second
 	// afterFailure is the longest wait before a pass that failed is made again.
 	afterFailure = 30 * time.Second
 )
@@ -43,19 +38,17 @@ type runner struct {
 	log       zerolog.Logger
 	duties    []Duty
 
-	name    string
-	index   *index.Index
-	leading bool
-	// asked is when the lease was last asked for.
-	asked time.Time
+	lease *bus.Lease
+	index *index.Index
 	// next is keyed by duty and playbook version.
 	next map[[2]string]time.Time
 }
 
 // Run does the duties until ctx ends. One process at a time has the work, so that only that one keeps an index for it.
 func Run(ctx context.Context, b *bus.Bus, indexDir string, log zerolog.Logger, duties ...Duty) {
-	r := &runner{bus: b, playbooks: playbooks.New(b), indexDir: indexDir, log: log, duties: duties, name: rand.Text(), next: map[[2]string]time.Time{}}
-	defer r.leave(ctx)
+	r := &runner{bus: b, playbooks: playbooks.New(b), indexDir: indexDir, log: log, duties: duties, lease: b.Lease("due"), next: map[[2]string]time.Time{}}
+	defer r.lease.Release(ctx)
+	defer r.closeIndex()
 	for ticks := time.Tick(tick); ; {
 		if err := r.round(ctx); err != nil && ctx.Err() == nil {
 			log.Debug().Err(err).Msg("cannot tell what is due")
@@ -101,35 +94,13 @@ func (r *runner) pass(ctx context.Context, duty Duty, book *playbook.Playbook) (
 	return duty.Pass(ctx, r.index, book)
 }
 
-// leads takes or renews the lease. It only saves work, so losing it during a long pass does no harm.
+// leads closes the index of a process that has lost the lease.
 func (r *runner) leads(ctx context.Context) bool {
-	if time.Since(r.asked) > lease/3 {
-		r.asked = time.Now()
-		if r.leading = r.holdUntil(ctx, r.bus.Now().Add(lease)) == nil; !r.leading {
-			r.closeIndex()
-		}
+	held := r.lease.Held(ctx)
+	if !held {
+		r.closeIndex()
 	}
-	return r.leading
-}
-
-var errTaken = errors.New("another process has the lease")
-
-func (r *runner) holdUntil(ctx context.Context, until time.Time) error {
-	return r.bus.UpdateMeter(ctx, "due", func(old []byte) ([]byte, error) {
-		var holder bus.Claim
-		if json.Unmarshal(old, &holder) == nil && holder.By != r.name && r.bus.Now().Before(holder.Until) {
-			return nil, errTaken
-		}
-		return json.Marshal(bus.Claim{By: r.name, Until: until})
-	})
-}
-
-func (r *runner) leave(ctx context.Context) {
-	if r.closeIndex(); r.leading {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = r.holdUntil(ctx, time.Time{}) // Else it runs out.
-	}
+	return held
 }
 
 func (r *runner) closeIndex() {

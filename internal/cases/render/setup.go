@@ -15,6 +15,6 @@ func Playbook(book *playbook.Playbook) string {
 // Backup says what a backup holds.
 func Backup(summary bus.BackupSummary) string {
 	count := func(n uint64, noun string) string { return Count(int(n), noun) } //nolint:gosec // a count of messages
-	return joinSet(", ", count(summary.Records, "record"), count(summary.Events, "event"), Count(summary.Playbooks, "playbook"),
+	return joinSet(", ", count(summary.Records, "record"), either(summary.Archived > 0, count(summary.Archived, "archived case"), ""), count(summary.Events, "event"), Count(summary.Playbooks, "playbook"),
 		either(summary.Submissions > 0, count(summary.Submissions, "waiting submission"), ""))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gavel/gavel/internal/dev/testbed"
+	"github.com/gavel/gavel/internal/engine/worker"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/client"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -71,12 +72,15 @@ func publish(ctx context.Context, p person) error {
 func review(resolution ledger.Resolution) func(context.Context, person) error {
 	return func(ctx context.Context, p person) error {
 		signed := resolution
-		signed.By, signed.Reason = p.name, "Seen to."
+		signed.By, signed.Reason = p.name, "Seen to from "+p.process.name
 		return errOf(p.Review(ctx, p.Playbook, p.ID, signed))
 	}
 }
 
 var publication = &act{name: "publish", do: publish}
+
+// waking stands for the loop that every worker runs.
+var waking = &act{name: "wake", do: func(ctx context.Context, p person) error { return worker.WakeOnce(ctx, p.process.bus) }}
 
 // submissions begin a schedule.
 var submissions = []*act{
@@ -120,6 +124,11 @@ var acts = []*act{
 	}},
 	{name: "erase", fits: topmost(always), weight: 1, do: func(ctx context.Context, p person) error { return p.Erase(ctx, p.Playbook, p.ID) }},
 	{name: "publish again", fits: topmost(always), weight: 1, do: publish},
+	{name: "submit again", fits: topmost(is(ledger.Decided, ledger.Cancelled)), weight: 2, do: func(ctx context.Context, p person) error {
+		c := p.kettle(true)
+		c.Facts["address"] = "2 Road"
+		return errOf(p.Submit(ctx, c))
+	}},
 	{name: "supersede", fits: topmost(func(head ledger.Record) bool { return head.Ledger.Status == ledger.Decided && head.ID == firstID }), weight: 2, do: func(ctx context.Context, p person) error {
 		c := p.kettle(true)
 		c.ID, c.Supersedes = p.name, p.ID

@@ -33,6 +33,8 @@ type history struct {
 	steps []int
 	// published says that it came through the intake.
 	published, archived bool
+	// moved says that the database has it.
+	moved bool
 	// events holds the type and the record's number of each.
 	events []string
 }
@@ -60,7 +62,7 @@ func (w *world) witnessAppend(from *actor, msg *bus.Message) {
 	case tokens[1] == "log":
 		w.witnessRecord(from, tokens[3])
 	case tokens[1] == "events" && tokens[2] == string(ledger.EventRejected):
-		if from.rejections++; from.rejections > 1 {
+		if from.rejections++; from.rejections > 1+w.seen["stray"] {
 			w.fail(errEvents, "%s is rejected twice", from.name)
 		}
 	case tokens[1] == "events":
@@ -86,6 +88,10 @@ func (w *world) witnessRecord(from *actor, key string) {
 			w.fail(errChain, "case %s begins with record %d", key, record.N)
 		}
 		w.cases = append(w.cases, &history{key: key, ref: record.Ref, published: from.delivery != nil, records: []bus.Entry{record}, steps: []int{w.step}})
+		return
+	}
+	if h.moved && (record.N == 0 || h.is(ledger.Erased) && record.Ledger.Status == ledger.Erased) {
+		w.seen["stray"]++
 		return
 	}
 	if record.Archived() {
@@ -154,6 +160,9 @@ func (w *world) checkCase(h *history) {
 	w.seen["ending: "+string(status)]++
 	if status == ledger.Decided && h.ref.Namespace == ledger.Live {
 		w.seen["verdict: "+w.plot.name]++
+	}
+	if w.archive != nil && status.Final() {
+		w.checkMoved(h)
 	}
 	var due []string
 	for _, record := range h.records {

@@ -135,6 +135,7 @@ func TestARemovedSafeguardIsNoticed(t *testing.T) {
 	}{
 		"the head check":      {options{noHeadCheck: true}, errCall},
 		"the compare-and-set": {options{noCompareAndSet: true}, errChain},
+		"the gate's look-up":  {options{noLookUp: true}, errChain},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := uint64(1); seed <= 200; seed++ {

@@ -54,6 +54,9 @@ const (
 	read requestKind = iota
 	write
 	modelCall
+	// These two go to the database.
+	query
+	transaction
 )
 
 // request is an exchange with the log or the model, which waits for its turn.
@@ -73,7 +76,9 @@ func (w *world) newProcess(kind string) *process {
 	p := &process{Log: w.log, world: w, name: fmt.Sprint(kind, w.named)}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	p.log = zerolog.New(zerolog.SyncWriter(&p.panics)).Level(zerolog.ErrorLevel)
-	p.bus = bus.On(p, storeID, p.log)
+	if p.bus = bus.On(p, storeID, p.log); w.archive != nil {
+		p.bus.WithArchive(database{w.archive, p})
+	}
 	return p
 }
 
@@ -152,10 +157,12 @@ func (w *world) serve(r *request) {
 	case r.kind == read && w.strikes("stale read", 1):
 		r.from.misled = true
 		r.do(1 + w.random.IntN(4))
-	case r.kind == write && w.strikes("write's acknowledgement lost", 1):
+	case r.kind == query && w.strikes("database down", 1):
+		err = errLost
+	case (r.kind == write || r.kind == transaction) && w.strikes("write's acknowledgement lost", 1):
 		r.do(0)
 		err = errLost
-	case r.kind == write && w.strikes("late write", 0.5):
+	case (r.kind == write || r.kind == transaction) && w.strikes("late write", 0.5):
 		if w.late, err = append(w.late, r), errLost; w.chance(0.5) {
 			r.frozenUntil = thaw
 		}
@@ -207,6 +214,10 @@ func (p *process) Append(ctx context.Context, stream string, msg *bus.Message, f
 
 func (p *process) Remove(ctx context.Context, stream string, seq uint64, overwrite bool) error {
 	return p.send(ctx, write, fmt.Sprint("remove ", seq, " of ", stream), func(*actor, int) { _ = p.Log.Remove(ctx, stream, seq, overwrite) })
+}
+
+func (p *process) Purge(ctx context.Context, stream, filter string, through uint64) error {
+	return p.send(ctx, write, "purge "+filter, func(*actor, int) { _ = p.Log.Purge(ctx, stream, filter, through) })
 }
 
 // underLock reports whether a read is made with a mutex held. synctest cannot wait for one, so such a read takes no turn.

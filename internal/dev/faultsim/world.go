@@ -30,10 +30,10 @@ const (
 	storeID = "faultsim"
 )
 
-// options alter a schedule. The two removals change what the log answers, and none of the code under test.
+// options alter a schedule. The removals change what the stores answer, and none of the code under test.
 type options struct {
-	trace                        bool
-	noHeadCheck, noCompareAndSet bool
+	trace                                  bool
+	noHeadCheck, noCompareAndSet, noLookUp bool
 }
 
 // world is one schedule. Only the goroutine that calls run changes it, while all others are blocked.
@@ -42,6 +42,8 @@ type world struct {
 	random *rand.Rand
 	plot   *plot
 	log    *memlog.Log
+	// archive is nil in the schedules whose store has no database.
+	archive *memlog.Archive
 	// witness reads the log with no faults.
 	witness *bus.Bus
 
@@ -102,6 +104,9 @@ func simulate(seed uint64, plots []*plot, opts options) *world {
 	w.calm, w.rate, w.actsLeft = 20+w.random.IntN(300), pick(w, []float64{0.02, 0.05, 0.1, 0.2}), w.random.IntN(6)
 	if w.deployAt = -1; w.chance(0.1) {
 		w.deployAt = w.random.IntN(6)
+	}
+	if w.chance(0.75) {
+		w.archive = &memlog.Archive{}
 	}
 	w.install(w.plot.book)
 	for range 2 {
@@ -184,12 +189,21 @@ func (w *world) advance() bool {
 		time.Sleep(tick)
 	case len(moves) > 0:
 		pick(w, moves)()
+	case w.tasksWaitForBudget():
+		w.tell("a day passes")
+		time.Sleep(24 * time.Hour)
+		w.begin(waking, nil)
 	default:
 		w.someoneActs()
 		w.lulls++
 		return len(w.actors) > 0 || w.lulls < mostLulls
 	}
 	return true
+}
+
+func (w *world) tasksWaitForBudget() bool {
+	lines, _ := w.witness.Lines(context.Background()) // It meets no faults.
+	return len(lines) > 0
 }
 
 // moves returns what can happen now, and whether anything is waiting for the clock.

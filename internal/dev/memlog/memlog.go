@@ -123,6 +123,19 @@ func (l *Log) Remove(_ context.Context, name string, seq uint64, _ bool) error {
 	return nil
 }
 
+// Purge implements bus.Log.
+func (l *Log) Purge(_ context.Context, name, filter string, through uint64) error {
+	s := l.lock(name)
+	defer l.mu.Unlock()
+	s.version++
+	for _, m := range s.messages {
+		if m.Sequence <= through && m.in(s.version) && (filter == "" || matches(filter, m.Subject)) {
+			m.until = s.version
+		}
+	}
+	return nil
+}
+
 // Last implements bus.Log.
 func (l *Log) Last(_ context.Context, name, filter string) (*bus.Message, error) {
 	return l.LastBehind(0, name, filter)

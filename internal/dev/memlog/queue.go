@@ -121,5 +121,5 @@ func (l *Log) Consume(ctx context.Context, streams []string, q bus.Queue, shift 
 // AwaitOutbox does not wait: what the outbox has left stays on its queue.
 func (*Log) AwaitOutbox(context.Context) {}
 
-// OpenPriority has nothing to make: a queue here takes every priority, in order of age.
-func (*Log) OpenPriority(context.Context, int) error { return nil }
+// OpenLane has nothing to make: a queue here takes every playbook and priority, in order of age.
+func (*Log) OpenLane(context.Context, string, int) (int, error) { return 0, nil }

@@ -93,6 +93,7 @@ func New(t testing.TB, opts Options) *Bed {
 		t.Fatal(err)
 	}
 	b.Bus = b.Connect()
+	t.Cleanup(b.Bus.ShareArchive())
 	b.NATSURL = "nats://" + token + "@" + b.Dir.Address()
 	b.Client = client.New(b.Bus)
 	b.Load(cmp.Or(opts.Playbook, Playbook), opts.Files)

@@ -38,8 +38,11 @@ func takeIn(ctx context.Context, c *client.Client, submitted ledger.Case, invali
 			_, err = c.Offer(ctx, submitted, errors.New("internal error: the case could not be opened"), attempt)
 		}
 	}()
-	if submitted.Playbook, err = c.PlaybookFor(ctx, submitted, fallback); err == nil {
-		_, err = c.Offer(ctx, submitted, invalid, attempt)
+	if invalid != nil {
+		submitted.Playbook = cmp.Or(submitted.Playbook, fallback)
+	} else if submitted.Playbook, err = c.PlaybookFor(ctx, submitted, fallback); err != nil {
+		return err
 	}
+	_, err = c.Offer(ctx, submitted, invalid, attempt)
 	return err
 }

@@ -64,7 +64,7 @@ func (j *job) unlessPaused(ctx context.Context, turn ledger.Turn) (ledger.Record
 	if j.book.Audit.PauseAbove == 0 || !protocol.ReleasedAlone(record) {
 		return record, nil
 	}
-	switch route, err := j.bus.Head(ctx, ledger.RouteRef(record.Playbook, record.PlaybookVersion, record.Ledger.Route).Key()); {
+	switch route, err := j.bus.RouteHead(ctx, ledger.RouteRef(record.Playbook, record.PlaybookVersion, record.Ledger.Route).Key()); {
 	case err != nil && !errors.Is(err, bus.ErrNotFound):
 		return record, err
 	case route.Ledger.Status == ledger.Imposed:

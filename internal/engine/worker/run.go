@@ -20,7 +20,7 @@ import (
 // Slots of the loops that call no model, and so are bound only by the store.
 const (
 	plainSlots   = 64
-	archiveSlots = 16
+	archiveSlots = 32
 )
 
 // Options says what a process runs.
@@ -33,6 +33,8 @@ type Options struct {
 	Drain time.Duration
 	// ArchiveAfter is the age at which finished cases are archived. Zero means never.
 	ArchiveAfter time.Duration
+	// Events is what the event stream keeps. The zero value is everything.
+	Events bus.Window
 	// Playbook is for submissions that name none. Empty means the only one stored.
 	Playbook string
 	Log      zerolog.Logger
@@ -59,6 +61,8 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 	}
 	follow := childcases.Effects{Bus: b, Playbooks: w.playbooks}.Follow
 
+	defer b.ShareArchive()()
+
 	var loops sync.WaitGroup
 	for _, role := range opts.Roles {
 		shift := bus.Shift{Work: work, Slots: opts.Concurrency}
@@ -69,6 +73,7 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 	}
 	loops.Go(func() { intake.Serve(ctx, b, bus.Shift{Work: work, Slots: plainSlots}, opts.Playbook) })
 	loops.Go(func() { b.ServeUnclaimed(ctx, bus.Shift{Work: work, Slots: 1}) })
+	loops.Go(func() { b.KeepWindow(ctx, opts.Events) })
 	if opts.ArchiveAfter > 0 {
 		loops.Go(func() { b.ServeArchive(ctx, bus.Shift{Work: work, Slots: archiveSlots}, opts.ArchiveAfter, follow) })
 	}

@@ -31,7 +31,7 @@ func dayMeter(playbook, day string) string { return "v1 day " + playbook + " " +
 // Wake queues again the tasks that wait for a daily budget, once it has room for them, until ctx ends.
 // A new day, a raised ceiling and a call that used less than it reserved all make room.
 func Wake(ctx context.Context, b *bus.Bus, log zerolog.Logger) {
-	w := &worker{bus: b, playbooks: playbooks.New(b)}
+	w := waker(b)
 	for {
 		if err := w.wake(ctx); err != nil && ctx.Err() == nil {
 			log.Debug().Err(err).Msg("cannot wake the tasks that wait for a budget")
@@ -41,6 +41,11 @@ func Wake(ctx context.Context, b *bus.Bus, log zerolog.Logger) {
 		}
 	}
 }
+
+// WakeOnce is one round of Wake.
+func WakeOnce(ctx context.Context, b *bus.Bus) error { return waker(b).wake(ctx) }
+
+func waker(b *bus.Bus) *worker { return &worker{bus: b, playbooks: playbooks.New(b)} }
 
 func (w *worker) wake(ctx context.Context) error {
 	lines, err := w.bus.Lines(ctx)

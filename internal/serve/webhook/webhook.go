@@ -86,7 +86,7 @@ type sender struct {
 func (s *sender) serve(ctx, work context.Context) {
 	defer s.client.CloseIdleConnections()
 	s.log.Info().Str("host", s.url.Host).Msg("sending webhooks")
-	s.bus.ServeWebhook(ctx, s.name, bus.Shift{Work: work, Slots: s.concurrency}, func(work context.Context, event bus.Event, attempt int) error {
+	s.bus.ServeWebhook(ctx, s.wants, bus.Shift{Work: work, Slots: s.concurrency}, func(work context.Context, event bus.Event, attempt int) error {
 		failed := s.post(work, s.client, event)
 		if failed == nil || !failed.overloaded() {
 			s.overloads.Store(0)

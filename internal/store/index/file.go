@@ -55,6 +55,7 @@ CREATE INDEX cases_by_forerunner ON cases (supersedes) WHERE supersedes != '';
 CREATE INDEX cases_by_due ON cases (namespace, playbook, due) WHERE unannounced;
 CREATE TABLE terms (id INTEGER, kind INTEGER, term BLOB, PRIMARY KEY (id, kind, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_term ON terms (term, kind);
+CREATE TABLE archived (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE retired (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE positions (stream INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE erasures (deleted INTEGER NOT NULL, scrubbed INTEGER NOT NULL);

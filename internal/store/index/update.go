@@ -19,6 +19,8 @@ type update struct {
 	row     Row
 	// held is true while the case waits for a reviewer, and once one has decided it.
 	held bool
+	// erases is set for a tombstone that follows a record, as no stray does.
+	erases bool
 	// onlyOverdue is set for a record that changes nothing else, and so not the row's time.
 	onlyOverdue bool
 	// summary is the row as JSON, without its metadata.
@@ -37,7 +39,7 @@ func updateOf(change bus.Change) (update, error) {
 		Supersedes: result.Supersedes, Missing: result.Missing, Reasons: result.Reasons, ReasonCodes: result.ReasonCodes, Usage: result.Usage,
 		Retryable: l.Retryable(), Archived: change.Archived(),
 	}}
-	u.row.Side = l.Side
+	u.row.Side, u.erases = l.Side, l.Status == ledger.Erased && change.N > 0
 	u.row.Timing, u.onlyOverdue = l.Timing, change.Turn.Task.Step == ledger.StepOverdue && !change.Archived()
 	if l.Risk != nil {
 		u.row.Risk = l.Risk.Level
@@ -86,6 +88,7 @@ func apply(ctx context.Context, db *sql.DB, updates []update) error {
 			switch {
 			case u.seq <= position[u.stream]:
 				continue
+			case w.isSuperseded(ctx, u):
 			case u.row.Status == ledger.Erased:
 				w.erase(ctx, u.key)
 				w.exec(ctx, `INSERT OR IGNORE INTO retired SELECT ?1 WHERE ?1 != ''`, u.retired)
@@ -110,13 +113,29 @@ type writer struct {
 	err      error
 }
 
-func (w *writer) exec(ctx context.Context, query string, args ...any) {
+func (w *writer) prepare(ctx context.Context, query string) *sql.Stmt {
 	if w.err == nil && w.prepared[query] == nil {
 		w.prepared[query], w.err = w.tx.PrepareContext(ctx, query) //nolint:sqlclosecheck // closed with the transaction
 	}
-	if w.err == nil {
-		_, w.err = w.prepared[query].ExecContext(ctx, args...)
+	return w.prepared[query]
+}
+
+func (w *writer) exec(ctx context.Context, query string, args ...any) {
+	if statement := w.prepare(ctx, query); w.err == nil {
+		_, w.err = statement.ExecContext(ctx, args...)
 	}
+}
+
+// isSuperseded notes a change from the database. It reports whether one from the log is an earlier record of such a case, or a stray.
+func (w *writer) isSuperseded(ctx context.Context, u update) (archived bool) {
+	if u.stream == bus.FromDatabase {
+		w.exec(ctx, `INSERT OR IGNORE INTO archived VALUES (?)`, u.key)
+		return false
+	}
+	if find := w.prepare(ctx, `SELECT EXISTS (SELECT 1 FROM archived WHERE key = ?)`); w.err == nil && !u.erases {
+		w.err = find.QueryRowContext(ctx, u.key).Scan(&archived)
+	}
+	return archived
 }
 
 func (w *writer) store(ctx context.Context, u update) {
@@ -124,7 +143,7 @@ func (w *writer) store(ctx context.Context, u update) {
 		INSERT INTO cases (key, namespace, playbook, case_id, status, outcome, supersedes, retryable, at, summary, metadata,
 			priority, due, unannounced, rank, held, calls, tokens, cost)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, retryable = excluded.retryable,
+		ON CONFLICT (key) DO UPDATE SET status = excluded.status, outcome = excluded.outcome, supersedes = excluded.supersedes, retryable = excluded.retryable,
 			at = excluded.at, summary = excluded.summary, metadata = coalesce(excluded.metadata, metadata),
 			priority = excluded.priority, due = excluded.due, unannounced = excluded.unannounced,
 			rank = excluded.rank, held = excluded.held, calls = excluded.calls, tokens = excluded.tokens, cost = excluded.cost`,

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"github.com/gavel/gavel/internal/store/archive"
 	"github.com/gavel/gavel/pkg/bus"
 )
 
@@ -39,6 +40,7 @@ type Dir struct {
 	path       string
 	lock, host *flock.Flock
 	log        zerolog.Logger
+	archive    *archive.DB
 
 	mu     sync.Mutex
 	listen string
@@ -61,7 +63,7 @@ func OpenDir(path string, log zerolog.Logger) (*Dir, error) {
 		return nil, fmt.Errorf("cannot use the data directory: %w", err)
 	}
 	return &Dir{
-		path: path, log: log, listen: "127.0.0.1:0", token: rand.Text(),
+		path: path, log: log, listen: "127.0.0.1:0", token: rand.Text(), archive: archive.InDir(path),
 		lock: flock.New(filepath.Join(path, "owner.lock")), host: flock.New(filepath.Join(path, "host.lock")),
 	}, nil
 }
@@ -111,12 +113,19 @@ func (d *Dir) Connect(ctx context.Context, opts bus.Options) (*bus.Bus, error) {
 		return nil, err
 	}
 	opts.Create = true
-	return bus.New(ctx, conn, opts)
+	return bus.New(ctx, conn, d.withArchive(opts))
+}
+
+func (d *Dir) withArchive(opts bus.Options) bus.Options {
+	if opts.Archive == nil {
+		opts.Archive = d.archive
+	}
+	return opts
 }
 
 // Restore makes the directory's store from a backup.
 func (d *Dir) Restore(ctx context.Context, opts bus.Options, r io.Reader) (bus.BackupSummary, error) {
-	return bus.Restore(ctx, d.dial, opts, r)
+	return bus.Restore(ctx, d.dial, d.withArchive(opts), r)
 }
 
 func (d *Dir) dial(ctx context.Context, opts bus.Options) (*nats.Conn, error) {
@@ -236,6 +245,7 @@ func (d *Dir) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
+	d.archive.Close()
 	d.disown()
 	_ = d.host.Close() // As above.
 }
