@@ -28,8 +28,8 @@ type cluster struct {
 	ctx      context.Context
 	settings map[string]string
 	nodes    []*server.Server
-	// local turns the platform's host names into loopback addresses.
-	local *strings.Replacer
+	// hosts pairs the platform's host names with loopback addresses.
+	hosts []string
 }
 
 func freePorts(t *testing.T, count int) (ports []int) {
@@ -57,7 +57,7 @@ func startCluster(t *testing.T, read func(*testing.T, map[string]string) platfor
 		node := fmt.Sprintf("@nats-%d", i)
 		names = append(names, node+":4222", loopback(ports[i]), node+":6222", loopback(ports[3+i]), node+".nats-nodes:6222", loopback(ports[3+i]))
 	}
-	c.local = strings.NewReplacer(names...)
+	c.hosts = names
 
 	for i, node := range c.nats {
 		for name, value := range node.env {
@@ -89,8 +89,8 @@ func startCluster(t *testing.T, read func(*testing.T, map[string]string) platfor
 
 // localize stops the test at a host that the platform does not have, before anything dials it.
 func (c *cluster) localize(t *testing.T, value string) string {
-	value = c.local.Replace(value)
-	if strings.Count(value, "nats://") != strings.Count(value, "@127.0.0.1:") {
+	value = strings.NewReplacer(c.hosts...).Replace(value)
+	if strings.Count(value, "nats://")+strings.Count(value, "postgres://") != strings.Count(value, "@127.0.0.1:") {
 		t.Fatalf("unknown host in %s", value)
 	}
 	return value

@@ -1,4 +1,4 @@
-# Three NATS nodes, two workers and the API on one machine. Settings come from .env: see docs/guides/deploy.md.
+# Three NATS nodes, PostgreSQL, two workers and the API on one machine. Settings come from .env: see docs/guides/deploy.md.
 name: gavel
 
 x-nats: &nats
@@ -38,6 +38,18 @@ services:
     ports: ["127.0.0.1:4224:4222"]
     volumes: ["./nats/nats.conf:/etc/nats/nats.conf:ro", "nats-2:/data"]
 
+  # The archive of finished cases and old events.
+  postgres:
+    image: postgres:17-alpine
+    environment:
+      POSTGRES_USER: gavel
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see new-secrets.sh}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, gavel]
+      interval: 5s
+
   worker: &worker
     build: {context: .., dockerfile: deploy/Dockerfile}
     image: gavel:local
@@ -51,6 +63,7 @@ services:
       - --log-format=json
     environment:
       GAVEL_NATS: &servers "nats://gavel:${NATS_GAVEL_PASSWORD}@nats-0:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-1:4222,nats://gavel:${NATS_GAVEL_PASSWORD}@nats-2:4222"
+      GAVEL_DATABASE: &database "postgres://gavel:${POSTGRES_PASSWORD}@postgres:5432/gavel"
       GAVEL_MODEL_URL: ${GAVEL_MODEL_URL:?name the model's endpoint}
       GAVEL_MODEL: ${GAVEL_MODEL:?name the model}
       GAVEL_API_KEY: ${GAVEL_API_KEY:-}
@@ -60,6 +73,7 @@ services:
       nats-0: {condition: service_healthy}
       nats-1: {condition: service_healthy}
       nats-2: {condition: service_healthy}
+      postgres: {condition: service_healthy}
     deploy: {replicas: 2}
     restart: unless-stopped
     # Longer than --drain, so that answers which are paid for get stored.
@@ -83,6 +97,7 @@ services:
       - --log-format=json
     environment:
       GAVEL_NATS: *servers
+      GAVEL_DATABASE: *database
       GAVEL_TOKENS: ${GAVEL_TOKENS:?see new-secrets.sh}
     ports: ["127.0.0.1:7420:7420"]
     deploy: {replicas: 1}
@@ -100,5 +115,6 @@ volumes:
   nats-0:
   nats-1:
   nats-2:
+  postgres:
   reader:
   prometheus:

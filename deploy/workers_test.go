@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/gavel/gavel/internal/dev/postgres"
 	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -54,6 +55,8 @@ func mountConfigMap(t *testing.T, path string) string {
 
 // run starts all the workers at once on an empty cluster, as a first deployment does.
 func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byte) {
+	database := postgres.ForTest(t, c.settings["POSTGRES_PASSWORD"], "")
+	c.hosts = append(c.hosts, "@postgres:5432/gavel", "@"+database.Address+"/postgres")
 	ports := freePorts(t, len(c.workers)+1)
 	apiAddress := fmt.Sprint("127.0.0.1:", ports[len(c.workers)])
 	var processes []*exec.Cmd
@@ -72,6 +75,10 @@ func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byt
 	var submitted ledger.Case
 	must(0, json.Unmarshal(submission, &submitted))(t)
 	c.expectVerdict(t, 1, submitted)
+	c.until(t, "the case has left the log for the database", func() bool {
+		log := must(must(jetstream.New(c.connect(t, "gavel", 0)))(t).Stream(c.ctx, "GAVEL_LOG_0"))(t)
+		return log.CachedInfo().State.Msgs == 0
+	})
 	c.expectListed(t, apiAddress, submitted.ID)
 
 	for _, process := range processes {
@@ -106,7 +113,7 @@ func (c *cluster) start(t *testing.T, binary string, worker container, playbookD
 	}
 	cmd := exec.CommandContext(c.ctx, binary, args...) //nolint:gosec // our own manifest
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir}
+	cmd.Env = []string{"HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir, "GAVEL_ARCHIVE_AFTER=1ms"}
 	for name, value := range worker.env {
 		cmd.Env = append(cmd.Env, name+"="+c.localize(t, value))
 	}
@@ -115,7 +122,7 @@ func (c *cluster) start(t *testing.T, binary string, worker container, playbookD
 	must(0, cmd.Start())(t)
 	t.Cleanup(func() {
 		_, _ = cmd.Process.Kill(), cmd.Wait() // It has ended, unless the test failed.
-		if strings.Contains(logs.String(), c.settings["NATS_GAVEL_PASSWORD"]) {
+		if strings.Contains(logs.String(), c.settings["NATS_GAVEL_PASSWORD"]) || strings.Contains(logs.String(), c.settings["POSTGRES_PASSWORD"]) {
 			t.Error("a worker logged its password")
 		}
 		if t.Failed() {

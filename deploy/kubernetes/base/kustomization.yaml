@@ -6,6 +6,7 @@ resources:
   - namespace.yaml
   - ../../nats
   - nats.yaml
+  - postgres.yaml
   - roles.yaml
   - api.yaml
   - policies.yaml

@@ -33,3 +33,17 @@ spec:
       from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: nats}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: postgres
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: postgres}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: postgres}]
+      from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: gavel}

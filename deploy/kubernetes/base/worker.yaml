@@ -39,6 +39,10 @@ spec:
               valueFrom: {secretKeyRef: {name: gavel, key: NATS_GAVEL_PASSWORD}}
             - name: GAVEL_NATS
               value: nats://gavel:$(NATS_GAVEL_PASSWORD)@nats:4222
+            - name: POSTGRES_PASSWORD
+              valueFrom: {secretKeyRef: {name: gavel, key: POSTGRES_PASSWORD}}
+            - name: GAVEL_DATABASE
+              value: postgres://gavel:$(POSTGRES_PASSWORD)@postgres:5432/gavel
           ports:
             - {name: metrics, containerPort: 7421}
           startupProbe:
