@@ -18,6 +18,18 @@ groups:
         labels: {severity: critical}
         annotations: {summary: No process can read JetStream. Check that two NATS nodes are up.}
 
+      - alert: GavelArchiveDown
+        expr: max(gavel_archive_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: No process can reach the archive's database. New cases wait for it.}
+
+      - alert: GavelEventsPileUp
+        expr: max(gavel_events_bytes) > 2^30
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: The event stream is over 1 GiB. Look for a consumer that nobody reads.}
+
       - alert: GavelStoreNearlyFull
         expr: min(gavel_store_free_bytes) < 2^30
         for: 5m

@@ -131,6 +131,26 @@ tests:
           - exp_labels: {severity: warning, playbook: bad}
             exp_annotations: {summary: Over 30% of bad's cases are held. Look for a spent budget or a changed model.}
 
+  - name: the archive
+    interval: 1m
+    input_series:
+      - {series: 'gavel_archive_up{instance="a"}', values: 0x40}
+      - {series: 'gavel_archive_up{instance="b"}', values: 1x19 0x20}
+      - {series: gavel_events_bytes, values: 1000000000x9 2000000000x30}
+    alert_rule_test:
+      - {alertname: GavelArchiveDown, eval_time: 15m}
+      - alertname: GavelArchiveDown
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No process can reach the archive's database. New cases wait for it.}
+      - {alertname: GavelEventsPileUp, eval_time: 20m}
+      - alertname: GavelEventsPileUp
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The event stream is over 1 GiB. Look for a consumer that nobody reads.}
+
   - name: a spent budget
     interval: 1m
     input_series:

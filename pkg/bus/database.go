@@ -234,3 +234,9 @@ func (b *Bus) eachArchivedEvent(ctx context.Context, query EventQuery, visit fun
 		}
 	}
 }
+
+// PingArchive returns nil if the store has no database, or if that answers.
+func (b *Bus) PingArchive(ctx context.Context) error {
+	_, err := b.archiveEnds(ctx)
+	return err
+}

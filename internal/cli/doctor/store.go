@@ -22,7 +22,7 @@ func Store(ctx context.Context, b *bus.Bus, unattended bool) []Finding {
 	if err != nil {
 		return []Finding{silent("space", err)}
 	}
-	findings := []Finding{space(free)}
+	findings := []Finding{space(free), archive(ctx, b)}
 	before, err := b.Backlogs(ctx)
 	if err != nil {
 		return append(findings, silent("queues", err))
@@ -40,6 +40,19 @@ func Store(ctx context.Context, b *bus.Bus, unattended bool) []Finding {
 		findings = append(findings, Found(Warning, "budgets", "%s", wait).To("Wait, or raise budget.day and run `gavel playbook activate`."))
 	}
 	return append(findings, queues(before, after, unattended)...)
+}
+
+func archive(ctx context.Context, b *bus.Bus) Finding {
+	switch has, err := b.HasArchive(ctx); {
+	case err != nil:
+		return silent("archive", err)
+	case !has:
+		return Found(Warning, "archive", "the store has no database, so NATS keeps every finished case in memory").To("Give `gavel serve` --database.")
+	}
+	if err := b.PingArchive(ctx); err != nil {
+		return Found(Fault, "archive", "%v", err).To("Bring the database back. New cases wait for it.")
+	}
+	return Found(OK, "archive", "its database answers")
 }
 
 func silent(check string, err error) Finding {

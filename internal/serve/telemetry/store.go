@@ -22,6 +22,8 @@ const (
 var (
 	storeUp     = prometheus.NewDesc("gavel_store_up", "1 if JetStream answered this scrape.", nil, nil)
 	storeFree   = prometheus.NewDesc("gavel_store_free_bytes", "Room for new cases. +Inf where no limit is set.", nil, nil)
+	archiveUp   = prometheus.NewDesc("gavel_archive_up", "0 if the store has a database that did not answer this scrape.", nil, nil)
+	eventBytes  = prometheus.NewDesc("gavel_events_bytes", "Size of the event stream.", nil, nil)
 	budgetWaits = prometheus.NewDesc("gavel_budget_waiting", "Tasks that wait for a daily budget, outside the queues.", []string{"playbook"}, nil)
 	queueWaits  = queueDesc("gavel_queue_waiting", "Tasks not yet delivered.")
 	queueTaken  = queueDesc("gavel_queue_taken", "Tasks under way or put off.")
@@ -46,13 +48,15 @@ type reading struct {
 	at       time.Time
 	backlogs []bus.Backlog
 	// waits counts by playbook.
-	waits map[string]int
-	free  int64
-	err   error
+	waits  map[string]int
+	free   int64
+	events uint64
+	// archiveErr leaves the other figures good.
+	err, archiveErr error
 }
 
 func (c *storeCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{storeUp, storeFree, budgetWaits, queueWaits, queueTaken, queuePaused, queueOldest} {
+	for _, desc := range []*prometheus.Desc{storeUp, storeFree, archiveUp, eventBytes, budgetWaits, queueWaits, queueTaken, queuePaused, queueOldest} {
 		out <- desc
 	}
 }
@@ -72,6 +76,8 @@ func (c *storeCollector) Collect(out chan<- prometheus.Metric) {
 		free = math.Inf(1)
 	}
 	gauge(storeFree, free)
+	gauge(archiveUp, oneIf(r.archiveErr == nil))
+	gauge(eventBytes, float64(r.events))
 	for playbook, tasks := range r.waits {
 		gauge(budgetWaits, float64(tasks), playbook)
 	}
@@ -109,6 +115,10 @@ func (c *storeCollector) read() reading {
 		for _, webhook := range webhooks {
 			r.backlogs = append(r.backlogs, webhook.Backlog)
 		}
+	}
+	if r.err == nil {
+		r.events, r.err = c.bus.EventBytes(ctx)
+		r.archiveErr = c.bus.PingArchive(ctx)
 	}
 	if r.err != nil && c.last.err == nil {
 		c.log.Warn().Err(r.err).Msg("cannot read the queues for /metrics")
