@@ -38,10 +38,14 @@ test: build ## Run the tests; they need no model and no outside server
 	$(STATIC) GAVEL_TEST_BINARY=$(CURDIR)/$(GAVEL) go test $(TEST_FLAGS) ./...
 
 # The detector makes a test ten times as slow, so it gets the code that shares memory between goroutines.
+# It leaves alone the servers and engines that this code only talks to.
+UNWATCHED := github.com/nats-io/nats-server modernc.org github.com/tetratelabs github.com/klauspost
+RACE := go test -race $(foreach path,$(UNWATCHED),'-gcflags=$(path)/...=-race=false -d=checkptr=0 -dwarf=false')
+
 race: ## Run the tests of concurrent code under the race detector, which needs gcc
-	go test -race $(TEST_FLAGS) . ./pkg/bus/... ./pkg/client ./pkg/model ./pkg/tools ./internal/cases/batch ./internal/store/... \
-		./internal/engine/inorder ./internal/serve/webhook
-	go test -race $(TEST_FLAGS) -run 'Parallel|Drain|Outage|Cancel|Once' ./internal/engine/worker
+	$(RACE) $(TEST_FLAGS) -skip 'Cluster|Replicas|Backup|Restore|Manual|/PostgreSQL' . ./pkg/bus/... ./pkg/client ./pkg/model ./pkg/tools \
+		./internal/cases/batch ./internal/store/... ./internal/engine/inorder ./internal/serve/webhook
+	$(RACE) $(TEST_FLAGS) -run 'Parallel|Drain|Outage|Cancel|Once' ./internal/engine/worker
 
 check-subscribers: build ## Lint the Go, Python and TypeScript examples, run them against bin/gavel, and validate the AsyncAPI document
 	$(STATIC) scripts/check-subscribers.sh
