@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs and runs the peers that bench/speed measures. It needs Go, Python 3.11 and micromamba.
+# Installs and runs the peers that bench/speed measures. LangGraph needs Python 3.11, and Temporal needs micromamba.
 #
-#   run.sh install
+#   run.sh PEER-install
 #   run.sh lint GOLANGCI_LINT
 #   run.sh PEER-server DIR PORT
 #   run.sh PEER MODEL_URL PORT
@@ -18,9 +18,11 @@ install_python() {
 }
 
 case ${1:-} in
-install)
+langgraph-install)
 	install_python
 	../../scripts/need-postgres.sh >/dev/null
+	;;
+temporal-install)
 	[[ -x $CACHE/server/bin/temporal ]] || micromamba create -y -q -p "$CACHE/server" --override-channels -c conda-forge temporalio-cli
 	go build -C temporal -o "$CACHE/temporal" .
 	;;
@@ -34,7 +36,7 @@ lint)
 	"$VENV/bin/mypy" --cache-dir "$CACHE/mypy" --config-file "$config" --ignore-missing-imports "${scripts[@]}"
 	(cd temporal && go vet . && "$2" run)
 	;;
-langgraph-server)
+langgraph-server | postgres-server)
 	# PostgreSQL refuses to run as root. Its defaults sync every commit.
 	bin=$(../../scripts/need-postgres.sh) owner=(env)
 	if [[ $(id -u) == 0 ]]; then

@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -20,10 +18,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// hops is how many messages Gavel stores for a debate: the submission, 12 records, a seat's task and 2 events. The cpu measure checks that.
-const hops = 16
+// The floor is fixed, so that a debate which takes fewer writes does not lower its own bar.
+const hops, floorCalls = 15, 7
 
-// serveFloor passes each case through as many plain JetStream hops and bare HTTP calls as a debate takes.
+// serveFloor passes each case through plain JetStream hops and bare HTTP calls.
 // It syncs every write, and parses, checks and decides nothing.
 func serveFloor(ctx context.Context, data, address, modelURL string) error {
 	host, port, _ := net.SplitHostPort(address)
@@ -59,7 +57,7 @@ func serveFloor(ctx context.Context, data, address, modelURL string) error {
 			return err
 		}
 		pass := func(msg jetstream.Msg) (err error) {
-			if hop < debateCalls {
+			if hop < floorCalls {
 				err = call(client, modelURL, msg.Data())
 			}
 			if err == nil {
@@ -90,46 +88,9 @@ func call(client *http.Client, url string, body []byte) error {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	_, err = io.ReadAll(response.Body)
-	return err
-}
-
-// inFlight is how many cases every system has under way when its rate is measured.
-const inFlight = 64
-
-func measureCPU(ctx context.Context, r *rig) error {
-	flags := []string{"--concurrency", strconv.Itoa(inFlight)}
-	if r.profile != "" {
-		flags = append(flags, "--cpu-profile", r.profile)
-	}
-	gavel, err := r.startGavel(ctx, "debate", flags...)
-	if err != nil {
-		return err
-	}
-	calls := r.model.calls.Load()
-	r.own, err = gavel.decide(ctx, r.cases(3000), inFlight)
-	written, unread := gavel.stored(ctx, func(name string) bool { return strings.HasPrefix(name, "GAVEL_") })
-	switch gavel.close(); {
-	case err != nil:
-		return err
-	case unread != nil:
-		return unread
-	case r.model.calls.Load()-calls != int64(debateCalls*r.own.cases) || math.Round(float64(written.LastSeq)/float64(r.own.cases+1)) != hops:
-		return fmt.Errorf("%d cases took %d calls and %d writes, so the floor no longer matches", r.own.cases, r.model.calls.Load()-calls, written.LastSeq)
-	}
-
-	floor, err := r.newSystem()
-	if err == nil {
-		err = floor.launch(ctx, "/proc/self/exe", "-serve-floor", r.model.URL, floor.data, floor.address)
-	}
-	if err != nil {
-		return err
-	}
-	defer floor.close()
-	least, err := floor.decide(ctx, r.own.cases, inFlight)
-	if err == nil {
-		r.row("The floor", "%.1f CPU-ms a decision, %.0f a second", least.cpuMS(), least.perSecond())
-		r.row("Gavel", "%.1f CPU-ms a decision, %.0f a second: %.2f times the floor's CPU", r.own.cpuMS(), r.own.perSecond(), r.own.cpuMS()/least.cpuMS())
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		err = fmt.Errorf("%s: %s", response.Status, answer)
 	}
 	return err
 }

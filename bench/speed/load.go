@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,35 +13,38 @@ import (
 )
 
 func measureBurst(ctx context.Context, r *rig) error {
-	return r.atOnce(ctx, r.cases(1000), time.Second, "340MiB")
+	return r.atOnce(ctx, r.cases(1000), time.Second, "1.4x, 400 MB")
 }
 
 func measureFlood(ctx context.Context, r *rig) error {
-	return r.atOnce(ctx, r.cases(10000), 5*time.Second, "1750MiB")
+	return r.atOnce(ctx, r.cases(10000), 5*time.Second, "1.5x, 2,000 MB")
 }
 
-// atOnce submits all the cases together, to a model that has room for all.
-func (r *rig) atOnce(ctx context.Context, count int, delay time.Duration, memory string) error {
-	// Without a limit, Go lets the heap grow to twice what is in use.
-	r.env = []string{"GOMEMLIMIT=" + memory}
-	defer func() { r.env = nil }()
-	s, err := r.startGavel(ctx, "debate", "--concurrency", strconv.Itoa(2*count), "--streams", "4")
-	if err != nil {
-		return err
+// atOnce submits all the cases together, to a model that has room for all. Telling Gavel so is the only setting.
+func (r *rig) atOnce(ctx context.Context, count int, delay time.Duration, target string) error {
+	var one rate
+	var all readings
+	var peaks []int
+	for range r.runs {
+		s, err := r.startGavel(ctx, "debate", "--concurrency", strconv.Itoa(2*count))
+		if err != nil {
+			return err
+		}
+		r.model.delay.Store(int64(delay))
+		if one.cases == 0 {
+			one, err = s.decide(ctx, 1, 1)
+		}
+		got, failure := s.decide(ctx, count, count)
+		all, peaks = append(all, got), append(peaks, s.peakMB())
+		r.model.delay.Store(0)
+		if s.close(); err != nil || failure != nil {
+			return errors.Join(err, failure)
+		}
 	}
-	defer s.close()
-	r.model.delay.Store(int64(delay))
-	defer r.model.delay.Store(0)
-	one, err := s.decide(ctx, 1, 1)
-	if err != nil {
-		return err
-	}
-	all, err := s.decide(ctx, count, count)
-	if err == nil {
-		r.row(fmt.Sprintf("%d cases at once, %s a call", count, delay), "%.1f s, which is %.2f times one case's; %d MB; %.1f CPU-ms a decision",
-			all.took.Seconds(), all.took.Seconds()/one.took.Seconds(), s.peakMB(), all.cpuMS())
-	}
-	return err
+	name, took := fmt.Sprintf("%d cases at once, %s a call", count, delay), float64(count)/all.perSecond()
+	r.row(name, "%.1f s, and %.1f s for one; %d MB; %.1f CPU-ms a decision", took, one.took.Seconds(), median(peaks), all.cpuMS())
+	r.ratio(name+", against one", target, "%.2fx, %d MB", took/one.took.Seconds(), median(peaks))
+	return nil
 }
 
 // measureScale gives each worker process the same few slots, so that the model is what binds.

@@ -27,6 +27,9 @@ type model struct {
 	replies sync.Map
 }
 
+// Under these paths the model is dead: it refuses every call, or never answers one.
+const refusingPath, silentPath = "/refusing/v1", "/silent/v1"
+
 // plainReply is for the floor and the peers, which send no schema.
 var plainReply, _ = json.Marshal(map[string]any{"choices": []any{map[string]any{"message": map[string]any{"content": prose(0, replyBytes)}}}})
 
@@ -39,6 +42,15 @@ func newModel() *model {
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		http.NotFound(w, r)
+		return
+	}
+	switch {
+	case strings.HasPrefix(r.URL.Path, refusingPath):
+		http.Error(w, "down", http.StatusServiceUnavailable)
+		return
+	case strings.HasPrefix(r.URL.Path, silentPath):
+		_, _ = io.Copy(io.Discard, r.Body) // Only then is the caller's leaving noticed.
+		<-r.Context().Done()
 		return
 	}
 	m.calls.Add(1)

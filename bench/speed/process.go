@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +31,10 @@ type process struct {
 func prepare(ctx context.Context, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(ctx, program, args...)} //nolint:gosec // the programs under measurement
 	p.Stderr, p.SysProcAttr = &p.stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	// Settings meant for a real model would change what is measured.
-	p.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "GAVEL_") })
+	// Settings meant for a real model, or for the compiler, would change what is measured.
+	p.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "GAVEL_") || strings.HasPrefix(setting, "GOGC=") || strings.HasPrefix(setting, "GOMEMLIMIT=")
+	})
 	return p
 }
 
@@ -53,16 +54,24 @@ func (p *process) blame(err error) error {
 	return fmt.Errorf("%s: %w\n%s", p.Cmd, err, &p.stderr)
 }
 
-// cpu is the time that the process and its children have run, in user space and in the kernel.
-func (p *process) cpu() (sum time.Duration) {
+// family gives the fields of /proc/PID/stat, after the name, for the process and each of its children.
+func (p *process) family() map[int][]string {
 	files, _ := filepath.Glob("/proc/[0-9]*/stat") // The pattern is valid.
-	pid := strconv.Itoa(p.Process.Pid)
+	found := map[int][]string{}
 	for _, file := range files {
 		stat, _ := os.ReadFile(file) // A process that has gone is counted by its parent.
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) == 0 || fields[1] != pid && file != "/proc/"+pid+"/stat" {
-			continue
+		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+		if len(fields) > 0 && (pid == p.Process.Pid || fields[1] == strconv.Itoa(p.Process.Pid)) {
+			found[pid] = fields
 		}
+	}
+	return found
+}
+
+// cpu is the time that the process and its children have run, in user space and in the kernel.
+func (p *process) cpu() (sum time.Duration) {
+	for _, fields := range p.family() {
 		for _, field := range fields[11:15] {
 			ticks, _ := strconv.Atoi(field)
 			sum += time.Duration(ticks) * clockTick
@@ -71,13 +80,25 @@ func (p *process) cpu() (sum time.Duration) {
 	return sum
 }
 
-var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+// written is the bytes that the process and its children have handed to files and sockets.
+func (p *process) written() (sum int) {
+	for pid := range p.family() {
+		sum += figure(pid, "io", "wchar")
+	}
+	return sum
+}
 
 // peakMB rounds up, so it is 0 only once the process has ended.
-func (p *process) peakMB() int {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
-	kilobytes, _ := strconv.Atoi(string(highWaterMark.ReplaceAll(highWaterMark.Find(status), []byte("$1"))))
-	return (kilobytes + 1023) >> 10
+func (p *process) peakMB() int { return (figure(p.Process.Pid, "status", "VmHWM") + 1023) >> 10 }
+
+func (p *process) residentMB() int { return figure(p.Process.Pid, "status", "VmRSS") >> 10 }
+
+// figure reads a named number from a file under /proc, and is 0 for a process that has ended.
+func figure(pid int, file, name string) (number int) {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	_, rest, _ := strings.Cut(string(text), name+":")
+	_, _ = fmt.Sscan(rest, &number)
+	return number
 }
 
 func freeAddress() (string, error) {

@@ -57,7 +57,7 @@ func (r *rig) submitFile(ctx context.Context, count int) (peakMB int, err error)
 	defer serve.end(syscall.SIGTERM)
 	if err := until(ctx, func() error {
 		first := prepare(ctx, r.gavel, "submit", "-", "--nats", address)
-		first.Stdin = bytes.NewReader(caseNumbered(1))
+		first.Stdin = bytes.NewReader(caseNumbered("speed", 1))
 		return first.Run()
 	}); err != nil {
 		return 0, serve.blame(err)
@@ -88,7 +88,7 @@ func writeCases(path string, count int) error {
 	}
 	out := bufio.NewWriter(file)
 	for n := range count {
-		_, _ = out.Write(append(caseNumbered(firstInFile+n), '\n')) // Flush reports it.
+		_, _ = out.Write(append(caseNumbered("speed", firstInFile+n), '\n')) // Flush reports it.
 	}
 	return errors.Join(out.Flush(), file.Close())
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"syscall"
 	"time"
@@ -23,10 +24,13 @@ const stall = 3 * time.Minute
 type system struct {
 	*process
 	address, data string
-	env           []string
-	conn          *nats.Conn
-	js            jetstream.JetStream
-	verdicts      chan *nats.Msg
+	// playbook is the name that its cases give.
+	playbook string
+	// api, if set, is the URL to which cases are posted, in place of gavel.submit.
+	api      string
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	verdicts chan *nats.Msg
 	// submitted numbers the cases.
 	submitted int
 }
@@ -43,7 +47,7 @@ func (r rate) cpuMS() float64     { return 1000 * r.cpu.Seconds() / float64(r.ca
 func (r *rig) newSystem() (*system, error) {
 	data, badDir := os.MkdirTemp(r.dir, "data-")
 	address, badAddress := freeAddress()
-	return &system{data: data, address: address, env: r.env}, errors.Join(badDir, badAddress)
+	return &system{data: data, address: address, playbook: "speed"}, errors.Join(badDir, badAddress)
 }
 
 // startGavel serves a playbook from a new store, at the default durability and with the API and its index on.
@@ -64,11 +68,18 @@ func (r *rig) serve(ctx context.Context, s *system, playbook string, flags ...st
 
 // launch returns once the system takes cases.
 func (s *system) launch(ctx context.Context, program string, args ...string) (err error) {
-	s.process = prepare(ctx, program, args...)
-	s.Env = append(s.Env, s.env...)
-	if err = s.Start(); err != nil {
+	if s.process, err = start(ctx, program, args...); err != nil {
 		return err
 	}
+	starting, cancel := context.WithTimeout(ctx, stall)
+	defer cancel()
+	if err := s.connect(starting); err != nil {
+		return s.blame(err)
+	}
+	return nil
+}
+
+func (s *system) connect(ctx context.Context) (err error) {
 	if err = until(ctx, func() (err error) {
 		s.conn, err = nats.Connect(s.address, nats.NoReconnect())
 		return err
@@ -76,7 +87,7 @@ func (s *system) launch(ctx context.Context, program string, args ...string) (er
 		return err
 	}
 	s.verdicts = make(chan *nats.Msg, 1<<16)
-	if _, err = s.conn.ChanSubscribe("gavel.events.verdict.speed.>", s.verdicts); err != nil {
+	if _, err = s.conn.ChanSubscribe("gavel.events.verdict.>", s.verdicts); err != nil {
 		return err
 	}
 	if s.js, err = jetstream.New(s.conn, jetstream.WithPublishAsyncMaxPending(1<<16)); err != nil {
@@ -109,17 +120,12 @@ func (s *system) close() {
 // decide keeps up to window cases under way until count have their verdicts.
 func (s *system) decide(ctx context.Context, count, window int) (rate, error) {
 	began, cpu, sent := time.Now(), s.cpu(), 0
-	acks := make(chan jetstream.PubAckFuture, window)
+	acks := make(chan func() error, window)
 	for done := 0; done < count; done++ {
 		for ; sent < count && sent-done < window; sent++ {
-			s.submitted++
-			ack, err := s.js.PublishAsync("gavel.submit", caseNumbered(s.submitted))
-			if err != nil {
-				return rate{}, err
-			}
-			acks <- ack
+			acks <- s.submit(ctx, s.next(s.playbook))
 		}
-		if err := acknowledged(ctx, <-acks); err != nil {
+		if err := (<-acks)(); err != nil {
 			return rate{}, err
 		}
 		select {
@@ -133,16 +139,37 @@ func (s *system) decide(ctx context.Context, count, window int) (rate, error) {
 	return rate{count, time.Since(began), s.cpu() - cpu}, nil
 }
 
-func acknowledged(ctx context.Context, ack jetstream.PubAckFuture) error {
-	select {
-	case <-ack.Ok():
-		return nil
-	case err := <-ack.Err():
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+func (s *system) next(playbook string) []byte {
+	s.submitted++
+	return caseNumbered(playbook, s.submitted)
+}
+
+var poster = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: inFlight}}
+
+// submit sends a case off, and returns what waits until it is stored.
+func (s *system) submit(ctx context.Context, body []byte) (stored func() error) {
+	if s.api != "" {
+		answer := make(chan error, 1)
+		go func() { answer <- call(poster, s.api, body) }()
+		return func() error { return <-answer }
+	}
+	ack, err := s.js.PublishAsync("gavel.submit", body)
+	return func() error {
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ack.Ok():
+			return nil
+		case err := <-ack.Err():
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
+
+func anyStream(string) bool { return true }
 
 // stored sums the messages and bytes of the streams whose names fit, and counts every message that they ever took.
 func (s *system) stored(ctx context.Context, fits func(name string) bool) (state jetstream.StreamState, err error) {

@@ -20,8 +20,8 @@ const (
 	debateCalls = 8
 )
 
-const playbookText = `name: speed
-question: What does the customer get?
+// playbookText lacks a name.
+const playbookText = `question: What does the customer get?
 outcomes: [deny, refund, replace]
 policy: [policy.md]
 gate:
@@ -29,6 +29,12 @@ gate:
     order_id: {type: string}
     amount: {type: money}
     purchase_date: {type: date}
+`
+
+const rulesText = `rules:
+  - {clause: "3.1", when: amount <= 200, outcome: refund}
+  - {clause: "3.2", when: amount <= 500, outcome: replace}
+  - {clause: "4.1", outcome: deny}
 `
 
 const policyText = `3.1 Goods that arrive damaged are refunded in full if the customer reports the damage within 7 days.
@@ -41,13 +47,24 @@ const policyText = `3.1 Goods that arrive damaged are refunded in full if the cu
 func (r *rig) playbook(name string) string { return filepath.Join(r.dir, name+".yaml") }
 
 func (r *rig) writePlaybooks() error {
-	const costly = "high: [{when: amount > 500}]"
-	err := os.WriteFile(filepath.Join(r.dir, "policy.md"), []byte(policyText), 0o600)
-	for name, prefilter := range map[string]string{"debate": "enabled: false", "rated": costly, "ruled": costly + ", rules_only: true"} {
-		err = errors.Join(err, os.WriteFile(r.playbook(name), []byte(playbookText+"prefilter: {"+prefilter+"}\n"), 0o600))
+	const costly, debated = "high: [{when: amount > 500}]", "prefilter: {enabled: false}\n"
+	servedBy := func(path string) string {
+		return debated + fmt.Sprintf("models: {own: {url: %q, model: sim}}\nroles: {blue: {model: own}}\n", r.model.URL+path)
 	}
-	const urgent = "prefilter: {enabled: false}\npriority: '\"safety\" in tags ? 1 : 5'\n"
-	return errors.Join(err, os.WriteFile(r.playbook("urgent"), []byte(playbookText+urgent), 0o600))
+	err := os.WriteFile(filepath.Join(r.dir, "policy.md"), []byte(policyText), 0o600)
+	for file, book := range map[string]struct{ name, text string }{
+		"debate":   {"speed", debated},
+		"rated":    {"speed", "prefilter: {" + costly + "}\n"},
+		"ruled":    {"speed", "prefilter: {" + costly + ", rules_only: true}\n"},
+		"urgent":   {"speed", debated + "priority: '\"safety\" in tags ? 1 : 5'\n"},
+		"rules":    {"speed", rulesText},
+		"quiet":    {"quiet", debated},
+		"refusing": {"refusing", servedBy(refusingPath)},
+		"silent":   {"silent", servedBy(silentPath)},
+	} {
+		err = errors.Join(err, os.WriteFile(r.playbook(file), []byte("name: "+book.name+"\n"+playbookText+book.text), 0o600))
+	}
+	return err
 }
 
 var vocabulary = strings.Fields(`the a of and to in that was is for it with as on by at from this customer seller kettle courier receipt
@@ -70,9 +87,9 @@ func prose(seed uint64, size int) string {
 }
 
 // caseNumbered is about caseBytes long. One case in five is over the prefilter's limit.
-func caseNumbered(n int) []byte {
+func caseNumbered(playbook string, n int) []byte {
 	c := ledger.Case{
-		ID: fmt.Sprint("c-", n), Metadata: map[string]any{"ticket": fmt.Sprint("T-", n)},
+		ID: fmt.Sprint("c-", n), Playbook: playbook, Metadata: map[string]any{"ticket": fmt.Sprint("T-", n)},
 		Facts: map[string]any{"order_id": fmt.Sprint("A-", n), "amount": 60 + 120*(n%5), "purchase_date": "2026-03-04"},
 	}
 	for i, id := range []string{"customer", "seller", "inspection"} {

@@ -111,6 +111,7 @@ func (h *hosting) serve(s *store, books []*playbook.Playbook) error {
 
 // work runs the roles from the moment that this process is the data directory's host.
 func (h *hosting) work(ctx context.Context, s *store, end context.CancelCauseFunc) error {
+	paceCollector()
 	return s.engine.Serve(ctx, gavel.Serving{
 		AsHost: true, Concurrency: h.models.concurrency, ArchiveAfter: -1, Playbook: h.playbooks.sole(),
 		OnOutage: func(endpoint string, down bool, cause string) {

@@ -46,6 +46,7 @@ func serveCommand(a *app) *cobra.Command {
 			"  gavel serve --nats nats://127.0.0.1:4222 --roles judge --listen off --model-url URL --model NAME",
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			paceCollector()
 			stopProfile, err := startProfile(v.profile)
 			if err != nil {
 				return fmt.Errorf("--cpu-profile: %w", err)

@@ -125,7 +125,7 @@ func (b *Bus) clear(ctx context.Context, key string, records []Entry) error {
 		return err
 	}
 	for _, record := range records {
-		if kept.secret != "" && record.N == 0 {
+		if record.Seq == 0 || kept.secret != "" && record.N == 0 {
 			continue
 		}
 		if err := b.broker.Remove(ctx, b.logOf(key), record.Seq, kept.secret == ""); err != nil {

@@ -101,6 +101,10 @@ func (b *Bus) streamInfo(ctx context.Context, name string) (*jetstream.StreamInf
 func (b *Bus) SetPaused(ctx context.Context, role ledger.Role, paused bool) error {
 	ctx = undated{ctx}
 	b.uses.forget() // A priority that has just come into use must not be missed.
+	if paused && !role.CallsModel() {
+		// Workers take this role's steps outside its queue too, until they have read of the pause.
+		defer func() { _ = Sleep(ctx, pauseLife) }()
+	}
 	return b.eachConsumer(ctx, roleQueue(role), func(stream string, q Queue, _ *jetstream.ConsumerInfo) (err error) {
 		if paused {
 			_, err = b.js.PauseConsumer(ctx, stream, q.Name, forGood())

@@ -43,6 +43,8 @@ type Broker interface {
 	FreeBytes(ctx context.Context) (int64, error)
 	// OpenLane readies the queues for a playbook's tasks of some priority, and returns their lane. It comes before any such task is stored.
 	OpenLane(ctx context.Context, playbook string, priority int) (lane int, err error)
+	// Paused reports whether a queue's deliveries have been stopped.
+	Paused(ctx context.Context, q Queue) (bool, error)
 	// SetIntake lets producers publish, or turns them away.
 	SetIntake(ctx context.Context, open bool) error
 	// AwaitOutbox returns once the outbox has nothing left to do, or ctx ends.

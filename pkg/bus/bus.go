@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,6 +83,8 @@ type Bus struct {
 
 	uses  uses
 	clock clock
+	// pauses holds a *pause for each role.
+	pauses sync.Map
 
 	shelf shelf
 	// vetted holds the first records that are known to be no strays.

@@ -70,7 +70,7 @@ func (b *Bus) Stray(ctx context.Context, first ledger.Record) error {
 	if err != nil {
 		return err
 	}
-	msg, _ := b.seal(ctx, first.Key(), first, data)
+	msg, _ := b.seal(ctx, first.Key(), first, data, nil)
 	_, err = b.appendRaw(ctx, first.Key(), 0, msg)
 	return err
 }

@@ -17,6 +17,14 @@ var ErrBehind = errors.New("the log's leader is behind")
 // head is the latest record that the caller has seen, or just the case's Key. For a case that is not
 // stored, next gets an entry whose Seq is 0. With an error of next's, Extend returns the head that it refused.
 func (b *Bus) Extend(ctx context.Context, head Entry, patience retry.Policy, next func(head Entry) (ledger.Record, error)) (Entry, error) {
+	return b.ExtendBy(ctx, head, patience, func(head Entry) (Write, error) {
+		record, err := next(head)
+		return Write{Record: record}, err
+	})
+}
+
+// ExtendBy is Extend for a message that may carry several records.
+func (b *Bus) ExtendBy(ctx context.Context, head Entry, patience retry.Policy, next func(head Entry) (Write, error)) (Entry, error) {
 	var unanswered []Entry
 	unread := head.Seq == 0
 	return retry.Value(ctx, patience, func() (Entry, error) {
@@ -33,11 +41,11 @@ func (b *Bus) Extend(ctx context.Context, head Entry, patience retry.Policy, nex
 			}
 		}
 		unread = true
-		record, err := next(head)
+		write, err := next(head)
 		if err != nil {
 			return head, err
 		}
-		sent, err := b.Append(ctx, head.Key, head.Seq, record)
+		sent, err := b.write(ctx, head.Key, head.Seq, write)
 		if err != nil && !errors.Is(err, ErrConflict) {
 			unanswered = append(unanswered, sent)
 		}

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,14 @@ const unknownSeq = math.MaxInt64
 type Entry struct {
 	ledger.Record
 	Key string
-	// Seq is what a writer must name to append after this entry. It is 0 for a record inside an archive, and shelvedSeq for a head from the database.
+	// Seq is what a writer must name to append after this entry. It is 0 for a record that was carried or is inside an archive, and shelvedSeq for a head from the database.
 	Seq uint64
 	// Data is the stored bytes, of which Record.Hash is the hash.
 	Data []byte
 	// archive is the whole case, when the entry is the last record of an archived one.
 	archive []Entry
+	// carried is the stored bytes of the records that came before it in its message.
+	carried [][]byte
 }
 
 // Archived reports whether the entry was read from the archive.
@@ -39,6 +42,9 @@ func (b *Bus) decode(ctx context.Context, msg *Message) (Entry, error) {
 		if isSealed(msg.Data) {
 			if entry.Data, err = b.unseal(ctx, at.key, msg.Data); err != nil {
 				return Entry{}, err
+			}
+			if msg.Data[0] == sealCarrying {
+				entry.Data, entry.carried = withCarried(entry.Data)
 			}
 		}
 		entry.Record, err = ledger.DecodeOwnRecord(entry.Data)
@@ -59,23 +65,27 @@ func (b *Bus) decode(ctx context.Context, msg *Message) (Entry, error) {
 //
 // After any error but ErrTooLarge and ErrFull the write may still have happened: read the head.
 func (b *Bus) Append(ctx context.Context, key string, after uint64, record ledger.Record) (Entry, error) {
-	entry := Entry{Key: key}
-	err := b.withFiles(ctx, key, record, func(record ledger.Record) (err error) {
+	return b.write(ctx, key, after, Write{Record: record})
+}
+
+func (b *Bus) write(ctx context.Context, key string, after uint64, w Write) (Entry, error) {
+	entry := Entry{Key: key, carried: w.Carried}
+	err := b.withFiles(ctx, key, w.Record, func(record ledger.Record) (err error) {
 		if entry.Data, err = record.Encode(); err == nil {
 			entry.Record, entry.Hash = record, ledger.Hash(entry.Data)
-			entry.Seq, err = b.appendRecord(ctx, key, after, record, entry.Data)
+			entry.Seq, err = b.appendRecord(ctx, key, after, record, entry.Data, w.Carried...)
 		}
 		return err
 	})
 	return entry, err
 }
 
-func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte) (uint64, error) {
+func (b *Bus) appendRecord(ctx context.Context, key string, after uint64, record ledger.Record, data []byte, carried ...[]byte) (uint64, error) {
 	lane, err := b.broker.OpenLane(ctx, record.Playbook, record.Ledger.Urgency())
 	if err != nil {
 		return 0, err
 	}
-	msg, err := b.seal(ctx, key, record, data)
+	msg, err := b.seal(ctx, key, record, data, carried)
 	if err != nil {
 		return 0, err
 	}
@@ -191,8 +201,10 @@ func (b *Bus) recordUpTo(ctx context.Context, known Entry, n int) (Entry, error)
 	}
 	if errors.Is(err, ErrNotFound) || err == nil && known.Seq > 0 && entry.Seq > known.Seq {
 		if entry, err = b.Head(ctx, known.Key); err == nil && entry.N > n && !entry.Archived() && entry.Ledger.Status != ledger.Erased {
-			// The case may be half-way out of the log.
-			entry, err = b.shelvedHead(ctx, known.Key)
+			if entry, err = b.carriedRecord(ctx, entry, n); errors.Is(err, ErrNotFound) {
+				// The case may be half-way out of the log.
+				entry, err = b.shelvedHead(ctx, known.Key)
+			}
 		}
 	}
 	switch {
@@ -257,11 +269,17 @@ func (b *Bus) storedHistory(ctx context.Context, head Entry) ([]Entry, error) {
 	}
 	history := make([]Entry, head.N+1)
 	history[head.N] = head
-	for n := range head.N {
+	for n := head.N; n >= 0; n-- {
 		var err error
-		if history[n], err = b.recordUpTo(ctx, head, n); err != nil {
+		if n < head.N {
+			history[n], err = b.recordUpTo(ctx, head, n)
+		}
+		carried, unreadable := history[n].Carried()
+		if err = cmp.Or(err, unreadable); err != nil {
 			return nil, fmt.Errorf("record %d: %w", n, err)
 		}
+		n -= len(carried)
+		copy(history[n:], carried)
 	}
 	return history, nil
 }

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -8,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 
@@ -18,9 +20,10 @@ import (
 // later records are sealed with a secret that only its record 0 holds. Archiving just deletes them,
 // and erasing overwrites record 0, which leaves them unreadable.
 //
-// A sealed record is a format byte, then AES-256-GCM's nonce, text and tag.
+// A sealed record is a format byte, then AES-256-GCM's nonce, text and tag. In format 2 the text is several records, one to a line.
 const (
 	sealFormat   = 1
+	sealCarrying = 2
 	secretHeader = "Gavel-Secret"
 	secretBytes  = 32
 )
@@ -76,7 +79,7 @@ func (o opening) cipher() (cipher.AEAD, error) {
 func isSealed(data []byte) bool { return len(data) > 0 && data[0] != '{' }
 
 // seal returns the message that stores a record. A tombstone must outlive the secret.
-func (b *Bus) seal(ctx context.Context, key string, record ledger.Record, data []byte) (*Message, error) {
+func (b *Bus) seal(ctx context.Context, key string, record ledger.Record, data []byte, carried [][]byte) (*Message, error) {
 	msg := &Message{Subject: recordSubject(key, record), Data: data}
 	if record.Ledger.Status == ledger.Erased {
 		return msg, nil
@@ -91,14 +94,20 @@ func (b *Bus) seal(ctx context.Context, key string, record ledger.Record, data [
 	if errors.Is(err, ErrNotFound) {
 		return nil, ErrConflict // The case has been erased, or the leader is behind.
 	}
-	if err != nil || kept.secret == "" {
+	format := byte(sealFormat)
+	if len(carried) > 0 {
+		format, data = sealCarrying, bytes.Join(append(slices.Clip(carried), data), []byte("\n"))
+	} else if kept.secret == "" {
 		return msg, err
+	}
+	if err != nil {
+		return nil, err
 	}
 	box, err := kept.cipher()
 	if err != nil {
 		return nil, err
 	}
-	msg.Data = box.Seal(append(make([]byte, 0, 1+len(data)+box.Overhead()), sealFormat), nil, data, nil)
+	msg.Data = box.Seal(append(make([]byte, 0, 1+len(data)+box.Overhead()), format), nil, data, nil)
 	return msg, nil
 }
 
@@ -106,7 +115,7 @@ var errUnsealable = fmt.Errorf("the case's record 0 is %w", ErrNotFound)
 
 // unseal returns errUnsealable once the case's secret has been erased.
 func (b *Bus) unseal(ctx context.Context, key string, data []byte) ([]byte, error) {
-	if data[0] != sealFormat {
+	if data[0] != sealFormat && data[0] != sealCarrying {
 		return nil, mismatch{errors.New("the record has a format that this Gavel does not read: upgrade Gavel")}
 	}
 	kept, err := b.openingOf(ctx, key)

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,7 +34,11 @@ func (b *Bus) call(ctx context.Context, patience time.Duration, subject string, 
 		return err
 	}
 	var outcome struct{ Error *jetstream.APIError }
-	switch err := json.Unmarshal(reply.Data, &outcome); {
+	// A reply may hold a whole record, and is not parsed twice for nothing.
+	if response == nil || bytes.Contains(reply.Data, []byte(`"error"`)) {
+		err = json.Unmarshal(reply.Data, &outcome)
+	}
+	switch {
 	case err != nil:
 		return err
 	case outcome.Error != nil:

@@ -58,7 +58,7 @@ func logSubject(key string, n int, next, reader string) string {
 // recordSubject addresses a record to the first task that it queues. The outbox queues any others.
 func recordSubject(key string, record ledger.Record) string {
 	queued, status := record.Queued(), record.Ledger.Status
-	next, reader := nextWait, readByNone
+	next := nextWait
 	switch {
 	case len(queued) > 0:
 		next = string(queued[0].Role) + mark(record.Ledger.Urgency())
@@ -67,17 +67,21 @@ func recordSubject(key string, record ledger.Record) string {
 	case status.Final():
 		next = nextDone
 	}
+	return logSubject(key, record.N, next, readerOf(record))
+}
+
+func readerOf(record ledger.Record) string {
 	switch {
 	case record.HasEffects():
-		reader = readByOutbox + mark(record.Ledger.Urgency())
+		return readByOutbox + mark(record.Ledger.Urgency())
 	case record.Turn.Task.Role == "":
 		// Someone opened or reopened the case.
-		reader = readByIndex
+		return readByIndex
 	case record.Turn.Gate != nil && len(record.Ledger.Extracts) > 0 && record.Ledger.Timing != ledger.Timing{}:
 		// The extracted facts may have moved its deadline.
-		reader = readByIndex
+		return readByIndex
 	}
-	return logSubject(key, record.N, next, reader)
+	return readByNone
 }
 
 func seatPrefix(key string) string { return fmt.Sprintf("gavel.seat.%d.%s.", partitionOf(key), key) }

@@ -23,6 +23,8 @@ type View struct {
 	given ledger.Case
 	// Case includes the extracted facts, and has the playbook's spelling of each name.
 	Case ledger.Case
+	// own is nil unless the view came from a Memo.
+	own func() *evidence.Corpus
 }
 
 // Of returns the view of a case's body as of a ledger.
@@ -141,6 +143,9 @@ func (d View) Question() string { return d.Mask(d.book.QuestionFor(d.Case)) }
 
 // Own returns the case's facts and evidence.
 func (d View) Own() []evidence.Source {
+	if d.own != nil {
+		return d.own().Clauses()
+	}
 	c, _, _ := d.withDiffs()
 	values := d.values()
 	// The gate's numbers have lost their signs.
@@ -164,6 +169,14 @@ func (d View) Unmasked() []evidence.Source {
 // Sources returns all that can be cited, given the result of Own.
 func (d View) Sources(own []evidence.Source) *evidence.Set {
 	return evidence.NewSet(d.book.Corpus(), own).With(slices.Concat(Lookups(d.ledger), Debate(d.ledger))...)
+}
+
+// Citable is Sources of Own.
+func (d View) Citable() *evidence.Set {
+	if d.own == nil {
+		return d.Sources(d.Own())
+	}
+	return evidence.Join(d.book.Corpus(), d.own()).With(slices.Concat(Lookups(d.ledger), Debate(d.ledger))...)
 }
 
 // Lookups returns the results of the tools that answered.

@@ -120,11 +120,14 @@ type Set struct {
 }
 
 // NewSet joins a policy, which may be nil, and a case's own sources.
-func NewSet(policy *Corpus, own []Source) *Set {
+func NewSet(policy *Corpus, own []Source) *Set { return Join(policy, NewCorpus(own)) }
+
+// Join is NewSet for sources that several sets share.
+func Join(policy, own *Corpus) *Set {
 	if policy == nil {
 		policy = NewCorpus(nil)
 	}
-	return &Set{parts: []*Corpus{policy, NewCorpus(own)}}
+	return &Set{parts: []*Corpus{policy, own}}
 }
 
 // With returns a set that also holds extra, such as plan:1 or tool:1. One whose

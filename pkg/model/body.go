@@ -14,6 +14,9 @@ import (
 // Providers allow four cache markers, and the system prompt takes one.
 const maxBlockMarkers = 3
 
+// schemaBytes is room for the usual schema.
+const schemaBytes = 3 << 10
+
 // fields is a JSON object in a request, where order does not matter.
 type fields = map[string]any
 
@@ -123,7 +126,7 @@ func (q prompt) messages() []fields {
 }
 
 func (q prompt) sentSchema(p profile) json.RawMessage {
-	return appendSchema(make([]byte, 0, 4<<10), subset{bounds: p.grammar && !q.plainSchema, perCase: !p.hosted() && !q.plainSchema}.of(q.schema))
+	return appendSchema(make([]byte, 0, schemaBytes), subset{bounds: p.grammar && !q.plainSchema, perCase: !p.hosted() && !q.plainSchema}.of(q.schema))
 }
 
 // completionRequest returns the address and body that put a prompt to a model.
@@ -142,7 +145,7 @@ func completionRequest(t target, p profile, q prompt) (url.URL, []byte, error) {
 	if q.odds {
 		body["logprobs"], body["top_logprobs"] = true, topAlternatives
 	}
-	data, err := fastjson.Append(nil, body, fastjson.SortMapKeys|fastjson.TrustRawMessage)
+	data, err := fastjson.Append(make([]byte, 0, q.sum(func(text string) int { return len(text) })*9/8+schemaBytes), body, fastjson.SortMapKeys|fastjson.TrustRawMessage)
 	return address, data, err
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/gavel/gavel/internal/text/words"
 )
 
@@ -135,7 +137,29 @@ func (c Config) family() string {
 }
 
 // provider is the one configured or implied by the host name, and otherwise auto.
-func (c Config) provider() string {
+func (c Config) provider() string { return c.site().provider }
+
+// site is what a Config's Provider and URL come to. A call needs it a dozen times.
+type site struct {
+	provider string
+	base     url.URL
+	err      error
+}
+
+var sites, _ = lru.New[[2]string, *site](256) // It fails only for a size of zero.
+
+func (c Config) site() *site {
+	key := [2]string{c.Provider, c.URL}
+	s, known := sites.Peek(key)
+	if !known {
+		s = &site{provider: c.findProvider()}
+		s.base, s.err = c.findBase(profiles[s.provider])
+		sites.Add(key, s)
+	}
+	return s
+}
+
+func (c Config) findProvider() string {
 	name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(c.Provider)), ".", "")
 	if name != "" && name != auto {
 		return name
@@ -154,7 +178,11 @@ func (c Config) provider() string {
 // base is the normalised URL that API paths are appended to. Its errors never quote the URL,
 // which may hold a password.
 func (c Config) base() (url.URL, error) {
-	p := profiles[c.provider()]
+	s := c.site()
+	return s.base, s.err
+}
+
+func (c Config) findBase(p profile) (url.URL, error) {
 	text := strings.TrimSpace(c.URL)
 	if text == "" && p.host != "" {
 		text = "https://" + p.host

@@ -32,6 +32,7 @@ func conform(data []byte, schema *jsonschema.Schema) (json.RawMessage, error) {
 		return nil, err
 	}
 	var w conformer
+	w.out.Grow(len(data))
 	w.value(value, schema, "")
 	if len(w.problems) > 0 {
 		return nil, errors.New(strings.Join(w.problems, "; "))

@@ -15,6 +15,8 @@ import (
 // firstTokenRune starts the runes that stand for tokens, above the surrogates that a string cannot hold.
 const firstTokenRune = 0x10000
 
+var editOps = map[diffmatchpatch.Operation]string{diffmatchpatch.DiffEqual: "=", diffmatchpatch.DiffDelete: "-", diffmatchpatch.DiffInsert: "+"}
+
 // compare diffs two plans word by word, and measures the change.
 func compare(before, after ledger.Proposal) ([]ledger.Edit, *ledger.Change) {
 	var tokens []string
@@ -34,11 +36,9 @@ func compare(before, after ledger.Proposal) ([]ledger.Edit, *ledger.Change) {
 	differ.DiffTimeout = 0 // With a time-out the result would vary with load.
 
 	var edits []ledger.Edit
-	text, count := map[string]string{}, map[string]int{}
+	text, count := map[string][]string{}, map[string]int{}
 	for _, diff := range differ.DiffMainRunes(encode(before.Plan), encode(after.Plan), false) {
-		op := map[diffmatchpatch.Operation]string{
-			diffmatchpatch.DiffEqual: "=", diffmatchpatch.DiffDelete: "-", diffmatchpatch.DiffInsert: "+",
-		}[diff.Type]
+		op := editOps[diff.Type]
 		var run strings.Builder
 		for _, r := range diff.Text {
 			token := tokens[r-firstTokenRune]
@@ -48,10 +48,10 @@ func compare(before, after ledger.Proposal) ([]ledger.Edit, *ledger.Change) {
 			}
 		}
 		edits = append(edits, ledger.Edit{Op: op, Text: run.String()})
-		text[op] += run.String() + "\n"
+		text[op] = append(text[op], run.String(), "\n")
 	}
 
-	change := &ledger.Change{Material: material(before, after, text["-"], text["+"])}
+	change := &ledger.Change{Material: material(before, after, strings.Join(text["-"], ""), strings.Join(text["+"], ""))}
 	if changed := max(count["-"], count["+"]); changed > 0 {
 		// Rounded up, so that a real change never reads as none.
 		change.Share = math.Ceil(1000*float64(changed)/float64(count["="]+changed)) / 1000

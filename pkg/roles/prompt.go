@@ -1,12 +1,14 @@
 package roles
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -41,6 +43,9 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	},
 }).ParseFS(promptFiles, "prompts/*.tmpl"))
 
+// drafts spare each prompt the growing of its buffer.
+var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // blocks returns the prompt's parts, most stable first: the playbook's, the
 // case's, and this step's.
 func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, error) {
@@ -58,12 +63,14 @@ func (s *sitting) blocks(material any, schema *jsonschema.Schema) ([]string, err
 	// A judge's two rulings differ in the order of the statements, and so share the cached case.
 	own = inOrder(own, s.reversed() && s.Task.Step != ledger.StepRule)
 	var failure error
+	out, _ := drafts.Get().(*bytes.Buffer)
+	defer drafts.Put(out)
 	render := func(name string, data any) string {
-		var out strings.Builder
-		if err := prompts.ExecuteTemplate(&out, name, data); err != nil {
+		if err := prompts.ExecuteTemplate(out, name, data); err != nil {
 			failure = err
 		}
-		return strings.TrimSpace(out.String())
+		defer out.Reset()
+		return string(bytes.TrimSpace(out.Bytes()))
 	}
 
 	step := string(s.Task.Step)

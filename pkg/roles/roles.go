@@ -30,6 +30,8 @@ type Runner struct {
 type Job struct {
 	Book *playbook.Playbook
 	Case ledger.Case
+	// Memo, if set, is shared by the jobs that have this Book and Case.
+	Memo *caseview.Memo
 	// Ledger is as it stood when the task was queued, without the answers of parallel seats.
 	Ledger ledger.Ledger
 	Task   ledger.Task
@@ -43,7 +45,7 @@ type Job struct {
 // Take does the job. On an error the turn still holds the usage.
 func (r Runner) Take(ctx context.Context, job Job) (ledger.Turn, error) {
 	job.Book = job.Book.For(job.Ledger)
-	s := &sitting{Job: job, runner: r, view: caseview.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
+	s := &sitting{Job: job, runner: r, view: job.Memo.Of(job.Book, job.Case, job.Ledger), turn: ledger.Turn{Task: job.Task}}
 	s.Case = s.view.Case
 	if s.step = steps[job.Task.Role][job.Task.Step]; s.step.take == nil {
 		return s.turn, fmt.Errorf("this Gavel does not know the step %q: upgrade it, then retry the case", job.Task.Step)

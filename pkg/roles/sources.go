@@ -25,19 +25,19 @@ func (s *sitting) open(ctx context.Context) error {
 	if err := s.seat(); err != nil {
 		return err
 	}
-	own := s.view.Own()
 	s.figures, s.question = nil, s.view.Question()
 	if s.Ledger.Debating != "" {
 		brief := s.debated()
 		s.question, s.sources = brief.Ask, evidence.NewSet(nil, slices.Concat(brief.Clauses, slices.Concat(brief.Ranks...)))
 	} else {
-		s.sources = s.view.Sources(own)
+		s.sources = s.view.Citable()
 	}
 	budget := s.sourceBudget(ctx)
 	if all, fit := s.sources.All(budget); fit && !s.models[0].Small {
 		s.shown = all
 		return nil
 	}
+	own := s.view.Own()
 	query, keep := s.focus()
 	keep = append(keep, s.clausesNamedIn(own)...)
 	// A long policy must not push out a short case, which would then have to be read apart.

@@ -35,10 +35,11 @@ def graph(http: aiohttp.ClientSession, model_url: str) -> StateGraph[Debate]:
         return ["facts"] if len(state["replies"]) < REPLIES_IN_TWO_ROUNDS else ["judge", "judge_swapped"]
 
     steps = StateGraph(Debate)
-    for role in ("blue", "red", "facts", "judge", "judge_swapped"):
+    for role in ("blue", "red", "facts", "judge", "judge_swapped", "verdict_check"):
         steps.add_node(role, speak)
     steps.add_edge(START, "blue").add_edge("blue", "red").add_edge("facts", "blue")
-    return steps.add_conditional_edges("red", converge).add_edge("judge", END).add_edge("judge_swapped", END)
+    steps.add_edge(["judge", "judge_swapped"], "verdict_check").add_edge("verdict_check", END)
+    return steps.add_conditional_edges("red", converge)
 
 
 async def main(model_url: str, postgres_url: str) -> None:

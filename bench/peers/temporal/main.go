@@ -45,11 +45,11 @@ func (m model) Speak(_ context.Context, p prompt) (string, error) {
 	return reply.Choices[0].Message.Content, err
 }
 
-// debate hears blue, red, facts, blue and red, and then two rulings at once.
+// debate hears blue, red, facts, blue and red, then two rulings at once, and the verdict check.
 func debate(ctx workflow.Context, c json.RawMessage) ([]string, error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: time.Minute})
 	var replies []string
-	for _, seats := range []int{1, 1, 1, 1, 1, 2} {
+	for _, seats := range []int{1, 1, 1, 1, 1, 2, 1} {
 		var turns []workflow.Future
 		for range seats {
 			turns = append(turns, workflow.ExecuteActivity(ctx, "Speak", prompt{c, replies[max(0, len(replies)-2):]}))

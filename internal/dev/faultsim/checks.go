@@ -60,7 +60,7 @@ func eventsOf(record bus.Entry) (events []string) {
 func (w *world) witnessAppend(from *actor, msg *bus.Message) {
 	switch tokens := strings.Split(msg.Subject, "."); {
 	case tokens[1] == "log":
-		w.witnessRecord(from, tokens[3])
+		w.witnessWrite(from, tokens[3])
 	case tokens[1] == "events" && tokens[2] == string(ledger.EventRejected):
 		if from.rejections++; from.rejections > 1+w.seen["stray"] {
 			w.fail(errEvents, "%s is rejected twice", from.name)
@@ -75,12 +75,19 @@ func (w *world) witnessAppend(from *actor, msg *bus.Message) {
 	}
 }
 
-func (w *world) witnessRecord(from *actor, key string) {
-	record, err := w.witness.Head(context.Background(), key)
-	if err != nil {
+func (w *world) witnessWrite(from *actor, key string) {
+	head, err := w.witness.Head(context.Background(), key)
+	carried, unreadable := head.Carried()
+	if err = cmp.Or(err, unreadable); err != nil {
 		w.fail(errChain, "case %s is unreadable: %v", key, err)
 		return
 	}
+	for _, record := range append(carried, head) {
+		w.witnessRecord(from, key, record)
+	}
+}
+
+func (w *world) witnessRecord(from *actor, key string, record bus.Entry) {
 	w.tell("  stored: record %d of %v, %s, hash %.8s", record.N, record.Ref, record.Ledger.Status, record.Hash)
 	h := w.historyOf(key)
 	if h == nil {

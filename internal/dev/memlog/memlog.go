@@ -216,3 +216,6 @@ func (l *Log) Listen(subject string, heard func()) (stop func(), err error) {
 		delete(l.listeners, &heard)
 	}, nil
 }
+
+// Paused is false, since nothing pauses its queues.
+func (*Log) Paused(context.Context, bus.Queue) (bool, error) { return false, nil }

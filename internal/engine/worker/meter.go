@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -54,8 +53,8 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 	if err := m.checkHead(ctx); err != nil {
 		return nil, trouble(err)
 	}
-	day := m.today()
-	if err := m.addToDay(ctx, day, worst); err != nil {
+	correctDay, err := m.reserveDay(ctx, worst)
+	if err != nil {
 		return nil, trouble(err)
 	}
 	slot := span(cfg, usage)
@@ -63,7 +62,7 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
 		defer cancel()
 		// A refund that is lost errs on the side of the limit.
-		_ = m.addToDay(ctx, day, tallyOf(actual).plus(worst, -1))
+		correctDay(ctx, tallyOf(actual).plus(worst, -1))
 		_, _ = m.pace(ctx, cfg, span(cfg, actual)-slot)
 	}
 	m.watch.pause()
@@ -109,28 +108,17 @@ func (m *meter) fitsCase(cfg model.Config, worst tally) error {
 	return overBudget("the next call could pass the case's budget of " + budget.Case.Passed(projected.usage(), 1))
 }
 
-// addToDay charges, or with a negative amount refunds, the playbook's budget for a day.
-func (m *meter) addToDay(ctx context.Context, day string, amount tally) error {
+// reserveDay charges the playbook's budget for today, and returns what corrects that charge.
+func (m *meter) reserveDay(ctx context.Context, worst tally) (correct func(context.Context, tally), err error) {
 	ceiling := m.budget.Day
-	if ceiling == (playbook.Ceiling{}) || amount == (tally{}) {
-		return nil
+	if ceiling == (playbook.Ceiling{}) {
+		return func(context.Context, tally) {}, nil
 	}
 	// Waiting would not help a step that is too large for a whole day.
-	need := m.used.plus(amount, 1)
-	if limit := ceiling.Passed(need.usage(), 1); limit != "" && amount.Calls > 0 {
-		return overBudget("this one step could pass the playbook's whole daily budget of " + limit)
+	need := m.used.plus(worst, 1)
+	if limit := ceiling.Passed(need.usage(), 1); limit != "" {
+		return nil, overBudget("this one step could pass the playbook's whole daily budget of " + limit)
 	}
-	return m.bus.UpdateMeter(ctx, dayMeter(m.book.Name, day), func(stored []byte) ([]byte, error) {
-		var spent tally
-		if stored != nil {
-			if err := json.Unmarshal(stored, &spent); err != nil {
-				return nil, err
-			}
-		}
-		spent = spent.plus(amount, 1)
-		if limit := ceiling.Passed(spent.usage(), 1); limit != "" && amount.Calls > 0 {
-			return nil, daySpent{need, limit}
-		}
-		return json.Marshal(spent)
-	})
+	l := m.leases.of(m.bus, dayMeter(m.book.Name, m.today()), ceiling)
+	return l.correct, l.reserve(ctx, worst, need)
 }

@@ -5,13 +5,11 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 
 	"github.com/gavel/gavel/internal/engine/intake"
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/childcases"
-	"github.com/gavel/gavel/pkg/bus/playbooks"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/roles"
 	"github.com/gavel/gavel/pkg/tools"
@@ -49,8 +47,8 @@ func Run(ctx context.Context, b *bus.Bus, opts Options) {
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(opts.Drain, abort) })()
 
-	bodies, _ := lru.New[bodyKey, ledger.Case](keptBodies) // It fails only for a size of zero.
-	w := &worker{bus: b, playbooks: playbooks.New(b), runner: opts.Runner, log: opts.Log, observe: opts.Observe, bodies: bodies}
+	w := newWorker(b, opts)
+	defer w.leases.close()
 	if w.observe == nil {
 		w.observe = func(Report) {}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gavel/gavel/pkg/bus"
 	"github.com/gavel/gavel/pkg/bus/playbooks"
+	"github.com/gavel/gavel/pkg/caseview"
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
@@ -23,7 +24,7 @@ import (
 
 // Bodies are kept between a case's steps, within a bound on memory.
 const (
-	keptBodies      = 16384
+	keptBodies      = 4096
 	largestKeptBody = 8 << 10
 )
 
@@ -60,12 +61,31 @@ type worker struct {
 	runner    roles.Runner
 	log       zerolog.Logger
 	observe   func(Report)
-	bodies    *lru.Cache[bodyKey, ledger.Case]
+	roles     []ledger.Role
+	bodies    *lru.Cache[bodyKey, *body]
+	leases    leases
+}
+
+func newWorker(b *bus.Bus, opts Options) *worker {
+	bodies, _ := lru.New[bodyKey, *body](keptBodies) // It fails only for a size of zero.
+	return &worker{bus: b, playbooks: playbooks.New(b), runner: opts.Runner, log: opts.Log, observe: opts.Observe, roles: opts.Roles, bodies: bodies}
+}
+
+// body is a case as last amended, with what its steps have made of it.
+type body struct {
+	ledger.Case
+	memo caseview.Memo
 }
 
 type bodyKey struct {
 	key string
 	n   int
+	// The rest tell a case from a duplicate of an archived one.
+	fingerprint, version string
+}
+
+func keyOfBody(from bus.Entry) bodyKey {
+	return bodyKey{from.Key, from.Ledger.Body, from.Ledger.Fingerprint, from.PlaybookVersion}
 }
 
 // job is one delivery on its way to a commit.
@@ -74,10 +94,12 @@ type job struct {
 	bus.Delivery
 	book   *playbook.Playbook
 	budget playbook.Budget
-	heard  ledger.Case
+	heard  *body
 	// head is the latest of the case's records that this job has seen.
 	head  bus.Entry
 	watch stopwatch
+	// followed has a report for each later step that the commit stores too.
+	followed []Report
 }
 
 var errNotWanted = errors.New("the case no longer wants this task")
@@ -97,11 +119,8 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 		return err
 	}
 	j := &job{worker: w, Delivery: delivery, book: book, budget: budget, heard: body, head: delivery.From}
-	report := Report{
-		Key: j.From.Key, Playbook: book.Name, Task: j.Task,
-		Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now(),
-	}
-	turn, err := j.take(ctx, body)
+	report := j.begin()
+	turn, err := j.take(ctx)
 	fault, fromModel := errors.AsType[*model.Error](err)
 	outage := fromModel && j.waitsOut(fault)
 	if outage {
@@ -116,7 +135,15 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 
 	report.Committed, err = j.finish(ctx, turn, err)
 	if j.head.Ledger.Status != ledger.Running {
-		w.bodies.Remove(bodyKey{j.From.Key, j.From.Ledger.Body})
+		w.bodies.Remove(keyOfBody(j.From))
+	}
+	if report.Committed {
+		for _, next := range j.followed {
+			report.Status, report.Ended = ledger.Running, next.Started
+			w.observe(report)
+			report = next
+			report.Committed = true
+		}
 	}
 	report.Status, report.Ended = j.head.Ledger.Status, time.Now()
 	w.observe(report)
@@ -124,27 +151,32 @@ func (w *worker) handle(ctx context.Context, delivery bus.Delivery) error {
 	return err
 }
 
-func (w *worker) body(ctx context.Context, from bus.Entry) (ledger.Case, error) {
-	key := bodyKey{from.Key, from.Ledger.Body}
-	if body, ok := w.bodies.Get(key); ok {
-		return body, nil
+func (j *job) begin() Report {
+	return Report{Key: j.From.Key, Playbook: j.book.Name, Task: j.Task, Submitted: j.From.Ledger.Submitted, Queued: j.From.At, Started: time.Now()}
+}
+
+func (w *worker) body(ctx context.Context, from bus.Entry) (*body, error) {
+	key := keyOfBody(from)
+	if kept, ok := w.bodies.Get(key); ok {
+		return kept, nil
 	}
 	holder := from
 	if holder.Case == nil {
 		var err error
 		if holder, err = w.bus.Record(ctx, from.Key, key.n); err != nil {
-			return ledger.Case{}, err
+			return nil, err
 		}
 	}
-	body, err := w.bus.Body(ctx, holder)
-	if err == nil && len(holder.Data) <= largestKeptBody && !slices.ContainsFunc(body.Evidence, ledger.Evidence.IsFile) {
-		w.bodies.Add(key, body)
+	c, err := w.bus.Body(ctx, holder)
+	read := &body{Case: c}
+	if err == nil && len(holder.Data) <= largestKeptBody && !slices.ContainsFunc(c.Evidence, ledger.Evidence.IsFile) {
+		w.bodies.Add(key, read)
 	}
-	return body, err
+	return read, err
 }
 
 // take runs the role. A bug that one case sets off fails that case, and not every worker that is handed it.
-func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err error) {
+func (j *job) take(ctx context.Context) (turn ledger.Turn, err error) {
 	defer func() {
 		if recover() != nil {
 			turn, err = ledger.Turn{Task: j.Task}, j.panicked()
@@ -159,7 +191,7 @@ func (j *job) take(ctx context.Context, body ledger.Case) (turn ledger.Turn, err
 	ctx, stop := j.watch.start(ctx, j.budget.Case.Time, j.From.Worked())
 	defer stop()
 	turn, err = j.runner.Take(ctx, roles.Job{
-		Book: j.book, Case: body, Ledger: j.From.Ledger, Task: j.Task,
+		Book: j.book, Case: j.heard.Case, Memo: &j.heard.memo, Ledger: j.From.Ledger, Task: j.Task,
 		StepID: fmt.Sprintf("%s-%d", j.From.Key, j.Task.Serial), Meter: &meter{job: j}, File: j.file,
 	})
 	if err != nil && ctx.Err() != nil {

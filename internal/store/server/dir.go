@@ -171,6 +171,12 @@ func (d dialer) Dial(network, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.dir.mu.Lock()
+	own := d.dir.server
+	d.dir.mu.Unlock()
+	if own != nil {
+		return own.server.InProcessConn()
+	}
 	return (&net.Dialer{Timeout: dialTimeout}).Dial(network, address)
 }
 

@@ -53,12 +53,15 @@ func FewestTokens(text string) int {
 	words, unspaced, run := 0, 0, 0
 	for _, r := range text {
 		switch {
-		case r == ' ':
-			run = 0
-		case r >= utf8.RuneSelf && isIdeograph(r):
+		case r < utf8.RuneSelf:
+			// With no branch on the letter, which a processor cannot foresee.
+			inWord := int(asciiInWord[r])
+			words += inWord & ((run&15 - 1) >> 4)
+			run = (run + 1) * inWord
+		case isIdeograph(r):
 			unspaced++
 			run = 0
-		case 'a' <= r && r <= 'z' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
+		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 			if run%16 == 0 {
 				words++
 			}
@@ -73,3 +76,12 @@ func FewestTokens(text string) int {
 func isIdeograph(r rune) bool {
 	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
+
+var asciiInWord = func() (table [utf8.RuneSelf]uint8) {
+	for r := range rune(utf8.RuneSelf) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			table[r] = 1
+		}
+	}
+	return table
+}()
