@@ -29,6 +29,8 @@ type callFigures struct {
 	calls, repeated, late int
 	// Takeovers run from a worker's death to the next call for a step that it held.
 	loneTakeovers, stormTakeovers []time.Duration
+	// slowestTakeover leaves out the time that other faults lasted.
+	slowestTakeover time.Duration
 }
 
 func (r *report) checkCalls(all map[string]*history, calls []call) {
@@ -38,7 +40,7 @@ func (r *report) checkCalls(all map[string]*history, calls []call) {
 		for _, record := range h.records {
 			step, failure := fmt.Sprintf("%s-%d", key, record.Turn.Task.Serial), record.Turn.Failure
 			if committed[step].IsZero() && (failure == nil || failure.Kind != ledger.Deferred) {
-				committed[step] = record.message.at
+				committed[step] = r.timeOf(record.message)
 			}
 		}
 	}
@@ -47,12 +49,15 @@ func (r *report) checkCalls(all map[string]*history, calls []call) {
 		if key, _, _ := strings.Cut(c.step, "-"); all[key] == nil {
 			r.found.add(wrongEnd, c.step, "the model was called for a step of no stored case")
 		}
+		if c.impostor {
+			r.found.add(heardAgain, c.step, "the model was shown other content under a finished id")
+		}
 		steps[c.step] = append(steps[c.step], c)
 		// A step that makes several calls numbers them after a dot.
 		step, _, _ := strings.Cut(c.step, ".")
 		if at := committed[step]; !at.IsZero() && c.began.After(at) {
 			r.late++
-			r.logf("late call: %s began step %s at %s, %s after its commit", c.worker, c.step, c.began.Format("15:04:05.000"), c.began.Sub(at))
+			r.logf("late call: %s began step %s at %s, %s after its commit", c.worker, c.step, c.began.Format(stamp), c.began.Sub(at))
 		}
 	}
 	r.calls, r.repeated = len(calls), len(calls)-len(steps)
@@ -75,6 +80,7 @@ func (r *report) measureTakeover(step string, first, next call) {
 	took := next.began.Sub(r.deaths[i].at)
 	if !r.deaths[i].alone {
 		r.stormTakeovers = append(r.stormTakeovers, took)
+		r.slowestTakeover = max(r.slowestTakeover, r.unhindered(r.deaths[i].at, next.began))
 		return
 	}
 	if r.loneTakeovers = append(r.loneTakeovers, took); took > r.takeoverLimit {

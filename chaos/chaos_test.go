@@ -3,6 +3,8 @@
 package main
 
 import (
+	"errors"
+	"regexp"
 	"testing"
 	"time"
 
@@ -11,7 +13,8 @@ import (
 
 func TestShortRun(t *testing.T) {
 	// The machine is shared with other tests, so times are left to the full run.
-	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, dir: t.TempDir(), gavel: testbed.Binary(t)}
+	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, resumeLimit: 2 * time.Minute, cheap: 0.2, dir: t.TempDir(), gavel: testbed.Binary(t)}
+	built.only, built.unconfined = regexp.MustCompile("killed|worker|database"), errors.New("the short run keeps to loopback")
 	if err := built.build(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -19,6 +22,7 @@ func TestShortRun(t *testing.T) {
 		t.Parallel() // Each run mostly waits.
 		c := built
 		c.cases, c.noCAS, c.patience, c.dir, c.logf = cases, noCAS, patience, t.TempDir(), t.Logf
+		c.database = !noCAS
 		r, err := run(t.Context(), c)
 		if err != nil {
 			t.Fatal(err)
@@ -27,7 +31,7 @@ func TestShortRun(t *testing.T) {
 	}
 
 	t.Run("nothing is lost, forked or decided twice", func(t *testing.T) {
-		if r := runWith(t, 150, false, 90*time.Second); len(r.found) > 0 || r.kills() < 11 || r.calls == 0 || r.children == 0 {
+		if r := runWith(t, 150, false, 90*time.Second); len(r.found) > 0 || len(r.harms) < 12 || r.events == 0 || r.calls == 0 || r.children == 0 {
 			t.Error(r)
 		}
 	})

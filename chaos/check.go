@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
 )
@@ -34,6 +35,9 @@ const (
 	undrained        breach = "workers that SIGTERM did not drain"
 	crashed          breach = "processes that ended by themselves"
 	manyLateCalls    breach = "too many calls begun after their step was committed"
+	heardAgain       breach = "finished cases heard again"
+	missedEvents     breach = "events that a subscriber missed, or got changed or out of order"
+	slowRecovery     breach = "slow recoveries"
 	slowTakeover     breach = "slow takeovers"
 )
 
@@ -48,13 +52,18 @@ func (f findings) add(b breach, subject, format string, args ...any) {
 }
 
 func (r *report) check(trials []*trial, seen observed) {
+	slices.SortFunc(r.harms, func(a, b harm) int { return a.began.Compare(b.began) })
 	all := histories(seen, r.found)
+	r.checkRecoveries(seen.waits, time.Now())
+	r.checkSubscribers(seen.subscribers, seen.written)
 	r.checkStreams(seen)
 	r.checkCalls(all, seen.calls)
-	secrets := secretsIn(seen.left)
+	r.checkStrays(all, seen.calls)
+	secrets := secretsIn(seen)
+	r.oldEvents = len(seen.oldEvents)
 	r.ends = map[ledger.Status]int{}
 	for _, t := range trials {
-		c := caseCheck{trial: t, history: cmp.Or(all[t.key], &history{}), found: r.found}
+		c := caseCheck{trial: t, history: cmp.Or(all[t.key], &history{}), found: r.found, database: seen.rows != nil}
 		delete(all, t.key)
 		if c.erase != never {
 			delete(all, ledger.LegalHoldRef(t.kind.name, t.key, 0).Key()) // Its tombstone lets the case go.
@@ -72,7 +81,7 @@ func (r *report) check(trials []*trial, seen observed) {
 		} else {
 			c.checkArchive()
 		}
-		r.tally(c)
+		r.tally(c, seen)
 		r.children += c.checkChildren(all)
 	}
 	for key := range all {
@@ -92,7 +101,7 @@ func (r *report) checkStreams(seen observed) {
 		switch {
 		case there && (now.subject != m.subject || !bytes.Equal(now.data, m.data)):
 			r.found.add(vanished, fmt.Sprint(m.place()), "%s became %s", m.subject, now.subject)
-		case !there && !seen.deleted[m.place()]:
+		case !there && !seen.removed(m):
 			r.found.add(vanished, fmt.Sprint(m.place()), "nobody deleted %s", m.subject)
 		}
 	}
@@ -112,12 +121,19 @@ func (r *report) checkStreams(seen observed) {
 var secretPattern = regexp.MustCompile(`secret-[0-9a-f]{16}`)
 
 // secretsIn maps each case's secret to a subject that holds it.
-func secretsIn(messages []message) map[string]string {
+func secretsIn(seen observed) map[string]string {
 	holders := map[string]string{}
-	for _, m := range messages {
-		for _, secret := range secretPattern.FindAll(m.data, -1) {
-			holders[string(secret)] = m.subject
+	search := func(holder string, data []byte) {
+		for _, secret := range secretPattern.FindAll(data, -1) {
+			holders[string(secret)] = holder
 		}
+	}
+	for _, m := range slices.Concat(seen.left, seen.oldEvents) {
+		search(m.subject, m.data)
+	}
+	for key, row := range seen.rows {
+		records, _ := unpack(row) // Its case's check says if it cannot be read.
+		search("the database's row "+key, bytes.Join(records, nil))
 	}
 	return holders
 }
@@ -126,6 +142,8 @@ type caseCheck struct {
 	*trial
 	*history
 	found findings
+	// database is set if finished cases leave the log for one.
+	database bool
 }
 
 func (c caseCheck) fail(b breach, format string, args ...any) {
@@ -206,8 +224,8 @@ func (c caseCheck) checkEvents() {
 	}
 	for _, m := range c.events {
 		at := parseSubject(m.subject)
-		if erased && at.event == string(ledger.EventRejected) {
-			continue // A copy of the submission came after the erasure.
+		if (erased || c.impostor) && at.event == string(ledger.EventRejected) {
+			continue // A copy of the submission came after the erasure, or had other content.
 		}
 		name := at.event + " " + at.n
 		record, founded := owed[name]
@@ -223,13 +241,16 @@ func (c caseCheck) checkEvents() {
 			c.fail(wrongEvents, "event %s does not match its record", name)
 		}
 	}
+	if c.acknowledged.impostor && !erased && c.last().Ledger.Parent == nil && len(c.published(ledger.EventRejected)) == 0 {
+		c.fail(wrongEvents, "other content under its id was never rejected")
+	}
 	for name := range owed {
 		if !erased || strings.HasPrefix(name, string(ledger.EventErased)) {
 			c.fail(wrongEvents, "event %s was never published", name)
 		}
 	}
 	for _, m := range c.events {
-		if !erased && !slices.ContainsFunc(c.left, func(left message) bool { return left.place() == m.place() }) {
+		if !erased && !slices.ContainsFunc(c.left, func(left message) bool { return left.place() == m.place() && bytes.Equal(left.data, m.data) }) {
 			c.fail(wrongEvents, "%s was deleted", m.subject)
 		}
 	}
@@ -244,10 +265,10 @@ func (c caseCheck) checkErasure(holder string) {
 	if holder != "" {
 		c.fail(notErased, "%s holds its text", holder)
 	}
-	var kept bool
+	kept := c.database && holds(c.row, []storedRecord{tombstone})
 	for _, m := range c.left {
 		switch at := parseSubject(m.subject); {
-		case m.place() == tombstone.message.place():
+		case m.place() == tombstone.message.place() && !c.database:
 			kept = true
 		case at.family != "erased" && at.event != string(ledger.EventRejected) && at.event != string(ledger.EventErased):
 			c.fail(notErased, "%s is left", m.subject)
@@ -275,17 +296,27 @@ func (c caseCheck) checkArchive() {
 		}
 	}
 	if !c.last().Ledger.Status.Final() {
-		if len(c.archives) > 0 || len(left) != len(c.records) {
-			c.fail(lost, "it is unfinished, with %d archives and %d of %d records left", len(c.archives), len(left), len(c.records))
+		written := slices.CompactFunc(slices.Clone(c.records), func(a, b storedRecord) bool { return a.message.seq == b.message.seq })
+		if len(c.archives) > 0 || c.row != nil || len(left) != len(written) {
+			c.fail(lost, "it is unfinished, with %d archives and %d of %d messages left", len(c.archives), len(left), len(written))
 		}
 		return
 	}
-	if len(c.archives) != 1 || len(left) != 2 || left[0].seq != c.records[0].message.seq || left[1].seq != c.archives[0].seq {
+	switch {
+	case c.database && len(c.archives)+len(left) > 0:
+		c.fail(badArchive, "%d of its messages are left in the log", len(left))
+	case c.database && !holds(c.row, c.records):
+		c.fail(badArchive, "its row of %d bytes is not the %d records that were written", len(c.row), len(c.records))
+	case c.database:
+	case len(c.archives) != 1 || len(left) != 2 || left[0].seq != c.records[0].message.seq || left[1].seq != c.archives[0].seq:
 		c.fail(badArchive, "%d archives were written and %d messages are left", len(c.archives), len(left))
-		return
+	case !holds(left[1].data, c.records):
+		c.fail(badArchive, "it is not the %d records that were written", len(c.records))
 	}
-	archived, err := unpack(left[1].data)
-	if err != nil || !slices.EqualFunc(archived, c.records, func(data []byte, r storedRecord) bool { return bytes.Equal(data, r.message.data) }) {
-		c.fail(badArchive, "its %d records are not the %d that were written (%v)", len(archived), len(c.records), err)
-	}
+}
+
+// holds reports whether an archive is those records, byte for byte.
+func holds(archive []byte, records []storedRecord) bool {
+	archived, err := unpack(archive)
+	return err == nil && slices.EqualFunc(archived, records, func(data []byte, r storedRecord) bool { return bytes.Equal(data, r.message.data) })
 }

@@ -12,7 +12,7 @@ import (
 func (c caseCheck) checkChildren(all map[string]*history) (count int) {
 	end := c.last().Ledger.Status
 	for _, key := range c.last().Ledger.Kin {
-		child := caseCheck{trial: c.trial, history: all[key], found: c.found}
+		child := caseCheck{trial: c.trial, history: all[key], found: c.found, database: c.database}
 		if delete(all, key); child.history == nil || len(child.records) == 0 {
 			c.fail(lost, "its child %s has no record", key)
 			continue

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,9 +11,11 @@ import (
 	mathrand "math/rand/v2"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -41,67 +44,95 @@ cluster {
 }
 `
 
+// server is a process that stores something, and is started again after each fault.
 type server struct {
-	name, address, config string
-	log                   *os.File
+	*host
+	// endpoint is where it listens.
+	endpoint string
+	command  func(context.Context) *exec.Cmd
+	log      *os.File
+	// lethal, unless zero, kills it in place of SIGKILL.
+	lethal syscall.Signal
 	*process
+}
+
+func (s *server) launch(ctx context.Context) error {
+	p, err := s.start(s.command(ctx), s.log)
+	if err == nil {
+		s.process, p.fatal = p, cmp.Or(s.lethal, p.fatal)
+	}
+	return err
+}
+
+func (s *server) close() {
+	if s.process != nil {
+		s.kill()
+	}
+	_ = s.log.Close() // Only the child wrote to it.
 }
 
 // cluster is three nats-server processes, and a plain connection to them.
 type cluster struct {
-	binary, token string
-	servers       []*server
-	conn          *nats.Conn
-	js            jetstream.JetStream
+	token   string
+	servers []*server
+	conn    *nats.Conn
+	js      jetstream.JetStream
 }
 
-// freeAddresses stays below the ephemeral ports, one of which an outgoing connection could take while its server is down.
-func freeAddresses(count int) ([]string, error) {
-	var addresses []string
+// freePorts stays below the ephemeral ports, one of which an outgoing connection could take while its server is down.
+func freePorts(count int) ([]string, error) {
+	var ports []string
 	for range 1000 {
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 20000+mathrand.N(12000))) //nolint:gosec // a port
+		port := fmt.Sprint(":", 20000+mathrand.N(12000)) //nolint:gosec // a port
+		listener, err := net.Listen("tcp", loopback+port)
 		if err != nil {
 			continue
 		}
 		defer func() { _ = listener.Close() }()
-		if addresses = append(addresses, listener.Addr().String()); len(addresses) == count {
-			return addresses, nil
+		if ports = append(ports, port); len(ports) == count {
+			return ports, nil
 		}
 	}
 	return nil, errors.New("no free port on loopback")
 }
 
 // start leaves what it has started for close, even when it fails.
-func (c *cluster) start(ctx context.Context, cfg config) error {
-	c.binary, c.token = cfg.nats, rand.Text()
-	addresses, err := freeAddresses(2 * clusterSize)
+func (c *cluster) start(ctx context.Context, cfg config, at *site) error {
+	c.token = rand.Text()
+	ports, err := freePorts(2 * clusterSize)
 	if err != nil {
 		return err
 	}
-	clients, peers := addresses[:clusterSize], addresses[clusterSize:]
-	var routes []string
-	for _, peer := range peers {
-		routes = append(routes, fmt.Sprintf(`"nats://route:%s@%s"`, c.token, peer))
+	var clients, peers, routes []string
+	for i := range clusterSize {
+		h, err := at.addHost(fmt.Sprintf("nats-%d", i), true)
+		if err != nil {
+			return err
+		}
+		clients, peers = append(clients, h.address+ports[i]), append(peers, h.address+ports[clusterSize+i])
+		routes = append(routes, fmt.Sprintf(`"nats://route:%s@%s"`, c.token, peers[i]))
+		c.servers = append(c.servers, &server{host: h, endpoint: clients[i]})
 	}
 	syncInterval := "2m"
 	if cfg.syncAlways {
 		syncInterval = "always"
 	}
-	for i, address := range clients {
-		name := fmt.Sprintf("nats-%d", i)
-		store := filepath.Join(cfg.dir, name)
-		s := &server{name: name, address: address, config: store + ".conf"}
-		text := fmt.Appendf(nil, serverConfig, name, address, c.token, store, syncInterval, peers[i], strings.Join(routes, ", "))
-		if err := os.WriteFile(s.config, text, 0o600); err != nil {
+	for i, s := range c.servers {
+		store, file := filepath.Join(cfg.dir, s.name), filepath.Join(cfg.dir, s.name+".conf")
+		if s.disk != nil {
+			store = s.disk.dir
+		}
+		s.command = func(ctx context.Context) *exec.Cmd { return command(ctx, cfg.nats, "--config", file) }
+		text := fmt.Appendf(nil, serverConfig, s.name, s.endpoint, c.token, store, syncInterval, peers[i], strings.Join(routes, ", "))
+		if err := os.WriteFile(file, text, 0o600); err != nil {
 			return err
 		}
-		if s.log, err = openLog(cfg.dir, name); err != nil {
+		if s.log, err = openLog(cfg.dir, s.name); err != nil {
 			return err
 		}
-		if err := c.launch(ctx, s); err != nil {
-			return errors.Join(err, s.log.Close())
+		if err := s.launch(ctx); err != nil {
+			return err
 		}
-		c.servers = append(c.servers, s)
 	}
 	c.conn, err = nats.Connect(strings.Join(clients, ","), nats.Token(c.token), nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.ReconnectBufSize(-1),
@@ -113,12 +144,11 @@ func (c *cluster) start(ctx context.Context, cfg config) error {
 	return err
 }
 
-func (c *cluster) launch(ctx context.Context, s *server) error {
-	p, err := start(ctx, s.log, c.binary, "--config", s.config)
-	if err == nil {
-		s.process = p
+func hostsOf(servers []*server) (hosts []*host) {
+	for _, s := range servers {
+		hosts = append(hosts, s.host)
 	}
-	return err
+	return hosts
 }
 
 func (c *cluster) close() {
@@ -126,14 +156,15 @@ func (c *cluster) close() {
 		c.conn.Close()
 	}
 	for _, s := range c.servers {
-		s.kill()
-		_ = s.log.Close() // Only the child wrote to it.
+		s.close()
 	}
 }
 
-// leader returns the server that leads the log's stream.
-func (c *cluster) leader(ctx context.Context) (leader *server, err error) {
-	err = retry(ctx, func() error {
+// leader returns the server that leads the log's stream. It waits a while for an election, and then takes the other that it is given.
+func (c *cluster) leader(ctx context.Context, other *server) *server {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_ = retry(ctx, func() error {
 		stream, err := c.js.Stream(ctx, logStream)
 		if err != nil {
 			return err
@@ -143,10 +174,10 @@ func (c *cluster) leader(ctx context.Context) (leader *server, err error) {
 		if i < 0 {
 			return errors.New("the log has no leader")
 		}
-		leader = c.servers[i]
+		other = c.servers[i]
 		return nil
 	})
-	return leader, err
+	return other
 }
 
 func (c *cluster) streams(ctx context.Context) ([]*jetstream.StreamInfo, error) {

@@ -6,83 +6,155 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
-	"syscall"
 	"time"
 )
 
-const (
-	// absence outlasts the 10 seconds after which a silent worker's task goes to another.
-	absence = 12 * time.Second
-	// drainLimit is the default --drain, and time to exit.
-	drainLimit = 35 * time.Second
-	// callPatience is how long a fault waits to catch its worker in a model call.
-	callPatience = 2 * time.Second
+// absence outlasts the 10 seconds after which a silent worker's task goes to another.
+const absence = 12 * time.Second
+
+// deck is some kinds of fault that take turns.
+type deck struct {
+	perRound int
+	// early ones are long, so they begin in the first half of a storm.
+	early bool
+}
+
+var (
+	kills, stops, clocks  = &deck{perRound: 6}, &deck{perRound: 1}, &deck{perRound: 3, early: true}
+	absences, partitions  = &deck{perRound: 2, early: true}, &deck{perRound: 1, early: true}
+	ofServers, ofServices = &deck{perRound: 2, early: true}, &deck{perRound: 1, early: true}
 )
 
 // fault is one kind of harm. Its inflict returns once the harm is undone.
 type fault struct {
-	name     string
-	perRound int
-	inflict  func(*harness, context.Context, blow) error
+	name    string
+	deck    *deck
+	needs   []ability
+	inflict func(*harness, context.Context, blow) error
 }
 
 var (
-	workerKill   = &fault{"worker killed", 8, (*harness).killWorker}
-	leaderKill   = &fault{"log leader killed", 2, (*harness).killLeader}
-	loneKill     = &fault{"worker killed with no other fault", 0, (*harness).killAlone}
-	totalOutage  = &fault{"all servers killed", 0, (*harness).killServers}
-	workerFreeze = &fault{"worker frozen", 1, (*harness).freezeWorker}
-	workerCut    = &fault{"worker cut off", 1, (*harness).cutWorker}
-	workerTerm   = &fault{"worker sent SIGTERM", 2, (*harness).terminateWorker}
+	loneKill     = &fault{"worker killed with no other fault", nil, nil, (*harness).killAlone}
+	totalOutage  = &fault{"all servers killed", nil, nil, (*harness).killServers}
+	workerSkew   = &fault{"worker's clock set wrong", clocks, []ability{hasClocks}, (*harness).skewWorker}
+	serverSkew   = &fault{"server's clock set wrong", clocks, []ability{hasClocks}, (*harness).skewServer}
+	needsNetwork = []ability{hasNetwork}
 
-	faults = []*fault{workerKill, loneKill, leaderKill, totalOutage, workerFreeze, workerCut, workerTerm}
+	faults = []*fault{
+		{"worker killed", kills, nil, (*harness).killWorker},
+		loneKill,
+		{"worker sent SIGTERM", stops, nil, (*harness).terminateWorker},
+		{"worker paused", absences, nil, (*harness).pauseWorker},
+		{"worker's traffic held", absences, nil, (*harness).holdWorker},
+		{"worker partitioned", partitions, needsNetwork, partitionWorker(bothWays)},
+		{"worker partitioned one way", partitions, needsNetwork, partitionWorker(nil)},
+		workerSkew,
+		serverSkew,
+		{"log leader killed", ofServers, nil, (*harness).killLeader},
+		{"server paused", ofServers, nil, onServer((*harness).pauseServer)},
+		{"server partitioned", ofServers, needsNetwork, onServer((*harness).isolateServer)},
+		{"server partitioned one way", ofServers, needsNetwork, onServer((*harness).deafenServer)},
+		{"two servers parted", ofServers, needsNetwork, onServer((*harness).partServers)},
+		{"server's disk full", ofServers, []ability{hasDisks}, onServer((*harness).fillServer)},
+		{"server's power cut", ofServers, []ability{hasDisks}, onServer((*harness).unplugServer)},
+		{"every disk's power cut", ofServers, []ability{hasDisks}, (*harness).unplugAll},
+		totalOutage,
+		{"database down", ofServices, []ability{hasDatabase}, onDatabase((*harness).stopDatabase)},
+		{"database partitioned", ofServices, []ability{hasDatabase, hasNetwork}, onDatabase((*harness).isolateDatabase)},
+		{"database's disk full", ofServices, []ability{hasDatabase, hasDisks}, onDatabase((*harness).fillServer)},
+		{"database's power cut", ofServices, []ability{hasDatabase, hasDisks}, onDatabase((*harness).unplugServer)},
+		{"model down", ofServices, nil, (*harness).stopModel},
+	}
 )
 
 // blow is a fault with all its choices made, so that the seed alone fixes them.
 type blow struct {
 	*fault
-	// after is the time since the blow before.
-	after  time.Duration
-	worker int
+	// at is the time from the start of the storm.
+	at time.Duration
+	// pick chooses the victim, and heads settles any other choice of two.
+	pick  int
+	heads bool
 	// lag is from the start of a model call to the blow. It reaches past the answer, into the commit.
 	lag time.Duration
-	// down is how long a killed process stays down.
-	down time.Duration
+	// down is how long a killed process stays down, and length how long other harm lasts.
+	down, length time.Duration
+	// size, from -1 to 1, is how wrong a clock is.
+	size float64
 }
 
-func planStorm(random *rand.Rand, gap time.Duration, blackout bool) []blow {
-	var storm []blow
-	add := func(f *fault) {
-		between := func(from, to time.Duration) time.Duration { return from + time.Duration(random.Int64N(int64(to-from))) }
-		b := blow{fault: f, after: between(0, 2*gap), worker: random.IntN(len(crews)), down: between(gap/4, 2*gap)}
-		if random.IntN(2) == 0 {
-			b.lag = between(modelDelay, modelDelay+15*time.Millisecond)
+// dealer plans storms. It deals each deck out before it shuffles again, so that a short run meets every kind.
+type dealer struct {
+	random *rand.Rand
+	gap    time.Duration
+	kinds  []*fault
+	// hands holds what is left of each deck, and under nil the kinds that have yet to close a round.
+	hands map[*deck][]*fault
+}
+
+func (d *dealer) between(from, to time.Duration) time.Duration {
+	return from + time.Duration(d.random.Int64N(int64(to-from)))
+}
+
+func (d *dealer) blow(f *fault, within time.Duration) blow {
+	b := blow{
+		fault: f, at: d.between(0, within), pick: d.random.IntN(clusterSize * len(crews)), heads: d.random.IntN(2) == 0,
+		down: d.between(d.gap/4, 2*d.gap), length: d.between(4*d.gap, 16*d.gap), size: 2*d.random.Float64() - 1,
+	}
+	if d.random.IntN(2) == 0 {
+		b.lag = d.between(modelDelay, modelDelay+15*time.Millisecond)
+	}
+	return b
+}
+
+// stormLength is the time in which a storm's faults begin.
+func (d *dealer) stormLength() time.Duration { return 16 * d.gap }
+
+func (d *dealer) storm() (storm []blow) {
+	for _, from := range []*deck{kills, stops, clocks, absences, partitions, ofServers, ofServices} {
+		within := d.stormLength()
+		if from.early {
+			within /= 2
 		}
-		storm = append(storm, b)
-	}
-	for _, f := range faults {
-		for range f.perRound {
-			add(f)
+		for range from.perRound {
+			storm = append(storm, d.deal(from, within, func(f *fault) bool { return f.deck == from })...)
 		}
 	}
-	if blackout {
-		add(totalOutage)
-	}
-	random.Shuffle(len(storm), func(i, j int) { storm[i], storm[j] = storm[j], storm[i] })
 	return storm
+}
+
+// closing is a fault to follow a storm. Nothing comes after it, so each kind's recovery is timed at least once undisturbed.
+func (d *dealer) closing() []blow {
+	return d.deal(nil, 1, func(f *fault) bool { return f.deck != nil && f.deck.early && f.deck != clocks })
+}
+
+// deal returns one blow, unless no kind belongs.
+func (d *dealer) deal(from *deck, within time.Duration, belongs func(*fault) bool) []blow {
+	hand := d.hands[from]
+	if len(hand) == 0 {
+		hand = slices.DeleteFunc(slices.Clone(d.kinds), func(f *fault) bool { return !belongs(f) })
+		d.random.Shuffle(len(hand), func(i, j int) { hand[i], hand[j] = hand[j], hand[i] })
+	}
+	if len(hand) == 0 {
+		return nil
+	}
+	d.hands[from] = hand[1:]
+	return []blow{d.blow(hand[0], within)}
 }
 
 // storm lets the blows overlap, and returns when all are undone.
 func (h *harness) storm(ctx context.Context, blows []blow) {
 	var open sync.WaitGroup
-	defer open.Wait()
 	for _, b := range blows {
-		if !sleep(ctx, b.after) {
-			return
-		}
-		open.Go(func() { h.strike(ctx, b) })
+		open.Go(func() {
+			if sleep(ctx, b.at) {
+				h.strike(ctx, b)
+			}
+		})
 	}
+	open.Wait()
 }
 
 func (h *harness) strike(ctx context.Context, b blow) {
@@ -91,155 +163,58 @@ func (h *harness) strike(ctx context.Context, b blow) {
 	}
 }
 
-func (h *harness) record(b blow, victim string) {
-	h.logf("%s: %s", b.name, victim)
-	h.note(func(r *report) { r.faults[b.fault]++ })
+// harm is a fault as it happened. It ends when its cause is removed, or its process is started again.
+type harm struct {
+	*fault
+	victim       string
+	began, ended time.Time
 }
 
-// seize takes the blow's worker or, if another fault has that one, the next that is free.
-func (h *harness) seize(b blow) *worker {
-	for i := b.worker; ; i++ {
-		if w := h.workers[i%len(h.workers)]; w.busy.TryLock() {
-			h.expectAlive(w.name, w.process)
-			return w
-		}
-		time.Sleep(10 * time.Millisecond)
+func (h *harness) begin(b blow, victim string) (end func()) {
+	h.logf("%s: %s", b.name, victim)
+	began := time.Now()
+	return func() {
+		h.logf("  over: %s: %s", b.name, victim)
+		h.note(func(r *report) { r.harms = append(r.harms, harm{b.fault, victim, began, time.Now()}) })
 	}
+}
+
+func (h *harness) partition(ctx context.Context, b blow, victim string, broken []link) error {
+	defer h.begin(b, victim)()
+	mend, err := h.site.cut(broken)
+	if err != nil {
+		return err
+	}
+	sleep(ctx, b.length)
+	return mend()
+}
+
+// oneWay picks one of the two directions.
+func (b blow) oneWay(these, those []*host) []link {
+	if b.heads {
+		return links(these, those)
+	}
+	return links(those, these)
+}
+
+func (h *harness) skew(ctx context.Context, b blow, victim *host, by time.Duration) error {
+	defer h.begin(b, victim.name)()
+	victim.clock.shift(by)
+	sleep(ctx, b.length)
+	victim.clock.shift(-by)
+	return nil
+}
+
+func (h *harness) stopModel(ctx context.Context, b blow) error {
+	defer h.begin(b, "for every worker")()
+	h.model.outages.Add(1)
+	sleep(ctx, b.length)
+	h.model.outages.Add(-1)
+	return nil
 }
 
 func (h *harness) expectAlive(name string, p *process) {
 	if closed(p.exited) {
 		h.note(func(r *report) { r.found.add(crashed, name, "ended by itself with %s", p.cmd.ProcessState) })
 	}
-}
-
-// aim does harm during a model call of the worker or, if the blow lags, during the commit after it.
-func (h *harness) aim(ctx context.Context, w *worker, b blow, harm func()) {
-	if b.lag == 0 {
-		h.model.duringCall(w.name, callPatience, harm)
-	} else {
-		h.model.duringCall(w.name, callPatience, func() {})
-		sleep(ctx, b.lag)
-		harm()
-	}
-	h.record(b, w.name)
-}
-
-func (h *harness) killWorker(ctx context.Context, b blow) error {
-	w := h.seize(b)
-	defer w.busy.Unlock()
-	h.aim(ctx, w, b, func() { h.kill(w, false) })
-	sleep(ctx, b.down)
-	return w.launch(ctx)
-}
-
-func (h *harness) kill(w *worker, alone bool) {
-	at := time.Now()
-	w.kill()
-	h.note(func(r *report) { r.deaths = append(r.deaths, death{w.name, at, alone}) })
-}
-
-// killAlone keeps the worker down, and other faults away, for as long as a takeover may take.
-func (h *harness) killAlone(ctx context.Context, b blow) error {
-	if err := retry(ctx, func() error { return h.cluster.queues(ctx, led) }); err != nil {
-		return err
-	}
-	w := h.seize(b)
-	defer w.busy.Unlock()
-	step := h.model.duringCall(w.name, 5*callPatience, func() { h.kill(w, true) })
-	h.record(b, w.name)
-	takenOver := func() (made int) {
-		for _, c := range h.model.log() {
-			if c.step == step && c.worker != w.name {
-				made++
-			}
-		}
-		return made
-	}
-	limit, cancel := context.WithTimeout(ctx, h.takeoverLimit)
-	defer cancel()
-	for before := takenOver(); step != "" && takenOver() == before && sleep(limit, 250*time.Millisecond); {
-	}
-	// The worker's other tasks were delivered at about the same time.
-	sleep(limit, time.Second)
-	return w.launch(ctx)
-}
-
-func (h *harness) freezeWorker(ctx context.Context, b blow) error {
-	w := h.seize(b)
-	defer w.busy.Unlock()
-	h.aim(ctx, w, b, func() { w.signal(syscall.SIGSTOP) })
-	sleep(ctx, absence)
-	w.signal(syscall.SIGCONT)
-	return nil
-}
-
-func (h *harness) cutWorker(ctx context.Context, b blow) error {
-	w := h.seize(b)
-	defer w.busy.Unlock()
-	h.aim(ctx, w, b, w.proxy.silence.Lock)
-	defer w.proxy.silence.Unlock()
-	sleep(ctx, absence)
-	return nil
-}
-
-func (h *harness) terminateWorker(ctx context.Context, b blow) error {
-	w := h.seize(b)
-	defer w.busy.Unlock()
-	step := h.model.duringCall(w.name, callPatience, func() { w.signal(syscall.SIGTERM) })
-	h.record(b, w.name)
-	h.expectDrained(w, step)
-	return w.launch(ctx)
-}
-
-// expectDrained follows a SIGTERM, which came during a call for step unless that is empty.
-func (h *harness) expectDrained(w *worker, step string) {
-	defer time.AfterFunc(drainLimit, w.kill).Stop()
-	<-w.exited
-	answered := step == ""
-	for _, c := range h.model.log() {
-		answered = answered || c.worker == w.name && c.step == step && !c.answered.IsZero()
-	}
-	h.note(func(r *report) {
-		if state := w.cmd.ProcessState; !state.Success() {
-			r.found.add(undrained, w.name, "ended with %s", state)
-		} else if !answered {
-			r.found.add(undrained, w.name, "hung up on the call for step %s", step)
-		}
-	})
-}
-
-func (h *harness) killLeader(ctx context.Context, b blow) error {
-	h.serverFault.Lock()
-	defer h.serverFault.Unlock()
-	leader, err := h.cluster.leader(ctx)
-	if err != nil {
-		return err
-	}
-	h.record(b, leader.name)
-	return h.restart(ctx, b.down, leader)
-}
-
-func (h *harness) killServers(ctx context.Context, b blow) error {
-	h.serverFault.Lock()
-	defer h.serverFault.Unlock()
-	down := h.duplicateWindow + 10*time.Second
-	h.record(b, "for "+down.String())
-	h.note(func(r *report) { r.outage = down })
-	return h.restart(ctx, down, h.cluster.servers...)
-}
-
-func (h *harness) restart(ctx context.Context, down time.Duration, servers ...*server) error {
-	for _, s := range servers {
-		h.expectAlive(s.name, s.process)
-		s.signal(syscall.SIGKILL)
-	}
-	sleep(ctx, down)
-	for _, s := range servers {
-		<-s.exited
-		if err := h.cluster.launch(ctx, s); err != nil {
-			return err
-		}
-	}
-	return nil
 }

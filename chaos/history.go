@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -19,8 +20,23 @@ type observed struct {
 	// left is every message of every stream at the end.
 	left    []message
 	deleted map[place]bool
+	purged  map[string]uint64
 	purges  []string
-	calls   []call
+	// rows and oldEvents are what the database holds. rows is nil if there is none.
+	rows        map[string][]byte
+	oldEvents   []message
+	calls       []call
+	waits       []wait
+	subscribers []*subscriber
+}
+
+// removed reports whether anyone asked for a message to be removed.
+func (o observed) removed(m message) bool {
+	if m.stream == eventsStream {
+		return o.deleted[m.place()] || m.seq <= o.purged[""]
+	}
+	at := parseSubject(m.subject)
+	return o.deleted[m.place()] || at.family == "log" && m.seq <= o.purged[at.key]
 }
 
 // address is what a subject says. The checker reads subjects by itself, so as not to share a mistake with Gavel.
@@ -47,17 +63,19 @@ func (a address) isArchive() bool { return a.family == "log" && a.next == "archi
 func (a address) isRecord() bool  { return a.family == "log" && !a.isArchive() }
 
 type storedRecord struct {
-	ledger.Record
+	*ledger.Record
 	message message
 }
 
 // history is all that was ever stored for one case, and what is left of it.
 type history struct {
-	records          []storedRecord
+	records, strays  []storedRecord
 	archives, events []message
 	// burials are the markers of erased events.
 	burials []message
-	left    []message
+	// left includes its events in the database, and row is its records there.
+	left []message
+	row  []byte
 }
 
 func histories(seen observed, found findings) map[string]*history {
@@ -73,19 +91,27 @@ func histories(seen observed, found findings) map[string]*history {
 		case at.isArchive():
 			of(at.key).archives = append(of(at.key).archives, m)
 		case at.isRecord():
-			record, err := ledger.DecodeRecord(m.data)
-			if err != nil {
-				found.add(unreadable, at.key, "sequence %d: %v", m.seq, err)
-				continue
+			h := of(at.key)
+			for _, m.data = range m.lines() {
+				switch record, err := ledger.DecodeRecord(m.data); {
+				case err != nil:
+					found.add(unreadable, at.key, "sequence %d: %v", m.seq, err)
+				case seen.rows != nil && h.isStray(&record, seen.removed):
+					h.strays = append(h.strays, storedRecord{&record, m})
+				default:
+					h.records = append(h.records, storedRecord{&record, m})
+				}
 			}
-			of(at.key).records = append(of(at.key).records, storedRecord{record, m})
 		case at.family == "events":
 			of(at.key).events = append(of(at.key).events, m)
 		case at.family == "erased":
 			of(at.key).burials = append(of(at.key).burials, m)
 		}
 	}
-	for _, m := range seen.left {
+	for key, row := range seen.rows {
+		of(key).row = row
+	}
+	for _, m := range slices.Concat(seen.left, seen.oldEvents) {
 		if key := parseSubject(m.subject).key; key != "" {
 			of(key).left = append(of(key).left, m)
 		}

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 	"time"
 )
@@ -21,11 +22,18 @@ type config struct {
 	seed          uint64
 	cases, rounds int
 	// gap is the mean time between the faults of a storm.
-	gap                         time.Duration
-	blackout, syncAlways, noCAS bool
+	gap                                            time.Duration
+	database, closing, blackout, syncAlways, noCAS bool
 	// patience is how long nothing may be written before unfinished cases count as lost.
 	patience      time.Duration
 	takeoverLimit time.Duration
+	resumeLimit   time.Duration
+	// cheap is the share of cases that rules decide with no model.
+	cheap float64
+	// only picks kinds of fault by name.
+	only *regexp.Regexp
+	// unconfined says why the process has no namespaces of its own, and so may change no network and no mount.
+	unconfined error
 	// dir takes the servers' data and every process's log.
 	dir string
 	// gavel and nats are binaries.
@@ -35,50 +43,79 @@ type config struct {
 
 func main() {
 	log.SetFlags(log.Ltime | log.Lmicroseconds)
-	c := config{takeoverLimit: 15 * time.Second, logf: log.Printf}
+	c := config{closing: true, takeoverLimit: 15 * time.Second, resumeLimit: 20 * time.Second, only: regexp.MustCompile(""), logf: log.Printf}
 	flag.Uint64Var(&c.seed, "seed", 0, "picks the cases and the faults (default: at random)")
-	flag.IntVar(&c.cases, "cases", 5000, "cases to submit")
-	flag.IntVar(&c.rounds, "rounds", 10, "rounds of faults, each with 11 kills")
-	flag.DurationVar(&c.gap, "gap", 1500*time.Millisecond, "mean time between faults")
+	flag.IntVar(&c.cases, "cases", 20_000, "cases to submit")
+	flag.Float64Var(&c.cheap, "cheap", 0.88, "share of the cases that rules decide with no model")
+	flag.IntVar(&c.rounds, "rounds", 18, "rounds, each a storm of 16 faults and then one more")
+	flag.DurationVar(&c.gap, "gap", 750*time.Millisecond, "mean time between the faults of a storm, which also scales their length")
+	flag.Func("faults", "`pattern` of the kinds of fault to inflict (default: all that the machine allows)", func(pattern string) (err error) {
+		c.only, err = regexp.Compile(pattern)
+		return err
+	})
 	flag.BoolVar(&c.blackout, "blackout", true, "kill every server once, for longer than the duplicate window")
+	flag.BoolVar(&c.database, "database", true, "archive to PostgreSQL, and not within NATS")
 	flag.BoolVar(&c.syncAlways, "sync-always", true, "have the servers sync every write")
 	flag.BoolVar(&c.noCAS, "no-cas", false, "take compare-and-set out of every write, to see the checker fail")
 	flag.DurationVar(&c.patience, "patience", 90*time.Second, "time without a write after which unfinished cases count as lost")
 	flag.StringVar(&c.gavel, "gavel", "", "`binary` to test (default: build ./cmd/gavel)")
+	flag.StringVar(&c.nats, "nats", "", "`binary` of nats-server (default: build the one in go.mod)")
 	flag.Parse()
 	for c.seed == 0 {
 		c.seed = rand.Uint64N(1e9) //nolint:gosec // a seed
 	}
-	switch passed, err := runAndReport(c); {
-	case err != nil:
+	code, err := prepareAndRun(c)
+	if err != nil {
 		log.Printf("seed %d: %v", c.seed, err)
-		os.Exit(2)
-	case !passed:
-		os.Exit(1)
+		code = 2
 	}
+	os.Exit(code)
 }
 
-func runAndReport(c config) (passed bool, err error) {
-	if flag.NArg() > 0 || c.rounds < 1 || c.cases < c.rounds || c.gap <= 0 || c.patience <= 0 {
-		return false, errors.New("give only flags, with at least one round, one case a round, and times above zero")
+// prepareAndRun returns the exit status.
+func prepareAndRun(c config) (code int, err error) {
+	if flag.NArg() > 0 || c.rounds < 1 || c.cases < c.rounds || c.gap < time.Millisecond || c.patience <= 0 || !(c.cheap >= 0 && c.cheap <= 1) {
+		return 0, errors.New("give only flags, with at least one round, one case a round, times above zero, and a share from 0 to 1")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if c.dir = os.Getenv(confinedIn); c.dir != "" {
+		c.unconfined = checkConfined()
+		return runAndReport(ctx, c)
+	}
 	if c.dir, err = os.MkdirTemp("", "gavel-chaos-"); err != nil {
-		return false, err
+		return 0, err
 	}
-	log.Printf("seed %d; data and logs are in %s, and stay there unless the run passes", c.seed, c.dir)
-	if err := c.build(ctx); err != nil {
-		return false, err
+	log.Printf("seed %d; logs are in %s, and stay there unless the run passes", c.seed, c.dir)
+	overlay, err := writeOverlay(ctx, c.dir)
+	if err == nil {
+		err = c.build(ctx, "-overlay="+overlay)
 	}
+	if err != nil {
+		// Go refuses an overlay on a toolchain that it has downloaded, for one.
+		log.Printf("building without the overlay of package time: %v", err)
+		if err := c.build(ctx); err != nil {
+			return 0, err
+		}
+	}
+	confined, err := confine(ctx, c)
+	if c.unconfined = err; err != nil {
+		code, err = runAndReport(ctx, c)
+	} else if confined.Wait() != nil {
+		code = max(1, confined.ProcessState.ExitCode()) // It has said why.
+	}
+	if code != 0 || err != nil {
+		log.Printf("failed with -seed %d; logs are in %s", c.seed, c.dir)
+		return code, err
+	}
+	return 0, os.RemoveAll(c.dir)
+}
+
+func runAndReport(ctx context.Context, c config) (code int, err error) {
 	r, err := run(ctx, c)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	fmt.Print(r)
-	if len(r.found) > 0 {
-		log.Printf("failed with -seed %d; data and logs are in %s", c.seed, c.dir)
-		return false, nil
-	}
-	return true, os.RemoveAll(c.dir)
+	return min(1, len(r.found)), nil
 }

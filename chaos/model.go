@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gavel/gavel/internal/dev/sim"
@@ -20,11 +21,15 @@ type call struct {
 	began        time.Time
 	// answered stays zero if the caller hung up first.
 	answered time.Time
+	// impostor is set if the prompt holds the text of a resubmission with other content.
+	impostor bool
 }
 
-// model serves the simulator to each worker under its own path, and logs every call.
+// model serves the simulator to the workers, and logs every call.
 type model struct {
 	cases, bySecret map[string]*trial
+	// outages counts the faults that keep it from answering.
+	outages atomic.Int32
 
 	mu    sync.Mutex
 	calls []call
@@ -35,11 +40,15 @@ type model struct {
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	worker, _, _ := strings.Cut(r.URL.Path[1:], "/")
+	if m.outages.Load() > 0 {
+		http.Error(w, "down for a test", http.StatusServiceUnavailable)
+		return
+	}
+	worker := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	began, index := time.Now(), -1
-	http.StripPrefix("/"+worker, sim.Server{Delay: modelDelay, Script: func(c *sim.Call) {
+	sim.Server{Delay: modelDelay, Script: func(c *sim.Call) {
 		m.mu.Lock()
-		index, m.calls = len(m.calls), append(m.calls, call{worker: worker, step: c.Step, began: began})
+		index, m.calls = len(m.calls), append(m.calls, call{worker: worker, step: c.Step, began: began, impostor: strings.Contains(c.Prompt, otherContent)})
 		trap := m.traps[worker]
 		delete(m.traps, worker)
 		t := m.trialOf(c)
@@ -50,7 +59,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if t != nil {
 			t.called(c)
 		}
-	}}).ServeHTTP(w, r)
+	}}.ServeHTTP(w, r)
 	if index >= 0 && r.Context().Err() == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()

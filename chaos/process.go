@@ -33,7 +33,7 @@ func command(ctx context.Context, binary string, args ...string) *exec.Cmd {
 }
 
 // build compiles the binaries that were not given, at the versions in go.mod.
-func (c *config) build(ctx context.Context) error {
+func (c *config) build(ctx context.Context, flags ...string) error {
 	for _, target := range []struct {
 		path         *string
 		name, source string
@@ -44,13 +44,14 @@ func (c *config) build(ctx context.Context) error {
 		if *target.path != "" {
 			continue
 		}
-		*target.path = filepath.Join(c.dir, target.name)
-		cmd := command(ctx, "go", "build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", *target.path, target.source)
+		path := filepath.Join(c.dir, target.name)
+		cmd := command(ctx, "go", slices.Concat([]string{"build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", path}, flags, []string{target.source})...)
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")                                           // As `make build` does, so that they share compiled packages.
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // and its compilers
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("cannot build %s: %w\n%s", target.name, err, output)
 		}
+		*target.path = path
 	}
 	return nil
 }
@@ -59,12 +60,17 @@ func (c *config) build(ctx context.Context) error {
 type process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
+	fatal  syscall.Signal
 }
 
-func start(ctx context.Context, output io.Writer, binary string, args ...string) (*process, error) {
-	p := &process{cmd: command(ctx, binary, args...), exited: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr = output, output
-	if err := p.cmd.Start(); err != nil {
+func (h *host) start(cmd *exec.Cmd, output io.Writer) (*process, error) {
+	p := &process{cmd: cmd, exited: make(chan struct{}), fatal: syscall.SIGKILL}
+	cmd.Stdout, cmd.Stderr = output, output
+	// Only loopback is exempt from a proxy by default.
+	if cmd.Env = append(cmd.Env, "NO_PROXY=*", "no_proxy=*"); h.clock != nil {
+		cmd.Env = append(cmd.Env, h.clock.variable())
+	}
+	if err := h.enter(cmd.Start); err != nil {
 		return nil, err
 	}
 	go func() {
@@ -79,7 +85,8 @@ func (p *process) signal(s syscall.Signal) {
 }
 
 func (p *process) kill() {
-	p.signal(syscall.SIGKILL)
+	p.signal(p.fatal)
+	p.signal(syscall.SIGCONT)
 	<-p.exited
 }
 
@@ -131,14 +138,15 @@ var crews = []string{
 	"prefilter,converge,facts",
 }
 
-const archiveAfter = 3 * time.Second
+const archiveAfter = time.Second
 
 // worker is a `gavel serve` that is started again after each fault.
 type worker struct {
-	name, binary string
-	args         []string
-	log          *os.File
-	proxy        *proxy
+	*host
+	binary string
+	args   []string
+	log    *os.File
+	proxy  *proxy
 	// busy is held by the fault that has this worker.
 	busy sync.Mutex
 	*process
@@ -149,7 +157,10 @@ type worker struct {
 func (w *worker) launch(ctx context.Context) error {
 	for {
 		output := &startWatch{log: w.log, serving: make(chan struct{})}
-		p, err := start(ctx, output, w.binary, w.args...)
+		cmd := command(ctx, w.binary, w.args...)
+		// The model knows a worker by its key.
+		cmd.Env = append(cmd.Env, "GAVEL_API_KEY="+w.name)
+		p, err := w.start(cmd, output)
 		if err != nil {
 			return err
 		}

@@ -17,45 +17,42 @@ import (
 // proxy is one process's only way to the cluster. It can go silent, it keeps
 // deletions behind the witness, and it can take compare-and-set out.
 type proxy struct {
-	listener net.Listener
-	cluster  *cluster
-	witness  *witness
-	noCAS    bool
+	// urls lead to a listener on each server's host, so that a partition falls between the process and that server.
+	urls    []string
+	witness *witness
+	noCAS   bool
 	// silence is held for writing while the process is cut off. What was sent
 	// meanwhile arrives afterwards, so a commit can land long after a takeover.
 	silence sync.RWMutex
 }
 
-// serve spreads connections over the servers, starting from the first given, until ctx ends.
-func (p *proxy) serve(ctx context.Context, first int) {
-	context.AfterFunc(ctx, func() { _ = p.listener.Close() })
-	for i := first; ; i++ {
-		client, err := p.listener.Accept()
+// serve carries connections to one server until ctx ends.
+func (p *proxy) serve(ctx context.Context, listener net.Listener, endpoint string) {
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	for {
+		client, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		go p.carry(ctx, client, i)
+		go p.carry(ctx, client, endpoint)
 	}
 }
 
-func (p *proxy) url() string { return "nats://" + p.cluster.token + "@" + p.listener.Addr().String() }
+func (p *proxy) url() string { return strings.Join(p.urls, ",") }
 
 func (p *proxy) awaitVoice() {
 	p.silence.RLock()
 	defer p.silence.RUnlock()
 }
 
-func (p *proxy) carry(ctx context.Context, client net.Conn, first int) {
+func (p *proxy) carry(ctx context.Context, client net.Conn, endpoint string) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = client.Close() })
-	var upstream *net.TCPConn
-	for i := 0; upstream == nil; i++ {
-		if i == clusterSize {
-			return
-		}
-		conn, _ := net.DialTimeout("tcp", p.cluster.servers[(first+i)%clusterSize].address, time.Second) // It may be down.
-		upstream, _ = conn.(*net.TCPConn)
+	conn, _ := net.DialTimeout("tcp", endpoint, time.Second) // It may be down.
+	upstream, up := conn.(*net.TCPConn)
+	if !up {
+		return
 	}
 	context.AfterFunc(ctx, func() { _ = upstream.Close() })
 	go func() {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -18,13 +19,20 @@ import (
 // examples is how many findings of each breach are spelt out.
 const examples = 5
 
+// stamp is a time as the run's log has it.
+const stamp = "15:04:05.000"
+
 type report struct {
 	config
 	callFigures
-	found       findings
-	faults      map[*fault]int
-	deaths      []death
-	natsVersion string
+	found                                  findings
+	lacks                                  map[ability]error
+	harms                                  []harm
+	recoveries                             map[*fault][]recovery
+	disksCut, canariesLost                 int
+	events, oldEvents, strays, subscribers int
+	deaths                                 []death
+	natsVersion                            string
 	// settled is from the last fault to empty queues.
 	took, settled, outage time.Duration
 
@@ -36,10 +44,11 @@ type report struct {
 // races shows that acts fell on both sides of what they raced.
 type races struct {
 	cancelsWon, cancelsLost, amended                                    int
+	copies, impostors                                                   int
 	erasedUndecided, erasedBeforeEvent, erasedAfterEvent, erasedArchive int
 }
 
-func (r *report) tally(c caseCheck) {
+func (r *report) tally(c caseCheck, seen observed) {
 	count := func(total *int, happened bool) {
 		if happened {
 			*total++
@@ -49,18 +58,18 @@ func (r *report) tally(c caseCheck) {
 	announced := len(c.published(ledger.EventVerdict)) > 0
 	r.ends[c.last().Ledger.Status]++
 	r.records += len(c.records)
-	count(&r.archived, len(c.archives) > 0)
+	// An erasure deletes records one by one, unless archiving has purged them.
+	archived := len(c.archives) > 0 || c.row != nil && (!erased || !seen.deleted[c.records[max(0, len(c.records)-2)].message.place()])
+	count(&r.archived, archived)
 	count(&r.races.amended, len(c.acknowledged.amendments) > 0)
+	count(&r.races.copies, c.acknowledged.copied)
+	count(&r.races.impostors, c.acknowledged.impostor)
 	count(&r.races.cancelsWon, c.count(ledger.Cancelled) > 0)
 	count(&r.races.cancelsLost, c.cancel != never && decided)
 	count(&r.races.erasedUndecided, erased && !decided)
 	count(&r.races.erasedBeforeEvent, erased && decided && !announced)
-	count(&r.races.erasedAfterEvent, erased && announced && len(c.archives) == 0)
-	count(&r.races.erasedArchive, erased && announced && len(c.archives) > 0)
-}
-
-func (r *report) kills() int {
-	return len(r.deaths) + r.faults[leaderKill] + clusterSize*r.faults[totalOutage]
+	count(&r.races.erasedAfterEvent, erased && announced && !archived)
+	count(&r.races.erasedArchive, erased && announced && archived)
 }
 
 // String is Markdown, in the form that docs/faults.md shows.
@@ -76,31 +85,30 @@ func (r *report) String() string {
 	fmt.Fprintf(&out, "Seed %d, %s on %d cores of %s, nats-server %s %s.\n\n| Measure | Result |\n| --- | --- |\n",
 		r.seed, r.took.Round(time.Second), runtime.NumCPU(), processor(), r.natsVersion, syncing)
 
-	var ends, blows []string
+	var ends []string
 	for _, status := range ledger.Statuses() {
 		if r.ends[status] > 0 {
 			ends = append(ends, fmt.Sprintf("%d %s", r.ends[status], status))
 		}
 	}
-	for _, f := range faults {
-		if r.faults[f] > 0 {
-			blows = append(blows, fmt.Sprintf("%s: %d", f.name, r.faults[f]))
-		}
-	}
 	row("cases", "%d: %s", r.cases, strings.Join(ends, ", "))
 	row("child cases", "%d", r.children)
 	row("records, archives", "%d, %d", r.records, r.archived)
-	row("processes killed", "%d", r.kills())
-	row("faults", "%s", strings.Join(blows, "; "))
+	row("faults", "%d", len(r.harms))
+	if r.disksCut > 0 {
+		row("disks whose power was cut", "%d, of which %d lost a file that was written just before and not synced", r.disksCut, r.canariesLost)
+	}
 	if r.outage > 0 {
 		row("all servers down for", "%s", r.outage)
 	}
 	row("amended, each by two people at once", "%d", r.races.amended)
+	row("finished ids submitted again", "%d with the same content, %d with other content; %d stray records", r.races.copies, r.races.impostors, r.strays)
+	row("events", "%d, each owed to %d subscribers; %d moved to the database", r.events, r.subscribers, r.oldEvents)
 	row("cancellations", "%d in time, %d after the verdict", r.races.cancelsWon, r.races.cancelsLost)
 	row("erasures", "%d with no verdict, %d between the verdict and its event, %d after the event, %d after archiving",
 		r.races.erasedUndecided, r.races.erasedBeforeEvent, r.races.erasedAfterEvent, r.races.erasedArchive)
 	for _, b := range []breach{
-		lost, forked, unreadable, twoVerdicts, twoVerdictEvents, wrongEvents, cancelledVerdict, notErased,
+		lost, forked, unreadable, twoVerdicts, twoVerdictEvents, heardAgain, wrongEvents, missedEvents, cancelledVerdict, notErased,
 		wrongEnd, badArchive, vanished, stuck, undrained, crashed,
 	} {
 		row(b, "%d", len(r.found[b]))
@@ -109,8 +117,14 @@ func (r *report) String() string {
 	row("model calls", "%d, of which %d (%.2f%%) repeated a step", r.calls, r.repeated, share(r.repeated))
 	row("calls begun after their step was committed", "%d (%.3f%%)", r.late, share(r.late))
 	row("takeover with no other fault", "%s", spread(r.loneTakeovers))
-	row("takeover amid other faults", "%s", spread(r.stormTakeovers))
+	row("takeover amid other faults", "%s; at most %.1f s with no fault in force", spread(r.stormTakeovers), r.slowestTakeover.Seconds())
 	row("from the last fault to empty queues", "%.0f s", r.settled.Seconds())
+	r.writeRecoveries(&out)
+	for _, a := range slices.Sorted(maps.Keys(r.lacks)) {
+		if r.lacks[a] != nil {
+			fmt.Fprintf(&out, "\nNOT TESTED: %s: %v\n", a, r.lacks[a])
+		}
+	}
 
 	for _, b := range slices.Sorted(maps.Keys(r.found)) {
 		fmt.Fprintf(&out, "\nFAILED with seed %d: %s\n", r.seed, b)
@@ -120,6 +134,18 @@ func (r *report) String() string {
 		}
 	}
 	return out.String()
+}
+
+func (r *report) writeRecoveries(out *strings.Builder) {
+	out.WriteString("\n| Fault | Times | Work resumed after: median | Longest | Longest with no fault in force |\n| --- | --- | --- | --- | --- |\n")
+	for _, f := range faults {
+		all := slices.SortedFunc(slices.Values(r.recoveries[f]), func(a, b recovery) int { return cmp.Compare(a.took, b.took) })
+		if len(all) > 0 {
+			worst := slices.MaxFunc(all, func(a, b recovery) int { return cmp.Compare(a.unhindered, b.unhindered) })
+			fmt.Fprintf(out, "| %s | %d | %.1f s | %.1f s | %.1f s |\n",
+				f.name, len(all), all[len(all)/2].took.Seconds(), all[len(all)-1].took.Seconds(), worst.unhindered.Seconds())
+		}
+	}
 }
 
 func spread(times []time.Duration) string {

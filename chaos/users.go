@@ -17,19 +17,24 @@ import (
 
 // users submit with a plain NATS client, and act through Gavel's.
 type users struct {
-	js     jetstream.JetStream
-	client *client.Client
+	js       jetstream.JetStream
+	client   *client.Client
+	progress *progress
+	// calm fires after the last fault, and ends the wait for a moment that is far off.
+	calm cue
 	// active counts submissions and acts that have no definite answer yet.
 	active sync.WaitGroup
 }
 
-// play submits a case twice and does to it what the plan says, all in the background.
+// play submits a case and does to it what the plan says, all in the background.
 func (u *users) play(ctx context.Context, t *trial) {
+	u.progress.submitting(t.key)
 	u.active.Go(func() {
-		if sleep(ctx, t.secondCopy) {
+		if t.secondCopy >= 0 && sleep(ctx, t.secondCopy) {
 			u.submit(ctx, t)
 		}
 	})
+	u.active.Go(func() { u.submitAgain(ctx, t) })
 	u.active.Go(func() {
 		u.submit(ctx, t)
 		if t.amend {
@@ -51,11 +56,45 @@ func (u *users) play(ctx context.Context, t *trial) {
 	})
 }
 
-// submit sets no message id, so only Gavel can tell that a copy is one.
+// publish sets no message id, so only Gavel can tell that a copy is one.
+func (u *users) publish(ctx context.Context, c ledger.Case) bool {
+	body, _ := json.Marshal(c) // Strings and a number.
+	return insist(ctx, func() error { _, err := u.js.Publish(ctx, "gavel.submit", body); return err })
+}
+
 func (u *users) submit(ctx context.Context, t *trial) {
-	body, _ := json.Marshal(t.body()) // Strings and a number.
-	if insist(ctx, func() error { _, err := u.js.Publish(ctx, "gavel.submit", body); return err }) {
+	if u.publish(ctx, t.body()) {
 		t.note(func(a *acknowledged) { a.submitted = true })
+	}
+}
+
+// submitAgain reuses the id of a finished case.
+func (u *users) submitAgain(ctx context.Context, t *trial) {
+	if t.again == never || !await(ctx, t.finished.fired) {
+		return
+	}
+	var due <-chan time.Time
+	var removed <-chan struct{}
+	switch t.again {
+	case atArchiving:
+		due = time.After(archiveAfter + time.Duration((t.jitter-0.2)*float64(250*time.Millisecond)))
+	case atRemoval:
+		removed = t.removed.fired
+	default:
+		due = time.After(time.Duration((0.1 + t.jitter) * float64(5*time.Minute)))
+	}
+	select {
+	case <-due:
+	case <-removed:
+	case <-u.calm.fired:
+	case <-ctx.Done():
+	}
+	body := t.body()
+	if t.impostor {
+		body = t.otherBody()
+	}
+	if u.publish(ctx, body) {
+		t.note(func(a *acknowledged) { a.impostor, a.copied = t.impostor, !t.impostor })
 	}
 }
 
@@ -88,6 +127,9 @@ func (t *trial) reach(ctx context.Context, at moment) bool {
 	case midway:
 		return within(0, 8*modelDelay)
 	case atVerdict:
+		if t.kind == cheap {
+			return within(0, 60*time.Millisecond)
+		}
 		// A case that stays blocked, or that another act ends, never makes its last call.
 		var parked <-chan struct{}
 		if !t.amend || t.cancel != never && t.erase != never {

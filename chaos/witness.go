@@ -3,26 +3,37 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/pkg/ledger"
 )
 
 // message is a stored message of any stream.
 type message struct {
 	stream, subject string
 	seq             uint64
-	at              time.Time
-	data            []byte
+	// at is by the server's clock, and read is when the witness came to it.
+	at, read time.Time
+	data     []byte
+	// record is the last of the message's records, and nil unless that is readable.
+	record *ledger.Record
 }
+
+// lines are the stored bytes of each record in a message.
+func (m message) lines() [][]byte { return bytes.Split(m.data, []byte("\n")) }
 
 type place struct {
 	stream string
@@ -42,7 +53,11 @@ type witness struct {
 	lastWrite time.Time
 	waiting   map[place]chan struct{}
 	deleted   map[place]bool
-	// purges could remove messages unread, so there should be none.
+	// purged is the last sequence that a purge was to reach, by case key, or under "" for the events.
+	purged map[string]uint64
+	// purging is told the key of each case that is about to be purged.
+	purging func(key string)
+	// purges are those of any other form. They could remove messages unread, so there should be none.
 	purges []string
 	keys   keyring
 }
@@ -50,7 +65,7 @@ type witness struct {
 func newWitness() *witness {
 	return &witness{
 		read: map[string]uint64{logStream: 0, eventsStream: 0}, lastWrite: time.Now(),
-		waiting: map[place]chan struct{}{}, deleted: map[place]bool{},
+		waiting: map[place]chan struct{}{}, deleted: map[place]bool{}, purged: map[string]uint64{},
 		keys: keyring{boxes: map[string][]cipher.AEAD{}},
 	}
 }
@@ -58,23 +73,38 @@ func newWitness() *witness {
 // readFrom visits a stream's messages after a sequence, as its leader has them.
 // It makes no consumer, so an election delays it no longer than it does the writers.
 func (w *witness) readFrom(ctx context.Context, stream jetstream.Stream, after uint64, visit func(message)) (uint64, error) {
-	for {
-		msg, err := stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(">"))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return after, nil
+	// It asks for more at once while it is behind. Sequences can have gaps, so some answers repeat.
+	for width := 1; ; width = min(2*width, 32) {
+		msgs, errs := make([]*jetstream.RawStreamMsg, width), make([]error, width)
+		var asking sync.WaitGroup
+		for i := range uint64(width) { //nolint:gosec // positive
+			asking.Go(func() { msgs[i], errs[i] = stream.GetMsg(ctx, after+1+i, jetstream.WithGetMsgSubject(">")) })
 		}
-		if err != nil {
-			return after, err
+		asking.Wait()
+		for i, msg := range msgs {
+			switch {
+			case errors.Is(errs[i], jetstream.ErrMsgNotFound):
+				return after, nil
+			case errs[i] != nil:
+				return after, errs[i]
+			case msg.Sequence > after:
+				after = msg.Sequence
+				visit(message{stream: stream.CachedInfo().Config.Name, subject: msg.Subject, seq: msg.Sequence, at: msg.Time, read: time.Now(), data: w.keys.open(msg)})
+			}
 		}
-		after = msg.Sequence
-		visit(message{stream.CachedInfo().Config.Name, msg.Subject, msg.Sequence, msg.Time, w.keys.open(msg)})
 	}
 }
 
 // follow copies a stream until ctx ends, and tells observe of each message.
 func (w *witness) follow(ctx context.Context, stream jetstream.Stream, observe func(message)) {
-	for after := uint64(0); sleep(ctx, 10*time.Millisecond); {
+	for after := uint64(0); sleep(ctx, 20*time.Millisecond); {
 		after, _ = w.readFrom(ctx, stream, after, func(m message) { // After an error it goes on from the same place.
+			if parseSubject(m.subject).isRecord() {
+				lines := m.lines()
+				if record, err := ledger.DecodeRecord(lines[len(lines)-1]); err == nil {
+					m.record = &record
+				}
+			}
 			w.keep(m)
 			observe(m)
 		})
@@ -93,33 +123,53 @@ func (w *witness) keep(m message) {
 	}
 }
 
+var casePattern = regexp.MustCompile(`^gavel\.log\.\d+\.([0-9a-f]+)\.>$`)
+
 // beforeDeletion is told of every publication. It returns nil, or a signal that the publication must wait for.
 func (w *witness) beforeDeletion(subject string, body []byte) <-chan struct{} {
-	purged, isPurge := strings.CutPrefix(subject, "$JS.API.STREAM.PURGE.")
-	stream, isDelete := strings.CutPrefix(subject, "$JS.API.STREAM.MSG.DELETE.")
+	stream, isPurge := strings.CutPrefix(subject, "$JS.API.STREAM.PURGE.")
+	stream, isDelete := strings.CutPrefix(stream, "$JS.API.STREAM.MSG.DELETE.")
 	if !isPurge && !isDelete {
 		return nil
 	}
-	var request struct{ Seq uint64 }
+	var request struct {
+		Seq    uint64
+		Filter string
+	}
 	_ = json.Unmarshal(body, &request) // A purge may have no body.
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, watched := w.read[purged]; watched {
-		w.purges = append(w.purges, purged+" "+string(body))
-	}
 	read, watched := w.read[stream]
-	if !watched {
+	at, ofCase := place{stream, request.Seq}, casePattern.FindStringSubmatch(request.Filter)
+	switch {
+	case !watched:
 		return nil
+	case isDelete:
+		w.deleted[at] = true
+	case at.seq > 0 && stream == logStream && ofCase != nil:
+		at.seq--
+		w.purged[ofCase[1]] = max(w.purged[ofCase[1]], at.seq)
+		w.purging(ofCase[1])
+	case at.seq > 0 && stream == eventsStream && request.Filter == "":
+		at.seq--
+		w.purged[""] = max(w.purged[""], at.seq)
+	default:
+		w.purges = append(w.purges, stream+" "+string(body))
 	}
-	at := place{stream, request.Seq}
-	if w.deleted[at] = true; at.seq <= read {
+	if at.seq <= read {
 		return nil
 	}
 	if w.waiting[at] == nil {
 		w.waiting[at] = make(chan struct{})
 	}
 	return w.waiting[at]
+}
+
+func (w *witness) copies() []message {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clip(w.written)
 }
 
 func (w *witness) hasRead(at place) bool {
@@ -155,7 +205,7 @@ func (k *keyring) open(msg *jetstream.RawStreamMsg) []byte {
 		box, _ := cipher.NewGCMWithRandomNonce(block) // It fails only for a block that is not AES.
 		k.boxes[at.key] = append(k.boxes[at.key], box)
 	}
-	if len(msg.Data) == 0 || msg.Data[0] != 1 {
+	if len(msg.Data) == 0 || msg.Data[0] != 1 && msg.Data[0] != 2 {
 		return msg.Data
 	}
 	for _, box := range k.boxes[at.key] {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,9 +51,20 @@ var kinds = []*kind{
 	deciding("ensemble", "debate: {rounds: 1}"),
 	deciding("split", "split: {protocol: selfcheck}"),
 	{name: "held-parent", share: 1, settings: unfiltered + "protocol: ensemble\nensemble: {protocol: direct}", script: answering("confident", false), last: ledger.Blue, ends: ledger.NeedsReview},
+	{name: "paced", share: 2, settings: unfiltered + paced, last: sim.VerdictCheck, ends: ledger.Decided},
 	{name: "ruled", share: 2, settings: ruled, last: ledger.Judge, ends: ledger.Decided},
 	{name: "pipeline", share: 2, settings: unfiltered + pipeline, blocked: true, last: sim.VerdictCheck, ends: ledger.Decided},
 }
+
+// cheap cases are decided from their facts.
+var cheap = &kind{name: "cheap", settings: `rules: [{clause: "3.2", outcome: replace}]`, ends: ledger.Decided}
+
+// paced compares times across workers: it has a rate limit that they share, and a time budget.
+const paced = `protocol: selfcheck
+budget: {case: {time: 30m}}
+models: {shared: {url: $MODEL_URL, model: sim, api_key_env: GAVEL_API_KEY, requests_per_minute: 6000}}
+roles: {blue: {model: shared}, judge: {model: shared}}
+`
 
 func deciding(protocol, settings string) *kind {
 	return &kind{name: protocol, share: 1, settings: unfiltered + "protocol: " + protocol + "\n" + settings, last: sim.VerdictCheck, ends: ledger.Decided}
@@ -100,10 +112,10 @@ func answering(field string, value any) func(*sim.Call) {
 }
 
 // writePlaybooks returns the flags that load them.
-func writePlaybooks(dir string) (flags []string, err error) {
-	for _, k := range kinds {
+func writePlaybooks(dir, modelURL string) (flags []string, err error) {
+	for _, k := range append(kinds, cheap) {
 		path := filepath.Join(dir, k.name+".yaml")
-		text := "name: " + k.name + "\n" + commonPlaybook + k.settings + "\n"
+		text := "name: " + k.name + "\n" + commonPlaybook + strings.ReplaceAll(k.settings, "$MODEL_URL", modelURL) + "\n"
 		if k.name != "pipeline" {
 			text += orderGate
 		}
@@ -115,7 +127,7 @@ func writePlaybooks(dir string) (flags []string, err error) {
 	return flags, os.WriteFile(filepath.Join(dir, "policy.md"), []byte(policy), 0o600)
 }
 
-// moment is what a cancellation or an erasure is aimed at.
+// moment is what a cancellation, an erasure or a resubmission is aimed at.
 type moment int
 
 const (
@@ -125,27 +137,33 @@ const (
 	atVerdict
 	atParking
 	atArchiving
+	// atRemoval is when a worker asks for the case to be removed from the log.
+	atRemoval
+	longAfter
 )
 
 // trial is one case: what is to be done to it, and what Gavel acknowledged.
 type trial struct {
 	kind    *kind
 	id, key string
-	// secondCopy is how long after the first the case is submitted again.
+	// secondCopy is how long after the first the case is submitted again, unless it is negative.
 	secondCopy    time.Duration
 	amend         bool
 	cancel, erase moment
+	// again is when the finished case is submitted once more, with other content if it is an impostor.
+	again    moment
+	impostor bool
 	// jitter, from 0 to 1, shifts each act around its moment.
 	jitter float64
 
-	lastCall, parked cue
+	lastCall, parked, finished, removed cue
 
 	mu           sync.Mutex
 	acknowledged acknowledged
 }
 
 type acknowledged struct {
-	submitted, cancelled bool
+	submitted, cancelled, copied, impostor bool
 	// amendments holds the order id of each.
 	amendments []string
 }
@@ -162,10 +180,10 @@ func newCue() cue {
 
 func newTrial(k *kind, id string) *trial {
 	key := ledger.Ref{Namespace: ledger.Live, Playbook: k.name, ID: id}.Key()
-	return &trial{kind: k, id: id, key: key, lastCall: newCue(), parked: newCue()}
+	return &trial{kind: k, id: id, key: key, lastCall: newCue(), parked: newCue(), finished: newCue(), removed: newCue()}
 }
 
-func planTrials(random *rand.Rand, count int, latestCopy time.Duration) []*trial {
+func planTrials(random *rand.Rand, count int, cheapShare float64, latestCopy time.Duration) []*trial {
 	var mix []*kind
 	for _, k := range kinds {
 		for range k.share {
@@ -173,14 +191,23 @@ func planTrials(random *rand.Rand, count int, latestCopy time.Duration) []*trial
 		}
 	}
 	trials := make([]*trial, count)
+	dear := 0
 	for i := range trials {
-		t := newTrial(mix[i%len(mix)], fmt.Sprintf("case %d", i))
+		// The other kinds come in turn, so that a small run has them all. Users do less to the cheap cases, which are many.
+		k, odds := cheap, 4
+		if float64(dear) < (1-cheapShare)*float64(i+1) {
+			k, odds, dear = mix[dear%len(mix)], 1, dear+1
+		}
+		t := newTrial(k, fmt.Sprintf("case %d", i))
 		t.jitter, t.amend = random.Float64(), t.kind.blocked && random.IntN(4) > 0
-		if random.IntN(3) == 0 {
-			t.secondCopy = time.Duration(random.Float64() * float64(latestCopy))
+		if t.secondCopy = -1; random.IntN(odds) == 0 {
+			t.secondCopy = time.Duration(random.Float64() * float64(latestCopy) * float64(random.IntN(3)/2))
+		}
+		if k.ends.Final() && (!k.blocked || t.amend) && random.IntN(3*odds) == 0 {
+			t.again, t.impostor = []moment{atArchiving, atRemoval, longAfter}[random.IntN(3)], random.IntN(2) == 0
 		}
 		moments := []moment{midway, atVerdict, atVerdict, atParking, atArchiving}
-		switch at := moments[random.IntN(len(moments))]; random.IntN(32) {
+		switch at := moments[random.IntN(len(moments))]; random.IntN(32 * odds) {
 		case 0, 1, 2, 3:
 			t.cancel = at
 		case 4:
@@ -206,6 +233,16 @@ func (t *trial) body() ledger.Case {
 		c.Facts["order_id"] = "A-7"
 	}
 	return c
+}
+
+// otherContent marks a submission that reuses a finished case's id.
+const otherContent = "a different kettle"
+
+func (t *trial) otherBody() ledger.Case {
+	return ledger.Case{
+		ID: t.id, Playbook: t.kind.name, Facts: map[string]any{"failed_on_day": 21, "order_id": "B-1"},
+		Evidence: []ledger.Evidence{{ID: "inspection", Text: "The heating element of " + otherContent + " has failed."}},
+	}
 }
 
 func (t *trial) called(c *sim.Call) {
