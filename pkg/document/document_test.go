@@ -126,6 +126,24 @@ func TestHTML(t *testing.T) {
 	}
 }
 
+func TestAListInsideAClauseTakesNoClausesNumber(t *testing.T) {
+	for page, want := range map[string]string{
+		`<ol start=0><li>Terms.<li>Do one of these:</ol><ol start=0><li>Pay.<li>Wait.</ol><ol start=2><li>Sign.</ol>`:   "0 1 2",
+		`<p>2.1 No refund is due for a fall, or<ol start=3><li>for a flood.</ol><ol start=3><li>Delivery is free.</ol>`: "2.1 3",
+	} {
+		clauses, err := evidence.Split(mustRead(t, "a.html", []byte(page)), nil)
+		var ids []string
+		for _, c := range clauses {
+			if c.Within == "" {
+				ids = append(ids, strings.TrimPrefix(c.ID, "policy:"))
+			}
+		}
+		if err != nil || strings.Join(ids, " ") != want {
+			t.Errorf("got %q, %v, want %s", ids, err, want)
+		}
+	}
+}
+
 // splits checks that whatever is read can be split and cited.
 func splits(t *testing.T, name string, data []byte) {
 	doc, err := document.Read(t.Context(), name, data)

@@ -41,6 +41,8 @@ type line struct {
 	style
 	// pictured is set on the line above a picture.
 	opensBold, pictured bool
+	// coloured is set when it is in a colour and a font of its own, and wrapped when the mark that it begins with starts no item.
+	coloured, wrapped bool
 	// edge is where its column ends, and indent how far it is from where that begins.
 	edge, indent float64
 	// kind is Paragraph until the line is found to be something else.
@@ -62,12 +64,18 @@ func (d *Document) readPDF(ctx context.Context, data []byte) error {
 			if size.Add(int64(sheets[number-1].wordCount())) > maxWords {
 				return fail(ErrTooLarge, "it has over %d words", maxWords)
 			}
+			if f.handles > maxObjects {
+				return errWorn
+			}
 		}
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return withPDF(ctx, data, func(f *pdfFile) error {
+			if sheets != nil {
+				return readPages(f)
+			}
 			if sheets, d.Pages = make([]*sheet, f.pages), make([]Page, f.pages); f.pages >= sharedPages {
 				// A sandbox has one thread, so a long file is opened twice if no other is being read.
 				select {
@@ -145,7 +153,15 @@ func (s *sheet) setLines(text *pdfText, number int) {
 		}
 		last.box, last.words = last.with(w.box), append(last.words, w)
 	}
-	for _, l := range s.lines {
+	fonts, widths, usual := make([]string, len(s.lines)), map[string]float64{}, ""
+	for i, l := range s.lines {
+		fonts[i] = text.font(l.words[0].index)
+		if widths[fonts[i]] += l.width(); widths[fonts[i]] > widths[usual] {
+			usual = fonts[i]
+		}
+	}
+	for i, l := range s.lines {
+		l.coloured = fonts[i] != usual && text.coloured(l.words[0].index) && text.coloured(l.words[len(l.words)-1].index)
 		l.words = slices.Clone(l.words) // This frees the room that was left to grow into.
 		sizes := map[float64]int{}
 		for _, w := range l.words {
@@ -155,8 +171,8 @@ func (s *sheet) setLines(text *pdfText, number int) {
 		if s.fromEdge(l) < marginShare && text.decorates(l.words[0].index) {
 			l.kind = Margin
 		}
-		if first := text.style(l.words[0].index); first != (style{}) {
-			last := text.style(l.words[len(l.words)-1].index)
+		if first := styleOf(fonts[i]); first != (style{}) {
+			last := styleOf(text.font(l.words[len(l.words)-1].index))
 			l.style, l.opensBold = style{first.bold && last.bold, first.italic && last.italic, first.fixed && last.fixed}, first.bold
 		}
 	}
@@ -231,7 +247,7 @@ func textOfWords(all []word, size float64) string {
 		}
 		if i > 0 {
 			before := all[i-1]
-			if gap := w.left - before.right; w.spaced && gap > 0.08*size && !strings.HasPrefix(shown, "[^") || gap > 0.6*size && !unspacedPair(before.text, shown) || gap > size {
+			if gap := w.left - before.right; w.spaced && (w.typed || gap > 0.08*size) && !strings.HasPrefix(shown, "[^") || gap > 0.6*size && !unspacedPair(before.text, shown) || gap > size {
 				text.WriteByte(' ')
 			}
 			if w.raisedAbove(before, size) {

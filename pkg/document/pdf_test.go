@@ -2,6 +2,7 @@ package document_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/jpeg"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gavel/gavel/pkg/document"
 	"github.com/gavel/gavel/pkg/evidence"
@@ -29,6 +31,10 @@ func TestPDFLayout(t *testing.T) {
 		"Article 1¶One.¶Article 2¶Two.": {at(50, 750, "Article 1") + at(50, 720, "One."), at(50, 750, "Article 2") + at(50, 720, "Two.")},
 		"| Route | Fee | Days |¶| From Rome to Oslo | $5 | 2 |¶| Lima |  | 9 |": {
 			header + at(50, 380, "From", "Rome") + at(200, 380, "$5") + at(300, 380, "2"), header + at(50, 380, "to Oslo") + at(50, 360, "Lima") + at(300, 360, "9"),
+		},
+		"| Route | Economy | First | Crew |¶| Rome | $20 | $20 | $20 |¶Basic Economy fares vary.": {
+			at(50, 400, "Route") + at(100, 400, "Econom", "y") + at(150, 400, "First") + at(185, 400, "Crew") +
+				at(50, 370, "Rome") + at(115, 370, "$20") + at(150, 370, "$20") + at(185, 370, "$20") + at(50, 330, "Basic Economy fares vary."),
 		},
 		"Tax ........ 5¶Fees¶Pay.": {at(50, 600, "Fees ........ 2", "Tax ........ 5"), at(50, 600, "Fees") + at(50, 570, "Pay.")},
 	} {
@@ -80,6 +86,50 @@ func TestAPictureIsNotedOnTheClauseAboveIt(t *testing.T) {
 		clauses, err := evidence.Split(mustRead(t, "a.pdf", pdf("", text+drawn)), nil)
 		if err != nil || strings.HasSuffix(clauses[0].Text, evidence.PictureNote) != noted || clauses[1].Text != "1.2 Wait." {
 			t.Errorf("%.30s: got %+v, %v", drawn, clauses, err)
+		}
+	}
+}
+
+func TestAPageIsStoppedAtItsTime(t *testing.T) {
+	plain, slow := pdf("", at(50, 700, "Pay.")), pdf("", strings.Repeat("q Q ", 10_000_000))
+	mustRead(t, "a.pdf", plain)
+	t.Run("each sandbox", func(t *testing.T) {
+		document.SetPageTime(t, 50*time.Millisecond)
+		for range 3 {
+			if _, err := document.Render(t.Context(), "a.pdf", slow, 1); !errors.Is(err, document.ErrTooSlow) {
+				t.Errorf("got %v", err)
+			}
+		}
+	})
+	mustRead(t, "a.pdf", plain)
+}
+
+func TestObjectsAreBoundedByThePageAndNotByTheFile(t *testing.T) {
+	t.Parallel()
+	page := func(text string, objects int) string {
+		return at(50, 700, text) + strings.Repeat("BT/F 9 Tf( )Tj ET ", objects)
+	}
+	if _, err := document.Read(t.Context(), "a.pdf", pdf("", strings.Repeat("0 0 1 1 re f ", 200_001))); !errors.Is(err, document.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+	if got := body(mustRead(t, "a.pdf", pdf("", page("One.", 100_000), page("Two.", 100_000), page("Three.", 0)))); got != "One. Two. Three." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPDFClausesKeepTheirNumbers(t *testing.T) {
+	t.Parallel()
+	for want, page := range map[string]string{
+		"1 1(a) 2": at(70, 700, "1. Pay in one of these ways:") + at(50, 670, "a\\) by card.") + at(70, 640, "2. Wait."),
+		"1":        at(50, 700, "1. The buyer, who has paid for the goods in full, agrees:", "\\(i\\) to wait and \\(ii\\) to sign."),
+	} {
+		clauses, err := evidence.Split(mustRead(t, "a.pdf", pdf("", page)), nil)
+		var ids []string
+		for _, c := range clauses {
+			ids = append(ids, strings.TrimPrefix(c.ID, "policy:"))
+		}
+		if slices.Sort(ids); err != nil || strings.Join(ids, " ") != want {
+			t.Errorf("got %q, %v, want %s", ids, err, want)
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 // art is what a page draws besides its text.
 type art struct {
-	images []box
-	shapes int
+	images          []box
+	objects, shapes int
 	// annotated is set by a stamp, handwriting or an attached file.
 	annotated bool
 	// rules are the thin level lines, and the marks of a reviewer who struck words out.
@@ -32,6 +32,9 @@ func (f *pdfFile) readArt(page requests.Page) (*art, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := f.admit(a, count.Count); err != nil {
+		return nil, err
+	}
 	for i := range count.Count {
 		object, err := f.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})
 		if err != nil {
@@ -42,6 +45,14 @@ func (f *pdfFile) readArt(page requests.Page) (*art, error) {
 		}
 	}
 	return a, f.readAnnotations(a, page)
+}
+
+// admit counts objects before they are read, since the library keeps a handle on each until its sandbox is dropped.
+func (f *pdfFile) admit(a *art, objects int) error {
+	if a.objects, f.handles = a.objects+objects, f.handles+objects; a.objects > maxObjects {
+		return fail(ErrTooLarge, "a page draws over %d objects", maxObjects)
+	}
+	return nil
 }
 
 func (f *pdfFile) readObject(a *art, object references.FPDF_PAGEOBJECT, place placement) error {
@@ -85,6 +96,9 @@ func (f *pdfFile) readGroup(a *art, group references.FPDF_PAGEOBJECT, place plac
 	}
 	count, err := f.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: group})
 	if err != nil {
+		return err
+	}
+	if err := f.admit(a, count.Count); err != nil {
 		return err
 	}
 	for i := range uint64(max(count.Count, 0)) {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,12 +27,15 @@ const (
 	// pdfMemory is what PDFium may use for one file, and pdfsAtOnce how many files it has open.
 	pdfMemory  = 256 << 20
 	pdfsAtOnce = 2
-	// pageTime is how long opening a file, or one of its pages, may take.
-	pageTime = 20 * time.Second
-	pdfTime  = 3 * time.Minute
+	// maxObjects bounds the shapes, images and runs of text on one page. A page of print has a few thousand.
+	maxObjects = 200_000
+	pdfTime    = 3 * time.Minute
 	// renderPixels is the longer side of a rendered page: enough for small print, and about what models take.
 	renderPixels = 1600
 )
+
+// pageTime is how long opening a file, or one of its pages, may take. A test shortens it.
+var pageTime = 20 * time.Second
 
 // engine is PDFium, compiled to WebAssembly. It is not a sync.OnceValues, which
 // would link it into every program that imports this package.
@@ -73,8 +77,8 @@ var turns = make(chan struct{}, pdfsAtOnce)
 // pdfFile is a PDF that is open in a sandbox of its own.
 type pdfFile struct {
 	pdfium.Pdfium
-	document references.FPDF_DOCUMENT
-	pages    int
+	document       references.FPDF_DOCUMENT
+	pages, handles int
 	// watchdog stops the sandbox unless it is reset.
 	watchdog *time.Timer
 }
@@ -89,18 +93,29 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 	}
 }
 
+// errWorn, from a file's user, has the file opened again in a new sandbox, to free the handles on its objects.
+var errWorn = errors.New("the sandbox holds too many handles")
+
 // useTurn stops the file when the context ends or it takes too long, and gives the turn back.
 func useTurn(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 	defer func() { <-turns }()
 	if engine.once.Do(startEngine); engine.err != nil {
 		return fmt.Errorf("starting the PDF reader: %w", engine.err)
 	}
-	instance, err := engine.pool.GetInstanceWithContext(ctx)
-	if err != nil {
-		return fmt.Errorf("starting the PDF reader: %w", err)
-	}
 	ctx, stop := withinTime(ctx, pdfTime)
 	defer stop()
+	for {
+		if err := useSandbox(ctx, data, use); !errors.Is(err, errWorn) {
+			return err
+		}
+	}
+}
+
+func useSandbox(ctx context.Context, data []byte, use func(*pdfFile) error) error {
+	instance, err := engine.pool.GetInstanceWithContext(ctx)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("starting the PDF reader: %w", err))
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	file := &pdfFile{Pdfium: instance}
@@ -115,7 +130,7 @@ func useTurn(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 		err = use(file)
 	}
 	switch _, refused := errors.AsType[*Error](err); {
-	case err == nil || refused:
+	case err == nil || refused || errors.Is(err, errWorn):
 		return err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

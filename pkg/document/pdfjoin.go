@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,8 +11,8 @@ import (
 
 // speller joins lines. Only the document's own spelling tells "re-/fund" from "well-/known".
 type speller struct {
-	// known holds the words that stand whole within a line.
-	known map[string]bool
+	// known holds the words that stand whole within a line, and inner those with a word on each side, which no narrow column has cut.
+	known, inner map[string]bool
 	// hyphenates is set when the document breaks words at the ends of lines.
 	hyphenates bool
 }
@@ -33,7 +34,7 @@ func (l *line) broken() bool {
 }
 
 func newSpeller(lines []*line) *speller {
-	s := &speller{known: map[string]bool{}}
+	s := &speller{known: map[string]bool{}, inner: map[string]bool{}}
 	count, compounds, broken := 0, 0, 0
 	for i, l := range lines {
 		if l.broken() {
@@ -45,6 +46,9 @@ func newSpeller(lines []*line) *speller {
 			}
 			if (n > 0 || i == 0 || !lines[i-1].broken()) && (n < len(l.words)-1 || !l.broken()) {
 				s.known[bareWord(w.text)] = true
+			}
+			if n > 0 && n < len(l.words)-1 && w.left-l.words[n-1].right < l.size/2 && l.words[n+1].left-w.right < l.size/2 {
+				s.inner[bareWord(w.text)] = true
 			}
 		}
 	}
@@ -70,8 +74,20 @@ func (s *speller) breaksWord(above, l *line) bool {
 	case s.known[head+tail], !strings.HasSuffix(above.lastWord(), "-"):
 		return true
 	}
-	compound := len(head) > 3 && len(tail) > 3 && s.known[head] && s.known[tail] || strings.Contains(head, "-") && s.known[tail] || head == "non" || head == "self"
+	compound := len(head) > 3 && len(tail) > 3 && s.known[head] && s.known[tail] || strings.Contains(head, "-") && (s.known[tail] || s.inner[head[strings.LastIndex(head, "-")+1:]]) || head == "non" || head == "self"
 	return s.hyphenates && !compound && unicode.IsLower(last) == unicode.IsLower(first)
+}
+
+// cutsWord reports whether a line is the start of a word that was too long for its column, and was cut with no hyphen.
+func (s *speller) cutsWord(above, l *line) bool {
+	last, _ := utf8.DecodeLastRuneInString(above.lastWord())
+	first, _ := utf8.DecodeRuneInString(l.words[0].text)
+	if len(above.words) > 1 || !unicode.IsLetter(last) || !unicode.IsLower(first) {
+		return false
+	}
+	head, tail := bareWord(above.lastWord()), bareWord(l.words[0].text)
+	head = head[strings.LastIndex(head, "/")+1:]
+	return !s.inner[head] && (s.known[head+tail] || !s.inner[tail] && slices.Contains([]string{"y", "e", "s", "d", "ng", "ed"}, tail))
 }
 
 func unspaced(r rune) bool {
@@ -93,6 +109,7 @@ func (s *speller) join(lines []*line) string {
 				} else if next := l.words[0].text; next == "and" || next == "or" {
 					text = append(text, ' ')
 				}
+			case s.cutsWord(above, l):
 			case l.marked() && hasWords(l.opening()):
 				text = append(text, '\n')
 			case !unspaced(last) && !unspaced(first) && (!strings.ContainsRune("/—–", last) || len(above.lastWord()) <= 3 && !hasWords(above.lastWord())):

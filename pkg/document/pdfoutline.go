@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,8 +23,41 @@ type outliner struct {
 	pitches map[float64]float64
 	// items holds how far each open list is indented.
 	items []float64
+	// counts holds the latest item of each numbered list since the last heading.
+	counts []counted
 	// headings gives the rank of each block that is one.
 	headings map[int]float64
+}
+
+// counted is an item such as "3.", with the lists that it is in.
+type counted struct {
+	number int
+	mark   string
+	indent float64
+	within []float64
+}
+
+var countedMark = regexp.MustCompile(`^([0-9]{1,3})([.)])$`)
+
+// resume puts an item in the list whose count it goes on with, however the text between them is indented.
+func (o *outliner) resume(mark string, indent float64) {
+	m := countedMark.FindStringSubmatch(mark)
+	if m == nil {
+		return
+	}
+	number, _ := strconv.Atoi(m[1]) // It has only digits.
+	nearest := -1
+	for i, c := range o.counts {
+		if c.number+1 == number && c.mark == m[2] && (nearest < 0 || math.Abs(c.indent-indent) < math.Abs(o.counts[nearest].indent-indent)) {
+			nearest = i
+		}
+	}
+	// An item that stands well to the left of a list is not in it.
+	if nearest >= 0 && indent > o.counts[nearest].indent-o.body {
+		o.items, o.counts = o.counts[nearest].within, o.counts[:nearest]
+	}
+	const mostOpen = 20
+	o.counts = append(o.counts[max(0, len(o.counts)-mostOpen):], counted{number, m[2], indent, slices.Clone(o.items)})
 }
 
 func outlineOf(sheets []*sheet) ([]Block, []Picture) {
@@ -38,9 +72,9 @@ func outlineOf(sheets []*sheet) ([]Block, []Picture) {
 	pictures := picturesOf(sheets)
 	var lines, margins []*line
 	var notes [][]*line
-	count := 0
+	noted := 0
 	for _, s := range sheets {
-		notes = append(notes, s.takeNotes(o.body, &count)...)
+		notes = append(notes, s.takeNotes(o.body, &noted)...)
 		for _, l := range s.lines {
 			if l.kind == Margin {
 				margins = append(margins, l)
@@ -71,6 +105,7 @@ func (o *outliner) addBody(lines []*line) {
 	}
 	prose = slices.DeleteFunc(prose, func(l *line) bool { return l == nil })
 	setColumns(prose)
+	markWrapped(prose)
 	o.pitches = usualPitches(prose)
 	for i := 0; i < len(lines); {
 		if rows := tables[i]; rows != nil {
@@ -185,7 +220,26 @@ func (l *line) opening() string {
 // marked reports whether a line begins with a number or a bullet, and goes on.
 func (l *line) marked() bool {
 	mark := l.opening()
-	return opensItem(mark) && (len(l.words) > 1 || !leadingMark.MatchString(mark)) || len(l.words) > 1 && clauseLabel.MatchString(mark+" "+l.words[1].text)
+	return !l.wrapped && (opensItem(mark) && (len(l.words) > 1 || !leadingMark.MatchString(mark)) || len(l.words) > 1 && clauseLabel.MatchString(mark+" "+l.words[1].text))
+}
+
+// secondMarks gives the mark that follows the first of a list.
+var secondMarks = map[string]string{"(1)": "(2)", "(a)": "(b)", "(i)": "(ii)", "(A)": "(B)", "1)": "2)", "a)": "b)", "i)": "ii)"}
+
+// markWrapped finds the lines that only happen to begin with the first mark of a list within a sentence: the second is in mid-line.
+func markWrapped(lines []*line) {
+	const reach = 40
+	for i := 1; i < len(lines); i++ {
+		second := secondMarks[lines[i].words[0].text]
+		if second == "" || !lines[i-1].full(lines[i]) {
+			continue
+		}
+		near := lines[i:min(i+reach, len(lines))]
+		lines[i].wrapped = !slices.ContainsFunc(near, func(l *line) bool { return l.words[0].text == second }) &&
+			slices.ContainsFunc(near[:min(len(near), reach/4)], func(l *line) bool {
+				return slices.ContainsFunc(l.words, func(w word) bool { return w.text == second })
+			})
+	}
 }
 
 // goesOn reports whether a line is the next of the same paragraph.
@@ -214,7 +268,7 @@ func (o *outliner) addParagraph(lines []*line) {
 	first := lines[0]
 	b := Block{Text: o.join(lines), Page: first.page, Bold: first.opensBold, Pictured: anyPictured(lines)}
 	if rank := o.rank(lines, b.Text); rank > 0 {
-		b.Kind, b.Text, o.items = Heading, strings.ReplaceAll(b.Text, "\n", " "), nil
+		b.Kind, b.Text, o.items, o.counts = Heading, strings.ReplaceAll(b.Text, "\n", " "), nil, nil
 		o.headings[len(o.blocks)] = rank
 		o.add(b)
 		return
@@ -227,6 +281,9 @@ func (o *outliner) addParagraph(lines []*line) {
 	}
 	for len(o.items) > 0 && o.items[len(o.items)-1] > indent-slack {
 		o.items = o.items[:len(o.items)-1]
+	}
+	if item {
+		o.resume(mark, indent)
 	}
 	if len(o.items) > 0 || item {
 		b.Level = len(o.items) + 1
@@ -245,7 +302,7 @@ func (o *outliner) addParagraph(lines []*line) {
 	o.add(b)
 }
 
-// rank is higher for a greater heading, and 0 for what is none. In the size of the text, bold is above italic.
+// rank is higher for a greater heading, and 0 for what is none. In the size of the text, bold is above italic, and that above colour.
 func (o *outliner) rank(lines []*line, text string) float64 {
 	switch first := lines[0]; {
 	case readsAsProse(text) || !hasWords(text):
@@ -259,6 +316,8 @@ func (o *outliner) rank(lines []*line, text string) float64 {
 		return 3
 	case first.italic && len(lines) == 1:
 		return 1
+	case first.coloured && len(lines) == 1:
+		return 0.5
 	}
 	return 0
 }

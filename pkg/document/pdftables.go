@@ -47,9 +47,15 @@ func (r tableRow) text() string {
 	return text.String()
 }
 
-// pieces cuts a line at its wide gaps. Justified text has wide gaps too, but all alike.
+// pieces cuts a line at its wide gaps. Justified text has wide gaps too, but all alike, and between words.
 func (l *line) pieces() []*line {
 	gap := func(i int) float64 { return l.words[i].left - l.words[i-1].right }
+	figures := 0
+	for _, w := range l.words {
+		if !strings.ContainsFunc(w.text, unicode.IsLetter) {
+			figures++
+		}
+	}
 	var cuts []int
 	for i := 1; i < len(l.words) && !l.fixed; i++ {
 		if gap(i) < 0.8*l.size {
@@ -61,7 +67,7 @@ func (l *line) pieces() []*line {
 				alike++
 			}
 		}
-		if alike < 2 || 2*alike < len(l.words) || gap(i) > 3*l.size {
+		if alike < 2 || 2*alike < len(l.words) || gap(i) > 3*l.size || 2*figures > len(l.words) {
 			cuts = append(cuts, i)
 		}
 	}
@@ -96,20 +102,20 @@ func findRows(pieces []piece) []tableRow {
 		if !row.level() {
 			continue
 		}
-		n := len(rows)
+		n, repeated := len(rows), false
 		switch adjacent := n > 0 && rows[n-1].to+1 == row.from; {
 		case !adjacent:
 			rows, header = append(rows, row), row.text()
 		case row.cells[0][0].below(pieces[free-1].line) || row.text() != header && !rows[n-1].isBrokenInto(row):
 			rows = append(rows, row)
 		case row.text() != header:
-			rows[n-1].takeRest(pieces[free:end], true)
+			rows[n-1].takeRest(pieces[free:end], true, false)
 		default:
 			// A new page repeats the header, and the rest of a row may follow it.
-			rows[n-1].to = row.to
+			rows[n-1].to, repeated = row.to, true
 		}
 		if last := &rows[len(rows)-1]; end < len(pieces) && pieces[end].page > last.page() {
-			end += last.takeRest(pieces[end:], false)
+			end += last.takeRest(pieces[end:], false, repeated)
 		}
 		i, free = end, end
 	}
@@ -155,7 +161,7 @@ func (r tableRow) isBrokenInto(next tableRow) bool {
 }
 
 // takeRest adds the pieces that go on with a row's cells on the next page, and returns how many it took.
-func (r *tableRow) takeRest(pieces []piece, sure bool) int {
+func (r *tableRow) takeRest(pieces []piece, sure, underHeader bool) int {
 	for n, p := range pieces {
 		i := slices.IndexFunc(r.cells, func(c cell) bool { return math.Abs(c[len(c)-1].left-p.left) < 1 || sure && c.bounds().right > p.left })
 		if sure && i < 0 {
@@ -166,7 +172,7 @@ func (r *tableRow) takeRest(pieces []piece, sure bool) int {
 			switch {
 			case i < 0, p.size != r.cells[i][0].size, i+1 < len(r.cells) && p.right > r.cells[i+1].bounds().left:
 				return n
-			case n > 0 && !p.under(pieces[n-1].line), n == 0 && len(r.cells[i]) == 1 && i == 0 && !unicode.IsLower(first):
+			case n > 0 && !p.under(pieces[n-1].line), n == 0 && len(r.cells[i]) == 1 && i == 0 && !unicode.IsLower(first) && !underHeader:
 				return n
 			case n == 0 && opensRow(pieces):
 				return 0

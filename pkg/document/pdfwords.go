@@ -49,8 +49,8 @@ type word struct {
 	text string
 	// index is that of its first character in the page.
 	index int
-	// spaced is set when a space comes before it.
-	spaced, struck bool
+	// spaced is set when a space comes before it, and typed when that is the file's own but kerning has closed it.
+	spaced, typed, struck bool
 }
 
 // pdfText is the text of one page. A call into the sandbox costs microseconds, so
@@ -127,6 +127,9 @@ func (t *pdfText) addWords(first, last int, from, to word) {
 	}
 	if first == last || alike || from.turn == slanted || t.err != nil {
 		whole.text, whole.spaced = shownChars(t.chars[first:last+1]), t.spaceBefore(first)
+		if n := len(t.words); whole.spaced && n > 0 && t.chars[first-1] == ' ' && math.Abs(whole.left-t.words[n-1].right+0.2*whole.size) < 0.3*whole.size {
+			whole.typed = !t.inferred(first - 1)
+		}
 		if whole.text != "" {
 			t.words = append(t.words, whole)
 		}
@@ -204,13 +207,20 @@ func (t *pdfText) touched(b box) bool {
 // style is what a font's name says of it. In a fixed font, all characters are equally wide.
 type style struct{ bold, italic, fixed bool }
 
-func (t *pdfText) style(index int) style {
+func (t *pdfText) font(index int) string {
 	info, err := t.file.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.page, Index: index})
 	if err != nil {
-		// A font need not have a name.
-		return style{}
+		return "" // A font need not have a name.
 	}
-	name := strings.ToLower(info.FontName)
+	return strings.ToLower(info.FontName)
+}
+
+func (t *pdfText) coloured(index int) bool {
+	fill, err := t.file.FPDFText_GetFillColor(&requests.FPDFText_GetFillColor{TextPage: t.page, Index: index})
+	return err == nil && max(fill.R, fill.G, fill.B)-min(fill.R, fill.G, fill.B) > 40
+}
+
+func styleOf(name string) style {
 	has := func(parts ...string) bool {
 		for _, part := range parts {
 			if strings.Contains(name, part) {
@@ -243,8 +253,12 @@ func (t *pdfText) spaceBefore(index int) bool {
 	} else if index < 2 || !unspaced(t.chars[index]) && !unspaced(t.chars[index-2]) {
 		return true
 	}
-	found, err := t.file.FPDFText_IsGenerated(&requests.FPDFText_IsGenerated{TextPage: t.page, Index: index - 1})
-	return err != nil || !found.IsGenerated
+	return !t.inferred(index - 1)
+}
+
+func (t *pdfText) inferred(index int) bool {
+	found, err := t.file.FPDFText_IsGenerated(&requests.FPDFText_IsGenerated{TextPage: t.page, Index: index})
+	return err == nil && found.IsGenerated
 }
 
 // decorates reports whether the file marks a character as no part of its content, as it may a header.

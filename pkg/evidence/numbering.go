@@ -72,8 +72,8 @@ func (s *numbering) nextTitle(l line) bool {
 // wrapped reports whether line i only happens to begin with a number.
 func (s *numbering) wrapped(i int) bool {
 	l := s.lines[i]
-	// "Section 6 states the terms" may come just before clause 6.
-	if l.style == declared && !l.bold && startsLower(l.title) && s.lastCapital[l.number] > l.n {
+	// "Section 6 states the terms" may come just before clause 6, and "3) for a breach" may end clause 2.1.
+	if (l.style == declared || l.style == listed && s.last.style == dotted) && !l.bold && startsLower(l.title) && s.lastCapital[l.number] > l.n {
 		return true
 	}
 	expected := l.follows(s.last.number)
@@ -106,6 +106,9 @@ func (s *numbering) nested(i int) bool {
 		return true
 	case s.last.n == 0:
 		return false
+	case l.number == "0":
+		// Only a list inside a clause starts from 0 once the clauses have begun.
+		return true
 	case s.headsNext(i) && l.follows(s.last.number):
 		return false
 	case s.lastListed.n == 0:
