@@ -24,10 +24,11 @@ type Server struct {
 	Address, Dir string
 
 	bin, password, settings string
-	owner                   *syscall.SysProcAttr
+	owner                   *syscall.Credential
 }
 
-func findPrograms() (string, error) {
+// Programs returns the directory of the server's programs.
+func Programs() (string, error) {
 	onPath, _ := exec.LookPath("postgres")
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")
 	for _, program := range append([]string{onPath}, debian...) {
@@ -41,7 +42,7 @@ func findPrograms() (string, error) {
 // New makes a server and starts it. settings are further arguments of the postgres program.
 func New(password, settings string) (_ *Server, err error) {
 	s := &Server{password: password, settings: settings}
-	if s.bin, err = findPrograms(); err != nil {
+	if s.bin, err = Programs(); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -52,7 +53,8 @@ func New(password, settings string) (_ *Server, err error) {
 	if s.Dir, err = os.MkdirTemp("", "gavel-postgres"); errors.Join(err, listener.Close()) != nil {
 		return nil, err
 	}
-	err = errors.Join(s.disown(), os.WriteFile(filepath.Join(s.Dir, "password"), []byte(password), 0o644)) //nolint:gosec // The server's user reads it.
+	s.owner, err = Disown(s.Dir)
+	err = errors.Join(err, os.WriteFile(filepath.Join(s.Dir, "password"), []byte(password), 0o644)) //nolint:gosec // The server's user reads it.
 	if err == nil {
 		err = s.run("initdb", "-U", "gavel", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync")
 	}
@@ -80,10 +82,10 @@ func ForTest(t testing.TB, password, settings string) *Server {
 	return s
 }
 
-// disown finds a user to run the server, which refuses to run as root.
-func (s *Server) disown() error {
+// Disown gives a directory to a user who can run the server, which refuses to run as root. It returns nil unless this is root.
+func Disown(dir string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
-		return nil
+		return nil, nil
 	}
 	nobody, err := user.Lookup("nobody")
 	var id uint32
@@ -91,15 +93,14 @@ func (s *Server) disown() error {
 		_, err = fmt.Sscan(nobody.Uid, &id)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.owner = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: id, Gid: id}}
-	return os.Chown(s.Dir, int(id), int(id))
+	return &syscall.Credential{Uid: id, Gid: id}, os.Chown(dir, int(id), int(id))
 }
 
 func (s *Server) run(program string, args ...string) error {
 	cmd := exec.Command(filepath.Join(s.bin, program), append([]string{"-D", "data"}, args...)...) //nolint:gosec // Our own server.
-	cmd.Dir, cmd.SysProcAttr = s.Dir, s.owner
+	cmd.Dir, cmd.SysProcAttr = s.Dir, &syscall.SysProcAttr{Credential: s.owner}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		log, _ := os.ReadFile(filepath.Join(s.Dir, "log"))
 		return fmt.Errorf("%s: %w\n%s%s", program, err, output, log)
