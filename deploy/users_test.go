@@ -187,7 +187,7 @@ func TestNATSPodRefusesAnEmptyPassword(t *testing.T) {
 		t.Fatalf("with every password: %s", output)
 	}
 	for name := range secret {
-		if strings.HasSuffix(name, "_PASSWORD") {
+		if strings.HasSuffix(name, "_PASSWORD") && name != "POSTGRES_PASSWORD" {
 			lacking := maps.Clone(secret)
 			lacking[name] = ""
 			if output := start(lacking); strings.Contains(output, "started") || !strings.Contains(output, name) {

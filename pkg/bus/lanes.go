@@ -41,20 +41,27 @@ func (b *Bus) laneOf(ctx context.Context, playbook string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	listed := keys[usesPrefix+usesLanes]
-	for revision, fresh := uint64(0), false; ; fresh = true {
+	if i := slices.Index(strings.Fields(string(keys[usesPrefix+usesLanes])), playbook); i >= 0 {
+		return i % mostLanes, nil
+	}
+	leave, err := b.opening.enter(ctx, 0, 1)
+	if err != nil {
+		return 0, err
+	}
+	defer leave()
+	defer b.uses.forget()
+	for {
+		listed, revision, err := b.readFromLeader(ctx, stateBucket, usesPrefix+usesLanes)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return 0, err
+		}
 		names := strings.Fields(string(listed))
 		if i := slices.Index(names, playbook); i >= 0 {
 			return i % mostLanes, nil
 		}
-		if fresh {
-			if err := b.updateKey(ctx, stateBucket, usesPrefix+usesLanes, []byte(strings.Join(append(names, playbook), " ")), revision); err != nil && !errors.Is(err, ErrConflict) {
-				return 0, err
-			}
-			b.uses.forget()
-		}
-		if listed, revision, err = b.readFromLeader(ctx, stateBucket, usesPrefix+usesLanes); err != nil && !errors.Is(err, ErrNotFound) {
-			return 0, err
+		err = b.updateKey(ctx, stateBucket, usesPrefix+usesLanes, []byte(strings.Join(append(names, playbook), " ")), revision)
+		if !errors.Is(err, ErrConflict) {
+			return len(names) % mostLanes, err
 		}
 	}
 }

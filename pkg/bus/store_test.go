@@ -49,7 +49,7 @@ func TestFormatsOfALaterReleaseAreRefused(t *testing.T) {
 	s := embedded(t)
 	s.submit("record", "archive", "seal")
 	for id, later := range map[string]struct{ next, data string }{
-		"record": {"wait", `{"format": 99}`}, "archive": {"archived", "\x02"}, "seal": {"wait", "\x02"},
+		"record": {"wait", `{"format": 99}`}, "archive": {"archived", "\x02"}, "seal": {"wait", "\x03"},
 	} {
 		must(s.js.Publish(s.ctx, strings.Replace(s.stored(id)[0].Subject, ".0.gate.", ".1."+later.next+".", 1), []byte(later.data)))(t)
 		_, err := s.client.Get(s.ctx, book, id)

@@ -162,7 +162,10 @@ func followDurable(ctx context.Context, consumer jetstream.Consumer, handle func
 			_ = msg.Nak()
 			return err
 		}
-		_ = msg.Ack()
+		// It waits for the answer, since an embedded server may stop with this subscriber.
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		_ = msg.DoubleAck(brief)
+		cancel()
 	}
 	return ctx.Err()
 }
