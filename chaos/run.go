@@ -300,8 +300,12 @@ func (h *harness) play(ctx, acting context.Context, trials []*trial, r round) {
 			feeding.Go(func() { h.feed(acting, first, absence) })
 			h.storm(ctx, r.lone)
 		}
-		feeding.Go(func() { h.feed(acting, trials, time.Duration(1+len(r.closing))*r.length+absence/2) })
+		// A storm can outlast its cases, so the closing blow has some of its own.
+		last := trials[len(trials)-len(r.closing)*len(trials)/3:]
+		trials = trials[:len(trials)-len(last)]
+		feeding.Go(func() { h.feed(acting, trials, r.length+absence/2) })
 		h.storm(ctx, r.storm)
+		feeding.Go(func() { h.feed(acting, last, r.length) })
 		h.storm(ctx, r.closing)
 		ended := time.Now()
 		for h.progress.waitingSince(ended) && time.Since(ended) < h.patience && sleep(ctx, 100*time.Millisecond) {

@@ -42,6 +42,24 @@ func TestSealedRecordsOpenAndCarryOn(t *testing.T) {
 	}
 }
 
+// The fixture holds format 3 of the backup, format 2 of the store, and a message that carries several records.
+func TestAStoreWithADatabaseOpensWholeAndCarriesOn(t *testing.T) {
+	d := newDesk(t)
+	d.gavel("restore", filepath.Join("testdata", "database1.tar")).exits(0)
+	d.gavel("list", "--json").exits(0).lists("archived:decided", "decided:decided", "blocked:needs_info")
+	d.decide(d.cases("erased")).exits(1).prints("was erased")
+	d.gavel("amend", "blocked", "--fact", "order_id=A-7").exits(0)
+	d.decide(d.cases("archived", "decided", "blocked"), "--json").exits(0).gives("archived:decided", "decided:decided", "blocked:decided")
+	d.wantCalls(debateCalls)
+
+	var ids []string
+	for _, event := range lines[ledger.Result](d.gavel("watch", "--type", "verdict", "--from", "1", "--count", "3", "--json").exits(0)) {
+		ids = append(ids, event.ID)
+		d.gavel("verify", d.write("export.json", d.gavel("export", event.ID).exits(0).stdout), "--hash", event.RecordHash).exits(0)
+	}
+	same(t, "the verdicts", ids, "[archived decided blocked]")
+}
+
 func TestUnsealedRecordsAreErasedFromDisk(t *testing.T) {
 	d := newDesk(t)
 	d.gavel("restore", filepath.Join("testdata", "format1.tar")).exits(0)

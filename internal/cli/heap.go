@@ -11,8 +11,8 @@ import (
 // Go lets a heap double between collections. A worker's small one would then be collected
 // dozens of times a second, and that of a thousand waiting calls would waste as much as it holds.
 const (
-	leastGarbage   = 96 << 20
-	leastGCPercent = 50
+	leastGarbage   = 64 << 20
+	leastGCPercent = 25
 	// Go scales its smallest heap, of 4 MB, by the percentage too.
 	mostGCPercent = 100 * leastGarbage / (4 << 20)
 )

@@ -16,14 +16,5 @@ func (b *Bus) Contain(what string, work func() error) (err error) {
 			err = ErrPanicked
 		}
 	}()
-	growStack(0)
 	return work()
-}
-
-// growStack has a new goroutine's stack grow once, while it is shallow. Records are large values, and copying a deep stack at each doubling is slow.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [40 << 10]byte
-	return frame[i]
 }

@@ -55,7 +55,6 @@ func NewClient(options Options) *Client {
 			TLSHandshakeTimeout: 10 * time.Second,
 			MaxIdleConnsPerHost: idleConnectionsPerHost,
 			IdleConnTimeout:     90 * time.Second,
-			WriteBufferSize:     12 << 10, // The usual request then takes one write.
 		}
 	}
 	if options.Func != nil {
