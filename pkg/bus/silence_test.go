@@ -136,7 +136,7 @@ func TestRequestsToASlowLogWaitInTheProcess(t *testing.T) {
 		calls.Go(func() { _, _ = b.Append(ctx, key("a"), 0, step("a", 0, ledger.Gate)) })
 	}
 	time.Sleep(time.Second)
-	if sent := b.Sent() - before; sent == 0 || sent > bus.LaneWidth {
+	if sent := b.Sent() - before; sent == 0 || sent > bus.LaneWidth+1 { // One more looks up the playbook's queues.
 		t.Errorf("%d requests were sent", sent)
 	}
 	calls.Wait()
