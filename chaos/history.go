@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -19,7 +20,7 @@ type observed struct {
 	written []message
 	// left is every message of every stream at the end.
 	left    []message
-	deleted map[place]bool
+	deleted map[place]time.Time
 	purged  map[string]uint64
 	purges  []string
 	// rows and oldEvents are what the database holds. rows is nil if there is none.
@@ -32,11 +33,11 @@ type observed struct {
 
 // removed reports whether anyone asked for a message to be removed.
 func (o observed) removed(m message) bool {
+	at, deleted := parseSubject(m.subject), !o.deleted[m.place()].IsZero()
 	if m.stream == eventsStream {
-		return o.deleted[m.place()] || m.seq <= o.purged[""]
+		return deleted || m.seq <= o.purged[""]
 	}
-	at := parseSubject(m.subject)
-	return o.deleted[m.place()] || at.family == "log" && m.seq <= o.purged[at.key]
+	return deleted || at.family == "log" && m.seq <= o.purged[at.key]
 }
 
 // address is what a subject says. The checker reads subjects by itself, so as not to share a mistake with Gavel.

@@ -58,8 +58,9 @@ func (r *report) tally(c caseCheck, seen observed) {
 	announced := len(c.published(ledger.EventVerdict)) > 0
 	r.ends[c.last().Ledger.Status]++
 	r.records += len(c.records)
-	// An erasure deletes records one by one, unless archiving has purged them.
-	archived := len(c.archives) > 0 || c.row != nil && (!erased || !seen.deleted[c.records[max(0, len(c.records)-2)].message.place()])
+	// An erasure deletes nothing before its tombstone is stored.
+	left := seen.deleted[c.records[0].message.place()]
+	archived := len(c.archives) > 0 || c.row != nil && (!erased || !left.IsZero() && left.Before(c.last().message.at))
 	count(&r.archived, archived)
 	count(&r.races.amended, len(c.acknowledged.amendments) > 0)
 	count(&r.races.copies, c.acknowledged.copied)

@@ -73,7 +73,7 @@ func run(ctx context.Context, c config) (*report, error) {
 	for _, t := range trials {
 		h.model.cases[t.key], h.model.bySecret[t.secret()] = t, t
 	}
-	h.witness.purging = func(key string) {
+	h.witness.leaving = func(key string) {
 		if t := h.model.cases[key]; t != nil {
 			t.removed.fire()
 		}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -52,11 +53,13 @@ type witness struct {
 	read      map[string]uint64
 	lastWrite time.Time
 	waiting   map[place]chan struct{}
-	deleted   map[place]bool
+	// deleted is when each deletion was first asked for.
+	deleted map[place]time.Time
 	// purged is the last sequence that a purge was to reach, by case key, or under "" for the events.
 	purged map[string]uint64
-	// purging is told the key of each case that is about to be purged.
-	purging func(key string)
+	// finals has the key of each record that finishes a case, and leaving is told it when that record is about to be deleted.
+	finals  map[place]string
+	leaving func(key string)
 	// purges are those of any other form. They could remove messages unread, so there should be none.
 	purges []string
 	keys   keyring
@@ -65,7 +68,7 @@ type witness struct {
 func newWitness() *witness {
 	return &witness{
 		read: map[string]uint64{logStream: 0, eventsStream: 0}, lastWrite: time.Now(),
-		waiting: map[place]chan struct{}{}, deleted: map[place]bool{}, purged: map[string]uint64{},
+		waiting: map[place]chan struct{}{}, deleted: map[place]time.Time{}, purged: map[string]uint64{}, finals: map[place]string{},
 		keys: keyring{boxes: map[string][]cipher.AEAD{}},
 	}
 }
@@ -115,6 +118,9 @@ func (w *witness) keep(m message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.written, w.read[m.stream], w.lastWrite = append(w.written, m), m.seq, time.Now()
+	if at := parseSubject(m.subject); at.next == "done" {
+		w.finals[m.place()] = at.key
+	}
 	for at, seen := range w.waiting {
 		if at.stream == m.stream && at.seq <= m.seq {
 			close(seen)
@@ -146,11 +152,11 @@ func (w *witness) beforeDeletion(subject string, body []byte) <-chan struct{} {
 	case !watched:
 		return nil
 	case isDelete:
-		w.deleted[at] = true
+		w.deleted[at] = cmp.Or(w.deleted[at], time.Now())
+		w.leaving(w.finals[at])
 	case at.seq > 0 && stream == logStream && ofCase != nil:
 		at.seq--
 		w.purged[ofCase[1]] = max(w.purged[ofCase[1]], at.seq)
-		w.purging(ofCase[1])
 	case at.seq > 0 && stream == eventsStream && request.Filter == "":
 		at.seq--
 		w.purged[""] = max(w.purged[""], at.seq)

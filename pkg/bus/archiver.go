@@ -55,7 +55,7 @@ func (b *Bus) retire(ctx context.Context, entry Entry, effects []Effect) error {
 		if err := b.carryOut(ctx, entry, effects); err != nil {
 			return err
 		}
-		return b.broker.Purge(ctx, b.logOf(entry.Key), caseFilter(entry.Key), entry.Seq)
+		return b.vacate(ctx, entry.Key, entry.Seq)
 	}
 	if err := cause(ctx, entry, effects); err != nil {
 		return err

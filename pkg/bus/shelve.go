@@ -39,29 +39,59 @@ func (b *Bus) shelve(ctx context.Context, head Entry, history []Entry) error {
 	if err := b.putCases(ctx, rowOf(history)); err != nil {
 		return err
 	}
-	return b.vacate(ctx, head.Key, head.Seq)
+	inLog := 0
+	for _, entry := range history {
+		if entry.Seq != 0 {
+			inLog += 1 + len(entry.carried)
+		}
+	}
+	if kept, _ := b.openings.Peek(head.Key); kept.secret == "" || inLog != len(history) {
+		return b.vacate(ctx, head.Key, head.Seq)
+	}
+	// As is usual, each of its messages is in hand, so they need not be searched for.
+	defer b.openings.Remove(head.Key)
+	err := b.dropSeats(ctx, head.Key)
+	for _, entry := range history {
+		if err == nil && entry.Seq != 0 {
+			err = b.discard(ctx, b.logOf(head.Key), entry.Seq, entry.N == 0)
+		}
+	}
+	return err
 }
 
 // vacate removes a case that is in the database from the log, up to a sequence. A tombstone that came later stays.
+// The head goes last, so a crash leaves the task on its queue. One purge would do, but it has every consumer count
+// its backlog again, which walks the whole log.
 func (b *Bus) vacate(ctx context.Context, key string, through uint64) error {
 	defer b.openings.Remove(key)
 	// A stale worker may have answered a seat that came after the last record.
 	if err := b.dropSeats(ctx, key); err != nil {
 		return err
 	}
-	log := b.logOf(key)
-	_, err := b.overwriting(ctx, func() error {
-		return b.each(ctx, log, caseFilter(key), func(msg *Message) error {
-			if at, _ := parseAddress(msg.Subject); msg.Sequence > through || at.next == nextErased || at.next != nextArchived && isSealed(msg.Data) {
-				return nil
-			}
-			return b.broker.Remove(ctx, log, msg.Sequence, true)
-		})
+	log, last := b.logOf(key), uint64(0)
+	err := b.each(ctx, log, caseFilter(key), func(msg *Message) error {
+		if msg.Sequence > through {
+			return nil
+		}
+		last = msg.Sequence
+		at, _ := parseAddress(msg.Subject) // It fits the case's filter.
+		return b.discard(ctx, log, last, at.next == nextArchived || at.next != nextErased && !isSealed(msg.Data))
 	})
-	if err != nil {
+	if err != nil || last == through {
 		return err
 	}
+	// Another process was quicker, or the leader is behind. No read can tell which.
 	return b.broker.Purge(ctx, log, caseFilter(key), through)
+}
+
+// discard removes a message. One that is legible is overwritten too, if there is time for that.
+func (b *Bus) discard(ctx context.Context, stream string, seq uint64, legible bool) error {
+	if legible {
+		if ran, err := b.overwriting(ctx, func() error { return b.broker.Remove(ctx, stream, seq, true) }); ran || err != nil {
+			return err
+		}
+	}
+	return b.broker.Remove(ctx, stream, seq, false)
 }
 
 // NATS leaves a removed message's bytes on disk until it compacts their block, where a later erase cannot reach
