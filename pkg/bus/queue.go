@@ -203,7 +203,7 @@ func (p *puller) settle(msg jetstream.Msg, count int, err error) {
 	wait := min(longestRetry, 100*time.Millisecond<<min(count, 16))
 	if later, ok := errors.AsType[Later](err); ok {
 		wait = max(wait, later.Wait)
-	} else {
+	} else if count > 1 || !errors.Is(err, ErrBehind) { // A sound cluster's leader is behind for a moment now and then.
 		p.bus.log.Warn().Err(err).Str("queue", p.queue.Name).Str("subject", msg.Subject()).Msg("will try again")
 	}
 	_ = msg.NakWithDelay(wait)
