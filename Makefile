@@ -38,9 +38,9 @@ test: build ## Run the tests; they need no model and no outside server
 	$(STATIC) GAVEL_TEST_BINARY=$(CURDIR)/$(GAVEL) go test $(TEST_FLAGS) ./...
 
 # The detector makes a test ten times as slow, so it gets the code that shares memory between goroutines.
-# It leaves alone the servers and engines that this code only talks to.
-UNWATCHED := github.com/nats-io/nats-server modernc.org github.com/tetratelabs github.com/klauspost
-RACE := go test -race $(foreach path,$(UNWATCHED),'-gcflags=$(path)/...=-race=false -d=checkptr=0 -dwarf=false')
+# SQLite's translated C is slow to compile for it, and keeps its memory where the detector cannot see.
+# Leave out no package that uses generics: the linker may pick its copy of a lock, and races are then reported that are none.
+RACE := go test -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0 -dwarf=false'
 
 race: ## Run the tests of concurrent code under the race detector, which needs gcc
 	$(RACE) $(TEST_FLAGS) -skip 'Cluster|Replicas|Backup|Restore|Manual|/PostgreSQL' . ./pkg/bus/... ./pkg/client ./pkg/model ./pkg/tools \
@@ -73,7 +73,7 @@ bin/golangci-lint:
 generate: ## Write schemas/ and the page of commands from the Go types and flags
 	go generate ./...
 
-chaos: ## Put 5,000 cases through a three-node cluster under faults, and check the result
+chaos: ## Put 20,000 cases through a three-node cluster under faults, and check the result
 	go run ./chaos $(CHAOS_FLAGS)
 
 bench: build ## Measure speed and cost. BENCH='cpu peers' runs only those measures

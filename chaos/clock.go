@@ -69,7 +69,7 @@ func writeOverlay(ctx context.Context, dir string) (string, error) {
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": replace}) // Only text.
 	path := filepath.Join(dir, "overlay.json")
-	return path, errors.Join(err, os.WriteFile(path, overlay, 0o600))
+	return path, errors.Join(err, os.WriteFile(path, overlay, 0o600)) //nolint:gosec // the run's directory
 }
 
 // clock is one host's wall clock. Its monotonic clock is the machine's, as when a real one is set.

@@ -79,9 +79,10 @@ func prepareAndRun(c config) (code int, err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if c.dir = os.Getenv(confinedIn); c.dir != "" {
-		c.unconfined = checkConfined()
-		return runAndReport(ctx, c)
+	if dir := os.Getenv(confinedIn); dir != "" {
+		inside := c
+		inside.dir, inside.unconfined = dir, checkConfined()
+		return runAndReport(ctx, inside)
 	}
 	if c.dir, err = os.MkdirTemp("", "gavel-chaos-"); err != nil {
 		return 0, err

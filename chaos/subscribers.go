@@ -44,7 +44,7 @@ func (h *harness) subscribe(ctx context.Context, name string, durable bool) {
 func (s *subscriber) hear(event client.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, again := s.heard[event.Seq]; event.Seq <= s.last && !(again && s.durable) {
+	if _, again := s.heard[event.Seq]; event.Seq <= s.last && (!again || !s.durable) {
 		s.disorder = append(s.disorder, fmt.Sprintf("event %d came after %d", event.Seq, s.last))
 	}
 	s.heard[event.Seq], s.last, s.lastHeard = ledger.Hash(event.Body), max(s.last, event.Seq), time.Now()

@@ -80,7 +80,7 @@ func (w *witness) readFrom(ctx context.Context, stream jetstream.Stream, after u
 	for width := 1; ; width = min(2*width, 32) {
 		msgs, errs := make([]*jetstream.RawStreamMsg, width), make([]error, width)
 		var asking sync.WaitGroup
-		for i := range uint64(width) { //nolint:gosec // positive
+		for i := range uint64(width) {
 			asking.Go(func() { msgs[i], errs[i] = stream.GetMsg(ctx, after+1+i, jetstream.WithGetMsgSubject(">")) })
 		}
 		asking.Wait()

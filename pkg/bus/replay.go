@@ -67,7 +67,7 @@ func (b *Bus) replayFor(ctx context.Context, name string, sub Subscription, hand
 		}
 		config := consumer.CachedInfo().Config
 		if sub.From, err = strconv.ParseUint(config.Metadata[replayKey], 10, 64); err != nil {
-			return nil //nolint:nilerr // It has nothing to replay.
+			return nil // It has nothing to replay.
 		}
 		if !lease.Held(ctx) {
 			if err := Sleep(ctx, time.Second); err != nil {

@@ -62,7 +62,7 @@ func (n *namer) withPictures(lines []line) []Source {
 		}
 		pictured[n.holder(l.n)] = true
 	}
-	all := append(n.clauses, n.inner...)
+	all := slices.Concat(n.clauses, n.inner)
 	for i, source := range all {
 		if pictured[source.ID] || pictured[source.Within] {
 			all[i].Text += "\n" + PictureNote
