@@ -40,7 +40,8 @@ test: build ## Run the tests; they need no model and no outside server
 # The detector makes a test ten times as slow, so it gets the code that shares memory between goroutines.
 # SQLite's translated C is slow to compile for it, and keeps its memory where the detector cannot see.
 # Leave out no package that uses generics: the linker may pick its copy of a lock, and races are then reported that are none.
-RACE := go test -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0 -dwarf=false'
+# Inlining buys little beside the detector's checks, and costs much compiling.
+RACE := go test -race '-gcflags=all=-l -dwarf=false' '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0 -l -dwarf=false'
 
 race: ## Run the tests of concurrent code under the race detector, which needs gcc
 	$(RACE) $(TEST_FLAGS) -skip 'Cluster|Replicas|Backup|Restore|Manual|/PostgreSQL' . ./pkg/bus/... ./pkg/client ./pkg/model ./pkg/tools \

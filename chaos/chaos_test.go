@@ -23,6 +23,9 @@ func TestShortRun(t *testing.T) {
 		c := built
 		c.cases, c.noCAS, c.patience, c.dir, c.logf = cases, noCAS, patience, t.TempDir(), t.Logf
 		c.database = !noCAS
+		if noCAS {
+			c.only = regexp.MustCompile("worker killed$") // Its own copies of a case are enough to fork it.
+		}
 		r, err := run(t.Context(), c)
 		if err != nil {
 			t.Fatal(err)
@@ -36,7 +39,7 @@ func TestShortRun(t *testing.T) {
 		}
 	})
 	t.Run("the checker fails without compare-and-set", func(t *testing.T) {
-		if r := runWith(t, 50, true, 2*time.Second); len(r.found[forked]) == 0 || len(r.found[forked]) > r.cases || len(r.found[unreadable]) > 0 {
+		if r := runWith(t, 12, true, 2*time.Second); len(r.found[forked]) == 0 || len(r.found[forked]) > r.cases || len(r.found[unreadable]) > 0 {
 			t.Error(r)
 		}
 	})
