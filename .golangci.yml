@@ -70,6 +70,10 @@ linters:
       excludes:
         # A command-line tool opens the files that its user names.
         - G304
+  exclusions:
+    rules:
+      # The same holds for a path from the command line. Only a server takes one from a stranger.
+      - {linters: [gosec], text: G703, path-except: ^internal/serve/}
 formatters:
   enable:
     - gofmt

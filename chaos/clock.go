@@ -65,11 +65,11 @@ func writeOverlay(ctx context.Context, dir string) (string, error) {
 	replace := map[string]string{}
 	for name, text := range map[string][]byte{"time.go": patched, "chaos.go": []byte(skewSource)} {
 		replace[filepath.Join(source, name)] = filepath.Join(dir, name)
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), text, 0o600)) //nolint:gosec // the run's directory
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), text, 0o600))
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": replace}) // Only text.
 	path := filepath.Join(dir, "overlay.json")
-	return path, errors.Join(err, os.WriteFile(path, overlay, 0o600)) //nolint:gosec // the run's directory
+	return path, errors.Join(err, os.WriteFile(path, overlay, 0o600))
 }
 
 // clock is one host's wall clock. Its monotonic clock is the machine's, as when a real one is set.

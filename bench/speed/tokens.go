@@ -115,7 +115,7 @@ func (r *rig) decideRefunds(ctx context.Context, protocol string, modelFlags ...
 	copied := os.CopyFS(dir, os.DirFS(refunds))
 	text, unread := os.ReadFile(playbook)
 	unfiltered := strings.Replace(string(text), "debate\nprefilter:\n  enabled: true", protocol+"\nprefilter:\n  enabled: false", 1)
-	if err := errors.Join(copied, unread, os.WriteFile(playbook, []byte(unfiltered), 0o600)); err != nil { //nolint:gosec // the rig's own directory
+	if err := errors.Join(copied, unread, os.WriteFile(playbook, []byte(unfiltered), 0o600)); err != nil {
 		return err
 	}
 	decide := prepare(ctx, r.gavel, append([]string{

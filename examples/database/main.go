@@ -21,7 +21,7 @@ func main() {
 }
 
 func create(scriptFile, file string) error {
-	script, err := os.ReadFile(scriptFile) //nolint:gosec // the file that its user names
+	script, err := os.ReadFile(scriptFile)
 	if err != nil {
 		return err
 	}

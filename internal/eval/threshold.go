@@ -41,8 +41,8 @@ func WriteThresholds(path string, book *playbook.Playbook, thresholds map[string
 		return err
 	}
 	draft := path + ".calibrated"
-	defer func() { _ = os.Remove(draft) }()                                                             // It is gone once it is renamed.
-	if err := os.WriteFile(draft, withLine(text, ThresholdLine(thresholds)), info.Mode()); err != nil { //nolint:gosec // beside the file that the user names
+	defer func() { _ = os.Remove(draft) }() // It is gone once it is renamed.
+	if err := os.WriteFile(draft, withLine(text, ThresholdLine(thresholds)), info.Mode()); err != nil {
 		return err
 	}
 	if got, err := playbook.Load(draft); err != nil || got.Version() != want.Version() {

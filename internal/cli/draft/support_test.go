@@ -127,7 +127,7 @@ func (b *bench) save(path, text string) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		b.Fatal(err)
 	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil { //nolint:gosec // the test's own directory
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		b.Fatal(err)
 	}
 }

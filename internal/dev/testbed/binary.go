@@ -12,7 +12,7 @@ func Binary(t *testing.T) string {
 	t.Helper()
 	if built := os.Getenv("GAVEL_TEST_BINARY"); built != "" {
 		// Looking at it also keeps `go test` from caching a result of an older one.
-		must(os.Stat(built))(t) //nolint:gosec // named by whoever runs the tests
+		must(os.Stat(built))(t)
 		return built
 	}
 	binary := filepath.Join(t.TempDir(), "gavel")

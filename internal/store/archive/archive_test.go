@@ -16,7 +16,7 @@ import (
 func TestFormat1OpensWhole(t *testing.T) {
 	dir := t.TempDir()
 	stored, err := os.ReadFile(filepath.Join("testdata", "format1.db"))
-	if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "archive.db"), stored, 0o600)); err != nil { //nolint:gosec // the test's directory
+	if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "archive.db"), stored, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	db := archive.InDir(dir)
