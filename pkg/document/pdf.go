@@ -122,6 +122,7 @@ func (f *pdfFile) readPage(number int) (*sheet, Page, error) {
 	r := bounds.Rect
 	s := &sheet{box: box{float64(r.Left), float64(r.Bottom), float64(r.Right), float64(r.Top)}, rules: drawn.rules, images: drawn.images, annotated: drawn.annotated}
 	s.setLines(text, number)
+	s.setSlots(text, page)
 	s.addBullets(drawn.dots)
 	_, err = f.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
 	return s, s.page(number, drawn), err
@@ -193,7 +194,7 @@ func (s *sheet) addBullets(dots []box) {
 		for _, dot := range dots {
 			if gap := l.left - dot.right; gap > 0 && gap < 1.5*l.size && dot.bottom > l.bottom && dot.top < l.top {
 				l.words[0].spaced = true
-				l.left, l.words = dot.left, slices.Insert(l.words, 0, word{box: box{dot.left, l.bottom, dot.right, l.top}, face: l.words[0].face, text: "•"})
+				l.left, l.words = dot.left, slices.Insert(l.words, 0, word{box: box{dot.left, l.bottom, dot.right, l.top}, face: l.words[0].face, slot: l.words[0].slot, text: "•"})
 				break
 			}
 		}

@@ -44,6 +44,16 @@ func TestPDFLayout(t *testing.T) {
 	}
 }
 
+// The table has no lines, no room between its cells, empty cells, and rows that break across pages under a repeated header.
+func TestATaggedTableHasTheCellsOfThePageThatWasPrinted(t *testing.T) {
+	t.Parallel()
+	want := mustRead(t, "fees.html", fixture(t, "fees.html"))
+	got := mustRead(t, "fees.pdf", fixture(t, "fees-chromium.pdf"))
+	if body(got) != body(want) {
+		t.Errorf("got  %s\nwant %s", body(got), body(want))
+	}
+}
+
 func TestLongPDFKeepsItsPagesInOrder(t *testing.T) {
 	t.Parallel()
 	var pages []string

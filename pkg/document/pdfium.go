@@ -79,6 +79,8 @@ type pdfFile struct {
 	pdfium.Pdfium
 	document       references.FPDF_DOCUMENT
 	pages, handles int
+	// tagsEntered holds, for each long list of tags, the first that was on the last page read.
+	tagsEntered map[string]int
 	// watchdog stops the sandbox unless it is reset.
 	watchdog *time.Timer
 }
@@ -118,7 +120,7 @@ func useSandbox(ctx context.Context, data []byte, use func(*pdfFile) error) erro
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	file := &pdfFile{Pdfium: instance}
+	file := &pdfFile{Pdfium: instance, tagsEntered: map[string]int{}}
 	file.watchdog = time.AfterFunc(pageTime, func() { cancel(fail(ErrTooSlow, "one page took over %v", pageTime)) })
 	defer file.watchdog.Stop()
 	// Dropping the sandbox frees all that is in it, whatever state a file left it in.

@@ -302,7 +302,7 @@ func (o *outliner) addParagraph(lines []*line) {
 	o.add(b)
 }
 
-// rank is higher for a greater heading, and 0 for what is none. In the size of the text, bold is above italic, and that above colour.
+// rank is higher for a greater heading, and 0 for what is none. Up to the size of the text, bold is above small bold, then italic, then colour.
 func (o *outliner) rank(lines []*line, text string) float64 {
 	switch first := lines[0]; {
 	case readsAsProse(text) || !hasWords(text):
@@ -312,6 +312,8 @@ func (o *outliner) rank(lines []*line, text string) float64 {
 	case first.bold && lines[len(lines)-1].bold:
 		if first.italic {
 			return 2
+		} else if first.size < 0.92*o.body {
+			return 2.5
 		}
 		return 3
 	case first.italic && len(lines) == 1:

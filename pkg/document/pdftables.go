@@ -41,14 +41,27 @@ func (r tableRow) text() string {
 	var text strings.Builder
 	for _, c := range r.cells {
 		for _, p := range c {
-			text.WriteString(p.text())
+			text.WriteString(strings.ReplaceAll(p.text(), " ", ""))
 		}
 	}
 	return text.String()
 }
 
-// pieces cuts a line at its wide gaps. Justified text has wide gaps too, but all alike, and between words.
-func (l *line) pieces() []*line {
+func (r tableRow) slot() *slot { return r.cells[0][0].slot() }
+
+func (l *line) slot() *slot { return l.words[0].slot }
+
+// cuts returns the words that begin a cell: where the tags say, or else after wide gaps.
+// Justified text has wide gaps too, but all alike, and between words.
+func (l *line) cuts() (cuts []int) {
+	if l.slot() != nil {
+		for i := 1; i < len(l.words); i++ {
+			if l.words[i].slot != l.words[i-1].slot {
+				cuts = append(cuts, i)
+			}
+		}
+		return cuts
+	}
 	gap := func(i int) float64 { return l.words[i].left - l.words[i-1].right }
 	figures := 0
 	for _, w := range l.words {
@@ -56,7 +69,6 @@ func (l *line) pieces() []*line {
 			figures++
 		}
 	}
-	var cuts []int
 	for i := 1; i < len(l.words) && !l.fixed; i++ {
 		if gap(i) < 0.8*l.size {
 			continue
@@ -71,7 +83,15 @@ func (l *line) pieces() []*line {
 			cuts = append(cuts, i)
 		}
 	}
-	if len(cuts) == 0 || len(cuts) == 1 && opensItem(textOfWords(l.words[:cuts[0]], l.size)) {
+	if len(cuts) == 1 && opensItem(textOfWords(l.words[:cuts[0]], l.size)) {
+		return nil
+	}
+	return cuts
+}
+
+func (l *line) pieces() []*line {
+	cuts := l.cuts()
+	if len(cuts) == 0 {
 		return []*line{l}
 	}
 	var pieces []*line
@@ -90,22 +110,29 @@ func (c cell) beside(p piece) bool {
 	return p.page == last.page && p.left > last.right && p.top > last.bottom+0.2*last.size
 }
 
-// findRows finds where the text steps to the right without going down, as it does from one cell to the next.
+// findRows finds the tagged rows, and where the text steps to the right without going down, as it does from one cell to the next.
 func findRows(pieces []piece) []tableRow {
 	var rows []tableRow
 	header, free := "", 0
-	for i := 1; i < len(pieces); i++ {
-		if i <= free || !(cell{pieces[i-1]}).beside(pieces[i]) {
-			continue
-		}
-		row, end := rowAt(pieces, free, i)
-		if !row.level() {
+	for i := 0; i < len(pieces); i++ {
+		var row tableRow
+		var end int
+		switch {
+		case pieces[i].slot() != nil:
+			row, end = taggedRowAt(pieces, i)
+		case i > free && (cell{pieces[i-1]}).beside(pieces[i]):
+			if row, end = rowAt(pieces, free, i); !row.level() {
+				continue
+			}
+		default:
 			continue
 		}
 		n, repeated := len(rows), false
 		switch adjacent := n > 0 && rows[n-1].to+1 == row.from; {
 		case !adjacent:
 			rows, header = append(rows, row), row.text()
+		case row.text() != header && rows[n-1].sharesTag(row):
+			rows[n-1].takeTagged(row)
 		case row.cells[0][0].below(pieces[free-1].line) || row.text() != header && !rows[n-1].isBrokenInto(row):
 			rows = append(rows, row)
 		case row.text() != header:
@@ -114,12 +141,42 @@ func findRows(pieces []piece) []tableRow {
 			// A new page repeats the header, and the rest of a row may follow it.
 			rows[n-1].to, repeated = row.to, true
 		}
-		if last := &rows[len(rows)-1]; end < len(pieces) && pieces[end].page > last.page() {
+		if last := &rows[len(rows)-1]; end < len(pieces) && pieces[end].page > last.page() && last.slot() == nil {
 			end += last.takeRest(pieces[end:], false, repeated)
 		}
-		i, free = end, end
+		i, free = end-1, end
 	}
 	return rows
+}
+
+// taggedRowAt reads the row that begins at a piece, and returns where it ends.
+func taggedRowAt(pieces []piece, start int) (tableRow, int) {
+	first, end := pieces[start], start
+	row := tableRow{from: first.of}
+	for ; end < len(pieces); end++ {
+		p := pieces[end]
+		if p.slot() == nil || p.slot().row != first.slot().row || p.page != first.page {
+			break
+		}
+		row.takeTagged(tableRow{cells: []cell{{p}}, to: p.of})
+	}
+	return row, end
+}
+
+func (r tableRow) sharesTag(other tableRow) bool {
+	return r.slot() != nil && other.slot() != nil && r.slot().row == other.slot().row
+}
+
+// takeTagged adds more of the same row to its cells.
+func (r *tableRow) takeTagged(rest tableRow) {
+	for _, c := range rest.cells {
+		i, found := slices.BinarySearchFunc(r.cells, c, func(a, b cell) int { return a[0].slot().column - b[0].slot().column })
+		if !found {
+			r.cells = slices.Insert(r.cells, i, nil)
+		}
+		r.cells[i] = append(r.cells[i], c...)
+	}
+	r.to = rest.to
 }
 
 // rowAt reads the row whose second cell begins at a piece, and returns where it ends.
@@ -131,6 +188,9 @@ func rowAt(pieces []piece, free, second int) (tableRow, int) {
 	cells, end := []cell{pieces[start:second:second], {pieces[second]}}, second+1
 	for ; end < len(pieces); end++ {
 		p, above, open := pieces[end], pieces[end-1], &cells[len(cells)-1]
+		if p.slot() != nil {
+			break
+		}
 		if open.beside(p) && len(cells) <= maxColumns {
 			cells = append(cells, cell{p})
 			continue
@@ -157,7 +217,7 @@ func (r tableRow) level() bool {
 func (r tableRow) isBrokenInto(next tableRow) bool {
 	first, _ := utf8.DecodeRuneInString(next.cells[0][0].words[0].text)
 	own, _ := utf8.DecodeRuneInString(r.cells[0][0].words[0].text)
-	return next.page() > r.page() && len(next.cells) <= len(r.cells) && unicode.IsLower(first) && unicode.IsUpper(own)
+	return next.slot() == nil && next.page() > r.page() && len(next.cells) <= len(r.cells) && unicode.IsLower(first) && unicode.IsUpper(own)
 }
 
 // takeRest adds the pieces that go on with a row's cells on the next page, and returns how many it took.
@@ -222,15 +282,25 @@ func findTables(lines []*line) map[int][]tableRow {
 
 func (r tableRow) follows(above tableRow) bool {
 	// The last page of a text in two columns looks like a row, and so may the page before it.
-	return r.from == above.to+1 && (r.page() == above.page() || len(r.cells) > 2 || len(r.cells[0])+len(above.cells[0]) < 8)
+	return r.from == above.to+1 && (r.slot() != nil || r.page() == above.page() || len(r.cells) > 2 || len(r.cells[0])+len(above.cells[0]) < 8)
 }
 
-// grid puts each cell in the column of the fullest row that it overlaps most.
+// taggedColumns returns how many cells the tags give each row, or 0 if they differ, as where cells are merged.
+func taggedColumns(rows []tableRow) int {
+	first := rows[0].slot()
+	if first == nil || slices.ContainsFunc(rows, func(r tableRow) bool { return r.slot() == nil || r.slot().columns != first.columns }) {
+		return 0
+	}
+	return first.columns
+}
+
+// grid puts each cell in the column that its tag gives, or else in that of the fullest row that it overlaps most.
 func (o *outliner) grid(rows []tableRow) [][][]Block {
 	columns := slices.MaxFunc(rows, func(a, b tableRow) int { return len(a.cells) - len(b.cells) }).cells
+	tagged := taggedColumns(rows)
 	var grid [][][]Block
 	for _, row := range rows {
-		cells := make([][]Block, len(columns))
+		cells := make([][]Block, max(len(columns), tagged))
 		at := -1
 		for n, c := range row.cells {
 			overlap := func(column int) float64 {
@@ -249,7 +319,11 @@ func (o *outliner) grid(rows []tableRow) [][][]Block {
 			if len(c) > 1 && c.bounds().with(columns[at].bounds()).width() < 2.2*c[0].size {
 				text = strings.Join(strings.Fields(text), "")
 			}
-			cells[at] = []Block{{Text: text, Page: c[0].page, Pictured: anyPictured(lines)}}
+			column := at
+			if tagged > 0 {
+				column = c[0].slot().column
+			}
+			cells[column] = []Block{{Text: text, Page: c[0].page, Pictured: anyPictured(lines)}}
 		}
 		grid = append(grid, cells)
 	}

@@ -49,6 +49,7 @@ type word struct {
 	text string
 	// index is that of its first character in the page.
 	index int
+	slot  *slot
 	// spaced is set when a space comes before it, and typed when that is the file's own but kerning has closed it.
 	spaced, typed, struck bool
 }
