@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -15,7 +16,9 @@ func TestShortRun(t *testing.T) {
 	// The machine is shared with other tests, so times are left to the full run.
 	built := config{seed: 1, rounds: 1, gap: 300 * time.Millisecond, takeoverLimit: time.Minute, resumeLimit: 2 * time.Minute, cheap: 0.2, dir: t.TempDir(), gavel: testbed.Binary(t)}
 	built.only, built.unconfined = regexp.MustCompile("killed|worker|database"), errors.New("the short run keeps to loopback")
-	if err := built.build(t.Context()); err != nil {
+	// With no power cuts, the server in go.mod will do, and it is compiled already.
+	var err error
+	if built.nats, err = compile(t.Context(), filepath.Join(built.dir, "nats-server"), "github.com/nats-io/nats-server/v2"); err != nil {
 		t.Fatal(err)
 	}
 	runWith := func(t *testing.T, cases int, noCAS bool, patience time.Duration) *report {

@@ -59,7 +59,7 @@ func main() {
 	flag.BoolVar(&c.noCAS, "no-cas", false, "take compare-and-set out of every write, to see the checker fail")
 	flag.DurationVar(&c.patience, "patience", 90*time.Second, "time without a write after which unfinished cases count as lost")
 	flag.StringVar(&c.gavel, "gavel", "", "`binary` to test (default: build ./cmd/gavel)")
-	flag.StringVar(&c.nats, "nats", "", "`binary` of nats-server (default: build the one in go.mod)")
+	flag.StringVar(&c.nats, "nats", "", "`binary` of nats-server (default: build the release that deploy/ runs)")
 	flag.Parse()
 	for c.seed == 0 {
 		c.seed = rand.Uint64N(1e9) //nolint:gosec // a seed

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/gavel/gavel/pkg/bus"
+
+	"github.com/gavel/gavel/internal/dev/natsrelease"
 )
 
 // command makes a child that the kernel kills if this process dies first, even
@@ -32,28 +34,26 @@ func command(ctx context.Context, binary string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// build compiles the binaries that were not given, at the versions in go.mod.
-func (c *config) build(ctx context.Context, flags ...string) error {
-	for _, target := range []struct {
-		path         *string
-		name, source string
-	}{
-		{&c.gavel, "gavel", "github.com/gavel/gavel/cmd/gavel"},
-		{&c.nats, "nats-server", "github.com/nats-io/nats-server/v2"},
-	} {
-		if *target.path != "" {
-			continue
-		}
-		path := filepath.Join(c.dir, target.name)
-		cmd := command(ctx, "go", slices.Concat([]string{"build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", path}, flags, []string{target.source})...)
-		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")                                           // As `make build` does, so that they share compiled packages.
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // and its compilers
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("cannot build %s: %w\n%s", target.name, err, output)
-		}
-		*target.path = path
+// build compiles the binaries that were not given.
+func (c *config) build(ctx context.Context, flags ...string) (err error) {
+	if c.gavel == "" {
+		c.gavel, err = compile(ctx, filepath.Join(c.dir, "gavel"), "github.com/gavel/gavel/cmd/gavel", flags...)
 	}
-	return nil
+	if c.nats == "" && err == nil {
+		c.nats, err = natsrelease.Install(ctx, c.dir, flags...)
+	}
+	return err
+}
+
+// compile builds a program at its version in go.mod, and returns its path.
+func compile(ctx context.Context, path, source string, flags ...string) (string, error) {
+	cmd := command(ctx, "go", slices.Concat([]string{"build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", path}, flags, []string{source})...)
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0")                                           // As `make build` does, so that they share compiled packages.
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // and its compilers
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("cannot build %s: %w\n%s", source, err, output)
+	}
+	return path, nil
 }
 
 // process is one life of a server or a worker. It is killed when its context ends.

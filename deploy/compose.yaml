@@ -2,7 +2,7 @@
 name: gavel
 
 x-nats: &nats
-  image: nats:2.15.3-alpine
+  image: nats:2.14.10-alpine
   command: [--config, /etc/nats/nats.conf]
   restart: unless-stopped
   stop_grace_period: 30s

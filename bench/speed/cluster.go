@@ -15,9 +15,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/gavel/gavel/internal/dev/natsrelease"
 )
 
 const clusterNodes, clusterWorkers = 3, 2
@@ -28,22 +29,6 @@ max_payload: 8MB
 jetstream {store_dir: %q, sync_interval: always}
 cluster {name: speed, listen: %s, routes: [nats://%s]}
 `
-
-func serveNode(ctx context.Context, file string) error {
-	options, err := server.ProcessConfigFile(file)
-	if err != nil {
-		return err
-	}
-	options.NoSigs = true
-	node, err := server.NewServer(options)
-	if err != nil {
-		return err
-	}
-	node.Start()
-	<-ctx.Done()
-	node.Shutdown()
-	return nil
-}
 
 // tier is the processes of one kind, with what a decision has cost them in each run.
 type tier struct {
@@ -82,6 +67,10 @@ func (t *tier) begin() (end func(cases int) error) {
 }
 
 func (r *rig) startNodes(ctx context.Context, dir string, nodes *tier) (clients []string, _ error) {
+	binary, err := natsrelease.Install(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
 	var addresses []string
 	for len(addresses) < 2*clusterNodes {
 		address, err := freeAddress()
@@ -98,7 +87,7 @@ func (r *rig) startNodes(ctx context.Context, dir string, nodes *tier) (clients 
 		if err := os.WriteFile(store+".conf", fmt.Appendf(nil, nodeConfig, i, address, store, routes[i], strings.Join(routes, ", nats://")), 0o600); err != nil {
 			return nil, err
 		}
-		node, err := start(ctx, "/proc/self/exe", "-serve-node", store+".conf")
+		node, err := start(ctx, binary, "--config", store+".conf")
 		if err != nil {
 			return nil, err
 		}

@@ -94,13 +94,10 @@ func run(ctx context.Context) (err error) {
 	flag.Float64Var(&r.size, "size", 1, "a factor on every count of cases")
 	flag.IntVar(&r.runs, "runs", 3, "how many readings each figure is the median of")
 	floorModel := flag.String("serve-floor", "", "be the floor's process, with the model at this URL")
-	node := flag.String("serve-node", "", "be a NATS server, with this file of settings")
 	flag.Parse()
 	switch {
 	case *floorModel != "":
 		return serveFloor(ctx, flag.Arg(0), flag.Arg(1), *floorModel)
-	case *node != "":
-		return serveNode(ctx, *node)
 	case r.runs < 1 || r.size <= 0:
 		return errors.New("-runs and -size must be above zero")
 	}

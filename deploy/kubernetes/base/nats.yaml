@@ -53,7 +53,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: nats}
       containers:
         - name: nats
-          image: nats:2.15.3-alpine
+          image: nats:2.14.10-alpine
           command: [sh, -c]
           # NATS would accept an empty password.
           args:
