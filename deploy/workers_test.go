@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/gavel/gavel/internal/dev/natsrelease"
 	"github.com/gavel/gavel/internal/dev/postgres"
 	"github.com/gavel/gavel/internal/dev/testbed"
 	"github.com/gavel/gavel/pkg/ledger"
@@ -67,8 +67,8 @@ func (c *cluster) run(t *testing.T, binary, playbookDir string, submission []byt
 		c.awaitPaths(t, fmt.Sprint("127.0.0.1:", ports[i]), append(worker.probes, "/readyz", "/metrics"))
 	}
 	for i, node := range c.nats {
-		if c.awaitPaths(t, c.nodes[i].MonitorAddr().String(), node.probes); node.image != "nats:"+server.VERSION+"-alpine" {
-			t.Errorf("the image is %s, and the tests run NATS %s", node.image, server.VERSION)
+		if c.awaitPaths(t, c.nodes[i].MonitorAddr().String(), node.probes); node.image != "nats:"+natsrelease.Version+"-alpine" {
+			t.Errorf("the image is %s, and the chaos run has NATS %s", node.image, natsrelease.Version)
 		}
 	}
 	c.createSubscriber(t, must(jetstream.New(c.connect(t, "gavel", 0)))(t))

@@ -125,6 +125,11 @@ func tooOld(version string) bool {
 	return err != nil || major < 2 || major == 2 && minor < 11
 }
 
+// Server gives the release of the NATS server at the other end, and whether it is in a cluster.
+func (b *Bus) Server() (version string, clustered bool) {
+	return b.conn.ConnectedServerVersion(), b.conn.ConnectedClusterName() != ""
+}
+
 // New opens the store on a connection from Dial, which it takes over.
 func New(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
 	ctx = undated{ctx}

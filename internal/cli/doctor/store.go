@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,7 +23,7 @@ func Store(ctx context.Context, b *bus.Bus, unattended bool) []Finding {
 	if err != nil {
 		return []Finding{silent("space", err)}
 	}
-	findings := []Finding{space(free), archive(ctx, b)}
+	findings := append(release(b.Server()), space(free), archive(ctx, b))
 	before, err := b.Backlogs(ctx)
 	if err != nil {
 		return append(findings, silent("queues", err))
@@ -40,6 +41,13 @@ func Store(ctx context.Context, b *bus.Bus, unattended bool) []Finding {
 		findings = append(findings, Found(Warning, "budgets", "%s", wait).To("Wait, or raise budget.day and run `gavel playbook activate`."))
 	}
 	return append(findings, queues(before, after, unattended)...)
+}
+
+func release(version string, clustered bool) []Finding {
+	if !clustered || !strings.HasPrefix(version, "2.15.") {
+		return nil
+	}
+	return []Finding{Found(Warning, "nats", "a cluster of NATS 2.15 can stall for good after a power cut on every node").To("Run NATS 2.14, as deploy/ does.")}
 }
 
 func archive(ctx context.Context, b *bus.Bus) Finding {

@@ -16,6 +16,15 @@ func TestSpace(t *testing.T) {
 	}
 }
 
+func TestOnlyAClusterOfTheReleaseThatStallsIsWarnedOf(t *testing.T) {
+	if got := release("2.15.3", true); len(got) != 1 || got[0].Level != Warning {
+		t.Errorf("a cluster of 2.15.3: got %v, want a warning", got)
+	}
+	if got := append(release("2.15.3", false), release("2.14.10", true)...); len(got) != 0 {
+		t.Errorf("one server of 2.15.3, and a cluster of 2.14.10: got %v, want nothing", got)
+	}
+}
+
 func TestQueues(t *testing.T) {
 	old := time.Now().Add(-time.Hour)
 	unserved, served := bus.Backlog{Waiting: 1, Oldest: old}, bus.Backlog{Waiting: 1, Oldest: old, Pulls: 1}
