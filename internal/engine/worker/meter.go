@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
 	"github.com/gavel/gavel/pkg/model"
 	"github.com/gavel/gavel/pkg/playbook"
 )
+
+// headCheckLife is how long a check of the head stands. A rate limit, or the queue for a shared meter, can hold a call for seconds.
+const headCheckLife = 10 * time.Millisecond
 
 // overBudget holds a case.
 type overBudget string
@@ -53,6 +57,7 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 	if err := m.checkHead(ctx); err != nil {
 		return nil, trouble(err)
 	}
+	checked := time.Now()
 	correctDay, err := m.reserveDay(ctx, worst)
 	if err != nil {
 		return nil, trouble(err)
@@ -66,7 +71,10 @@ func (m *meter) Admit(ctx context.Context, cfg model.Config, usage ledger.Usage)
 		_, _ = m.pace(ctx, cfg, span(cfg, actual)-slot)
 	}
 	m.watch.pause()
-	if err := m.awaitSlot(ctx, cfg, slot); err != nil {
+	if err = m.awaitSlot(ctx, cfg, slot); err == nil && time.Since(checked) > headCheckLife {
+		err = m.checkHead(ctx)
+	}
+	if err != nil {
 		refund(ledger.Usage{})
 		return nil, trouble(err)
 	}

@@ -29,10 +29,7 @@ func (j *job) awaitSlot(ctx context.Context, cfg model.Config, slot time.Duratio
 	if err != nil || wait == 0 {
 		return err
 	}
-	if err := bus.Sleep(ctx, wait); err != nil {
-		return err
-	}
-	return j.checkHead(ctx)
+	return bus.Sleep(ctx, wait)
 }
 
 // pace spreads use evenly, with no bursts. The meter holds the time from which
