@@ -9,7 +9,7 @@ import (
 
 const BytesToFinish = bytesToFinish
 
-func (b *Bus) Probe(ctx context.Context, key string) (uint64, bool) { return b.probe(ctx, key) }
+func (b *Bus) Probe(ctx context.Context, key string) (uint64, error) { return b.probe(ctx, key) }
 
 func (b *Bus) Feed(ctx context.Context, inlet string) error {
 	return b.feed(ctx, inlet, []byte("chunk"))

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/gavel/gavel/pkg/ledger"
+	"github.com/gavel/gavel/pkg/retry"
 )
 
 // unknownSeq is a sequence that no message has.
@@ -169,7 +171,7 @@ func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
 		known.Seq = 0 // A tombstone in the log would be newer.
 	}
 	if known.Seq > 0 {
-		if seq, ok := b.probe(ctx, known.Key); ok && seq == known.Seq {
+		if seq, err := retry.Value(ctx, inFlight, func() (uint64, error) { return b.probe(ctx, known.Key) }); err == nil && seq == known.Seq {
 			return known, nil
 		}
 	}
@@ -180,12 +182,21 @@ func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
 	return head, err
 }
 
+// inFlight waits while a cluster's leader is storing a write to the case. Followers can deliver that record
+// well before a busy leader has it, and to read the head, or hand the task back, would make the leader busier.
+var inFlight = retry.Policy{
+	First: 20 * time.Millisecond, Longest: 250 * time.Millisecond, For: 2 * time.Second,
+	Lasting: func(err error) bool { return !errors.Is(err, ErrConflict) },
+}
+
 // probe learns the head's sequence from the refusal of a write that cannot succeed.
-// That costs the server much less than a read.
-func (b *Bus) probe(ctx context.Context, key string) (uint64, bool) {
+// That costs the server much less than a read. While another write is in flight, the refusal is a bare ErrConflict.
+func (b *Bus) probe(ctx context.Context, key string) (uint64, error) {
 	_, err := b.appendRaw(ctx, key, unknownSeq, &Message{Subject: casePrefix(key) + "probe"})
-	moved, ok := errors.AsType[Moved](err)
-	return moved.Last, ok && moved.Last != unknownSeq
+	if moved, ok := errors.AsType[Moved](err); ok {
+		return moved.Last, nil
+	}
+	return 0, err
 }
 
 // Record returns one record of a case, from the log or the archive.

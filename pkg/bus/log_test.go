@@ -64,7 +64,7 @@ func (s *site) checkProbe() {
 		s.t.Fatalf("the probe got %v", err)
 	}
 	equal(s.t, "the refusal", refusal.Description, fmt.Sprintf("wrong last sequence: %d", head.Seq))
-	equal(s.t, "the probe", fmt.Sprint(s.bus.Probe(s.ctx, head.Key)), fmt.Sprint(head.Seq, true))
+	equal(s.t, "the probe", must(s.bus.Probe(s.ctx, head.Key))(s.t), head.Seq)
 	equal(s.t, "messages after probing", len(s.stored("probed")), 1)
 }
 
