@@ -50,7 +50,9 @@ func (s *sheet) setSlots(text *pdfText, page requests.Page) {
 	for _, l := range s.lines {
 		for i := range l.words {
 			w := &l.words[i]
-			if w.slot = slots[text.contentID(w.index)]; w.slot != nil && (i == 0 || l.words[i-1].slot != w.slot) {
+			if w.slot = slots[text.contentID(w.index)]; w.slot == nil {
+				break // The line is in no table, and each word costs calls.
+			} else if i == 0 || l.words[i-1].slot != w.slot {
 				heights[w.slot]++
 			}
 		}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -159,6 +160,8 @@ func shownChars(chars []rune) string {
 
 // measure returns one character as a word without its text.
 func (t *pdfText) measure(index int) word {
+	// wazero starts a goroutine for each call. Letting them end at once lets the next reuse their stacks.
+	runtime.Gosched()
 	found, err := t.file.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.page, Index: index})
 	if err != nil {
 		t.err = err
