@@ -11,10 +11,10 @@ import (
 
 var (
 	// Cases finish in order of age, so only the oldest few need to be waited on.
-	archiveQueue = Queue{Name: "archive", Filter: nextFilter(nextDone), maxPending: 256}
+	archiveQueue = Queue{Name: "archive", Filter: nextFilter(nextDone), maxPending: 256, yields: true}
 	// Tombstones move to the database too, as do the cases that were folded before the store had one.
-	tombstoneQueue = Queue{Name: "archive-erased", Filter: nextFilter(nextErased), maxPending: 256}
-	foldedQueue    = Queue{Name: "archive-folded", Filter: nextFilter(nextArchived), maxPending: 256}
+	tombstoneQueue = Queue{Name: "archive-erased", Filter: nextFilter(nextErased), maxPending: 256, yields: true}
+	foldedQueue    = Queue{Name: "archive-folded", Filter: nextFilter(nextArchived), maxPending: 256, yields: true}
 )
 
 func (b *Bus) archiveQueues() []Queue {
@@ -35,11 +35,12 @@ func (b *Bus) ServeArchive(ctx context.Context, shift Shift, after time.Duration
 	var loops sync.WaitGroup
 	for _, q := range b.archiveQueues() {
 		loops.Go(func() {
-			b.serveEntries(ctx, q, shift, func(ctx context.Context, entry Entry) error {
-				if wait := after - b.Now().Sub(entry.At); wait > 0 && !entry.Archived() {
+			b.serveEntries(ctx, q, shift, func(work context.Context, entry Entry) error {
+				// A short wait is spent in hand, since handing a message back costs a cluster more than its delivery did.
+				if wait := after - b.Now().Sub(entry.At); wait > 0 && !entry.Archived() && (wait > progressEvery || Sleep(ctx, wait) != nil) {
 					return Later{min(wait, longestWait)}
 				}
-				return b.retire(ctx, entry, effects)
+				return b.retire(work, entry, effects)
 			})
 		})
 	}

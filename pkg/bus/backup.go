@@ -192,7 +192,7 @@ func saveClosings(ctx context.Context, tape *tapeWriter, log jetstream.Stream, a
 
 // saveKeys copies values, because a snapshot drops a key that is rewritten while it runs.
 func (b *Bus) saveKeys(ctx context.Context, tape *tapeWriter, bucket, filter string) (int, error) {
-	values, err := b.readKeys(ctx, bucket, filter)
+	values, _, err := b.readKeys(ctx, bucket, filter)
 	if err != nil {
 		return 0, err
 	}

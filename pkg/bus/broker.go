@@ -122,15 +122,26 @@ func (b *Bus) putKey(ctx context.Context, bucket, key string, value []byte) erro
 	return err
 }
 
-// readKeys reads every key that matches filter and has not been deleted.
-func (b *Bus) readKeys(ctx context.Context, bucket, filter string) (map[string][]byte, error) {
-	values := map[string][]byte{}
+// readKeys reads every key that matches filter and has not been deleted, and gives the newest revision that it saw.
+func (b *Bus) readKeys(ctx context.Context, bucket, filter string) (values map[string][]byte, revision uint64, _ error) {
+	values = map[string][]byte{}
 	err := b.each(ctx, "KV_"+bucket, keySubject(bucket, filter), func(msg *Message) error {
 		key := msg.Subject[len(keySubject(bucket, "")):]
+		revision = msg.Sequence
 		if values[key] = msg.Data; len(msg.Data) == 0 {
 			delete(values, key)
 		}
 		return nil
 	})
-	return values, err
+	return values, revision, err
+}
+
+// changedKeys is readKeys, but takes one read and gives no values if they are still at a revision. Zero stands for none read yet.
+func (b *Bus) changedKeys(ctx context.Context, bucket, filter string, known uint64) (values map[string][]byte, revision uint64, _ error) {
+	if known > 0 {
+		if _, revision, err := b.readFromLeader(ctx, bucket, filter); revision == known || err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, known, err
+		}
+	}
+	return b.readKeys(ctx, bucket, filter)
 }

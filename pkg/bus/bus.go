@@ -81,8 +81,9 @@ type Bus struct {
 	room     room
 	openings *lru.Cache[string, opening]
 
-	uses  uses
-	clock clock
+	uses     uses
+	clock    clock
+	recovery recovery
 	// pauses holds a *pause for each role.
 	pauses sync.Map
 

@@ -87,3 +87,5 @@ func (b *Bus) ForgetAtOnce() { b.stay = 0 }
 
 // SpendOverwrites leaves no time for overwriting.
 func (b *Bus) SpendOverwrites() { b.overwritePaidAt.Store(time.Now().Add(time.Hour).UnixNano()) }
+
+func (b *Bus) NoteTrouble() { b.recovery.noteTrouble() }

@@ -33,6 +33,9 @@ func (b natsBroker) Append(ctx context.Context, _ string, msg *Message, filter s
 		_, _ = fmt.Sscanf(refusal.Description, "wrong last sequence: %d", &moved.Last) // Else the head is read.
 		return 0, moved
 	}
+	if ctx.Err() == nil && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrNoStreamResponse)) {
+		b.recovery.noteTrouble()
+	}
 	return 0, classify(err)
 }
 
@@ -55,7 +58,7 @@ func (b natsBroker) get(ctx context.Context, stream string, query map[string]any
 		}
 	}
 	request, _ := json.Marshal(query) // Text and a number.
-	err := b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+stream, request, &response)
+	err := b.callLeader(ctx, "STREAM.MSG.GET."+stream, request, &response)
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -67,11 +70,22 @@ func (b natsBroker) get(ctx context.Context, stream string, query map[string]any
 	return msg, err
 }
 
+// callLeader makes a request that can be repeated. It does so at each election, and does not wait out one that found no leader.
+func (b natsBroker) callLeader(ctx context.Context, api string, request []byte, response any) error {
+	for deadline := time.Now().Add(requestTimeout); ; {
+		term, release := b.recovery.elected.until(ctx)
+		err := b.call(term, time.Until(deadline), jetstream.DefaultAPIPrefix+api, request, response)
+		if release(); !errors.Is(err, context.Canceled) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
 func (b natsBroker) Count(ctx context.Context, stream, filter string) (map[string]int, error) {
 	var info struct {
 		State struct{ Subjects map[string]int }
 	}
-	err := b.call(ctx, requestTimeout, jetstream.DefaultAPIPrefix+"STREAM.INFO."+stream, fmt.Appendf(nil, `{"subjects_filter":%q}`, filter), &info)
+	err := b.callLeader(ctx, "STREAM.INFO."+stream, fmt.Appendf(nil, `{"subjects_filter":%q}`, filter), &info)
 	return info.State.Subjects, err
 }
 

@@ -60,21 +60,20 @@ func (b *Bus) Successor(ctx context.Context, version string) (string, error) {
 
 // ActivePlaybooks maps each playbook's name to its active version.
 func (b *Bus) ActivePlaybooks(ctx context.Context) (map[string]string, error) {
-	versions, err := b.readKeys(ctx, stateBucket, activePrefix+"*")
-	active := map[string]string{}
-	for key, version := range versions {
-		active[strings.TrimPrefix(key, activePrefix)] = string(version)
-	}
+	active, _, err := b.ActiveSince(ctx, 0)
 	return active, err
 }
 
-// ActiveRevision changes whenever ActivePlaybooks would, and costs one read.
-func (b *Bus) ActiveRevision(ctx context.Context) (uint64, error) {
-	_, revision, err := b.readFromLeader(ctx, stateBucket, activePrefix+"*")
-	if errors.Is(err, ErrNotFound) {
-		return 0, nil
+// ActiveSince is ActivePlaybooks with its revision. If that is still known, it takes one read and gives a nil map.
+func (b *Bus) ActiveSince(ctx context.Context, known uint64) (active map[string]string, revision uint64, _ error) {
+	versions, revision, err := b.changedKeys(ctx, stateBucket, activePrefix+"*", known)
+	if versions != nil {
+		active = map[string]string{}
 	}
-	return revision, err
+	for key, version := range versions {
+		active[strings.TrimPrefix(key, activePrefix)] = string(version)
+	}
+	return active, revision, err
 }
 
 // ActivePlaybook returns the active version of one playbook.

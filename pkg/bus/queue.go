@@ -16,8 +16,10 @@ const (
 	// ackWait is how long a dead worker keeps its task. A live one reports progress well within it.
 	ackWait       = 10 * time.Second
 	progressEvery = ackWait / 4
-	pullExpiry    = 3 * time.Second
-	pullRetry     = 250 * time.Millisecond
+	// pullExpiry is long, since a cluster syncs about four writes on every node for a pull that gets nothing.
+	// It is no longer than ackWait, since a change of leader can swallow a pull. Heartbeats cost such writes too.
+	pullExpiry = ackWait
+	pullRetry  = 250 * time.Millisecond
 	// longestRetry is short because every delivery counts towards it, also those that a fault swallowed.
 	longestRetry = 4 * time.Second
 	// manyPending keeps the server's default of 1,000 from limiting the cases in flight.
@@ -33,12 +35,14 @@ type Queue struct {
 	laned      bool
 	lane       int
 	maxPending int
+	// yields is set for a queue that takes less while the store recovers from a fault.
+	yields bool
 	// after is the sequence past which a new consumer starts.
 	after uint64
 }
 
 var (
-	intakeQueue = Queue{Name: "intake", maxPending: manyPending}
+	intakeQueue = Queue{Name: "intake", maxPending: manyPending, yields: true}
 	outboxQueue = Queue{Name: "outbox", Filter: readerFilter(readByOutbox), token: readByOutbox, maxPending: manyPending}
 )
 
@@ -136,10 +140,23 @@ func (p *puller) backOff(ctx context.Context, err error) {
 	}
 }
 
-func (p *puller) awaitSlots(ctx context.Context) int { return p.pool.awaitRoom(ctx, p.queue.lane) }
+// awaitSlots returns how many messages could start now, or 0 once ctx has ended.
+func (p *puller) awaitSlots(ctx context.Context) int {
+	for {
+		free := p.pool.awaitRoom(ctx, p.queue.lane)
+		if p.queue.yields {
+			free -= p.bus.recovery.yielded(p.shift.Slots)
+		}
+		if free > 0 || Sleep(ctx, yieldPoll) != nil {
+			return max(free, 0)
+		}
+	}
+}
 
 func (p *puller) pull(ctx context.Context, consumer jetstream.Consumer, count int) error {
-	pull, cancel := context.WithTimeout(ctx, pullExpiry)
+	connected, release := p.bus.recovery.disconnected.until(ctx)
+	defer release()
+	pull, cancel := context.WithTimeout(connected, pullExpiry)
 	defer cancel()
 	batch, err := consumer.Fetch(count, jetstream.FetchContext(pull))
 	if err != nil {

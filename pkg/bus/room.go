@@ -17,9 +17,11 @@ const bytesToFinish = 64 << 10
 
 // room is the space left for new cases, measured at most once a second.
 type room struct {
-	mu       sync.Mutex
-	measured time.Time
-	bytes    int64
+	refresher
+
+	mu sync.Mutex
+	// limit is the space that was free, and reserved what this process has set aside since.
+	reserved, limit int64
 }
 
 // Open stores record 0 of a new case. It returns ErrFull when the case could
@@ -43,21 +45,31 @@ func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error 
 }
 
 func (b *Bus) reserve(ctx context.Context, size int) error {
+	if err := b.room.ensure(time.Second, func() error { return b.measureRoom(ctx) }); err != nil {
+		return err
+	}
 	b.room.mu.Lock()
 	defer b.room.mu.Unlock()
-	if time.Since(b.room.measured) > time.Second {
-		free, err := b.FreeBytes(ctx)
-		if err != nil {
-			return err
-		}
-		b.room.measured, b.room.bytes = time.Now(), free
-	}
 	need := int64(size) + bytesToFinish
-	if b.room.bytes < need {
+	if b.room.limit-b.room.reserved < need {
 		return fmt.Errorf("%w: what is left is kept for the cases already accepted; free disk space or raise the storage limit", ErrFull)
 	}
-	b.room.bytes -= need
+	b.room.reserved += need
 	return nil
+}
+
+// measureRoom leaves what is set aside meanwhile counted, since the store may not have seen those cases.
+func (b *Bus) measureRoom(ctx context.Context) error {
+	b.room.mu.Lock()
+	before := b.room.reserved
+	b.room.mu.Unlock()
+	free, err := b.FreeBytes(ctx)
+	if err == nil {
+		b.room.mu.Lock()
+		defer b.room.mu.Unlock()
+		b.room.reserved, b.room.limit = b.room.reserved-before, free
+	}
+	return err
 }
 
 // FreeBytes is the space under the account's and the log streams' limits, less

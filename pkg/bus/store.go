@@ -138,6 +138,9 @@ func New(ctx context.Context, conn *nats.Conn, opts Options) (*Bus, error) {
 		err = ErrLimited
 	}
 	if err == nil {
+		err = b.recovery.watch(conn)
+	}
+	if err == nil {
 		err = persevere(ctx, func() error { return b.setUp(ctx, opts) })
 	}
 	if err != nil {

@@ -141,8 +141,9 @@ func (b *Bus) acrossReconnections(ctx context.Context, step func() error) error 
 
 // followDurable fetches nothing ahead: an event left in a buffer would hold up the subscriber's next run.
 func followDurable(ctx context.Context, consumer jetstream.Consumer, handle func(Event) error) error {
+	const expiry = 3 * time.Second
 	for ctx.Err() == nil {
-		pull, cancel := context.WithTimeout(ctx, pullExpiry)
+		pull, cancel := context.WithTimeout(ctx, expiry)
 		msg, err := consumer.Next(jetstream.FetchContext(pull))
 		cancel()
 		if errors.Is(err, jetstream.ErrConsumerDeleted) || errors.Is(err, nats.ErrConnectionClosed) {

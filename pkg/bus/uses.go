@@ -2,7 +2,7 @@ package bus
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,9 +16,9 @@ const (
 
 // uses is what a process last read of those keys.
 type uses struct {
-	mu   sync.Mutex
-	read time.Time
-	keys map[string][]byte
+	refresher
+	keys     atomic.Pointer[map[string][]byte]
+	revision uint64
 }
 
 func (b *Bus) used(ctx context.Context, what string) (bool, error) {
@@ -27,30 +27,27 @@ func (b *Bus) used(ctx context.Context, what string) (bool, error) {
 }
 
 func (b *Bus) usesKeys(ctx context.Context) (map[string][]byte, error) {
-	b.uses.mu.Lock()
-	defer b.uses.mu.Unlock()
-	if time.Since(b.uses.read) > usesLife {
-		keys, err := b.readKeys(ctx, stateBucket, usesPrefix+"*")
-		if err == nil {
-			b.uses.keys = keys
-		} else if b.uses.keys == nil {
-			return nil, err
+	u := &b.uses
+	err := u.ensure(usesLife, func() error {
+		keys, revision, err := b.changedKeys(ctx, stateBucket, usesPrefix+"*", u.revision)
+		if err == nil && keys != nil {
+			u.keys.Store(&keys)
+			u.revision = revision
 		}
-		// After a failure the earlier answer stands, so that callers do not queue for one time-out each.
-		b.uses.read = time.Now()
+		if u.keys.Load() != nil {
+			return nil // After a failure the earlier answer stands, so that callers do not queue for one time-out each.
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return b.uses.keys, nil
+	return *u.keys.Load(), nil
 }
 
 func (b *Bus) use(ctx context.Context, what string) error {
 	defer b.uses.forget()
 	return b.putKey(ctx, stateBucket, usesPrefix+what, []byte("1"))
-}
-
-func (u *uses) forget() {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.read = time.Time{}
 }
 
 // NoteDeadline records that some version of a playbook has a deadline. Its cases keep that when a later version has none.

@@ -135,16 +135,14 @@ func (l *Store) activeVersions(ctx context.Context) (map[string]string, error) {
 		return l.active, nil
 	}
 	began := time.Now()
-	revision, err := l.bus.ActiveRevision(ctx)
-	all := l.active
-	if err == nil && revision != l.revision {
-		all, err = l.bus.ActivePlaybooks(ctx)
-	}
+	changed, revision, err := l.bus.ActiveSince(ctx, l.revision)
 	if err != nil {
 		return nil, err
 	}
-	l.active, l.revision, l.checked = all, revision, began
-	return all, nil
+	if l.revision, l.checked = revision, began; changed != nil {
+		l.active = changed
+	}
+	return l.active, nil
 }
 
 func (l *Store) activeVersion(ctx context.Context, name string) (string, error) {
