@@ -64,7 +64,7 @@ func TestARecordFromAnArchiveNeverPassesForTheHead(t *testing.T) {
 	s.until("the case is archived", func() bool { return s.head("a").Archived() && len(s.stored("a")) == archivedMessages })
 	head := s.head("a")
 	for _, record := range append(s.history("a"), must(s.bus.Record(s.ctx, key("a"), 1))(t)) {
-		equal(t, "refreshed head", must(s.bus.Refresh(s.ctx, record))(t).Hash, head.Hash)
+		equal(t, "refreshed head", refreshed(t, s.bus, record).Hash, head.Hash)
 		_, err := s.bus.Append(s.ctx, key("a"), record.Seq, step("a", record.N+1, ledger.Judge))
 		is(t, err, bus.ErrConflict)
 	}

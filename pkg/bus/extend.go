@@ -26,31 +26,30 @@ func (b *Bus) Extend(ctx context.Context, head Entry, patience retry.Policy, nex
 // ExtendBy is Extend for a message that may carry several records.
 func (b *Bus) ExtendBy(ctx context.Context, head Entry, patience retry.Policy, next func(head Entry) (Write, error)) (Entry, error) {
 	var unanswered []Entry
-	unread := head.Seq == 0
-	return retry.Value(ctx, patience, func() (Entry, error) {
-		if unread {
-			latest, err := b.Refresh(ctx, head)
-			if err != nil && (head.Seq > 0 || !errors.Is(err, ErrNotFound)) {
-				return head, err
-			}
-			if err == nil {
-				head = latest
+	// last is what the latest attempt came to.
+	last, unread := &head, head.Seq == 0
+	err := retry.Do(ctx, patience, func() error {
+		if last = &head; unread {
+			if err := b.Refresh(ctx, &head); err != nil && (head.Seq > 0 || !errors.Is(err, ErrNotFound)) {
+				return err
 			}
 			if stored, err := b.storedOf(ctx, unanswered, head); !errors.Is(err, ErrNotFound) {
-				return stored, err
+				last = &stored
+				return err
 			}
 		}
 		unread = true
 		write, err := next(head)
 		if err != nil {
-			return head, err
+			return err
 		}
 		sent, err := b.write(ctx, head.Key, head.Seq, write)
-		if err != nil && !errors.Is(err, ErrConflict) {
+		if last = &sent; err != nil && !errors.Is(err, ErrConflict) {
 			unanswered = append(unanswered, sent)
 		}
-		return sent, err
+		return err
 	})
+	return *last, err
 }
 
 // storedOf returns the one of some writes that is in the log up to head, or ErrNotFound.

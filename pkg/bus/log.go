@@ -165,21 +165,31 @@ func (b *Bus) lastRaw(ctx context.Context, key, filter string) (*Message, error)
 	return b.broker.Last(ctx, b.logOf(key), filter)
 }
 
-// Refresh returns the case's head, without reading it if known is still that. It returns none that is older than known.
-func (b *Bus) Refresh(ctx context.Context, known Entry) (Entry, error) {
-	if known.Seq == shelvedSeq {
-		known.Seq = 0 // A tombstone in the log would be newer.
+// Refresh brings an entry up to the case's head, without reading that if it is still the same. It never goes back.
+// It works in place, as an entry is large, and a goroutine keeps the stack that its copies took for all of a model call.
+func (b *Bus) Refresh(ctx context.Context, known *Entry) error {
+	seq := known.Seq
+	if seq == shelvedSeq {
+		seq = 0 // A tombstone in the log would be newer.
 	}
-	if known.Seq > 0 {
-		if seq, err := retry.Value(ctx, inFlight, func() (uint64, error) { return b.probe(ctx, known.Key) }); err == nil && seq == known.Seq {
-			return known, nil
+	if seq > 0 {
+		if last, err := retry.Value(ctx, inFlight, func() (uint64, error) { return b.probe(ctx, known.Key) }); err == nil && last == seq {
+			return nil
 		}
 	}
-	head, err := b.Head(ctx, known.Key)
-	if err == nil && head.Seq < known.Seq {
-		return Entry{}, ErrBehind
+	return b.readHeadFrom(ctx, seq, known)
+}
+
+func (b *Bus) readHeadFrom(ctx context.Context, seq uint64, into *Entry) error {
+	head, err := b.Head(ctx, into.Key)
+	switch {
+	case err != nil:
+		return err
+	case head.Seq < seq:
+		return ErrBehind
 	}
-	return head, err
+	*into = head
+	return nil
 }
 
 // inFlight waits while a cluster's leader is storing a write to the case. Followers can deliver that record

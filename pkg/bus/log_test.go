@@ -40,7 +40,7 @@ func TestAppendNeedsTheCasesOwnHead(t *testing.T) {
 		is(t, err, bus.ErrConflict)
 	}
 	equal(t, "head", s.head("a").Hash, second.Hash)
-	equal(t, "refreshed head", must(s.bus.Refresh(s.ctx, first))(t).Hash, second.Hash)
+	equal(t, "refreshed head", refreshed(t, s.bus, first).Hash, second.Hash)
 	equal(t, "record 0", must(s.bus.Record(s.ctx, key("a"), 0))(t).Hash, first.Hash)
 	for _, n := range []int{-1, 2} {
 		_, err := s.bus.Record(s.ctx, key("a"), n)

@@ -39,8 +39,14 @@ func TestRefreshWaitsAWhileForAWriteInFlightBeforeItReads(t *testing.T) {
 			b := bus.On(leader, "store", zerolog.Nop())
 			known := must(b.Append(t.Context(), key("a"), 0, step("a", 0, ledger.Gate)))(t)
 			leader.until, leader.reads = time.Now().Add(busy), 0
-			equal(t, "the head", must(b.Refresh(t.Context(), known))(t).Hash, known.Hash)
+			equal(t, "the head", refreshed(t, b, known).Hash, known.Hash)
 			equal(t, "a read, with a leader busy for "+busy.String(), leader.reads > 0, reads)
 		})
 	}
+}
+
+func refreshed(t *testing.T, b *bus.Bus, known bus.Entry) bus.Entry {
+	t.Helper()
+	check(t, b.Refresh(t.Context(), &known))
+	return known
 }

@@ -136,7 +136,11 @@ func DecodeRecord(data []byte) (Record, error) {
 // DecodeOwnRecord is DecodeRecord, in half the time, for bytes that Encode wrote. It is less strict about any others.
 func DecodeOwnRecord(data []byte) (Record, error) {
 	var r Record
+	r.Ledger.Models = map[string]string{} // The library would make room for 64.
 	_, err := fastjson.Parse(data, &r, fastjson.UseNumber|fastjson.DontMatchCaseInsensitiveStructFields)
+	if len(r.Ledger.Models) == 0 {
+		r.Ledger.Models = nil
+	}
 	return r.checked(data, err)
 }
 

@@ -86,7 +86,7 @@ func (s *sitting) rule(ctx context.Context) error {
 			field{"addressed", flag("if your decision will remove the flaw")},
 		)},
 		s.turnsField(),
-		field{"scores", scoresSchema(ledger.Criteria(), measures, 1, 5)},
+		field{"scores", proposalScores},
 		field{"summary", text("what happened, and which rule applies", longText)},
 		field{"outcome", choice(s.outcomes()...)},
 		field{"outputs", s.outputsSchema()},
@@ -114,6 +114,12 @@ var measures = map[string]string{
 	"evidence":      "how direct and independent the sources are",
 	"argument":      "how well it answers the objections",
 }
+
+// These are shared, since they are the larger part of a schema that a waiting call holds.
+var (
+	proposalScores = scoresSchema(ledger.Criteria(), measures, 1, 5)
+	speechScores   = scoresSchema([]string{"argument", "evidence", "logic"}, measures, 1, 5)
+)
 
 func scoresSchema(criteria []string, meanings map[string]string, lowest, highest float64) *jsonschema.Schema {
 	var fields []field
@@ -165,16 +171,16 @@ type qualityReply struct {
 
 // scoreRound has the judge rate the proposal as it stands, and the quality of each standing issue.
 func (s *sitting) scoreRound(ctx context.Context) error {
-	standing, criteria, round := standingIssues(s.Ledger), ledger.Criteria(), s.Ledger
+	standing, scores, round := standingIssues(s.Ledger), proposalScores, s.Ledger
 	if s.Task.Step == ledger.StepAppraise {
-		criteria, round.Speeches = []string{"argument", "evidence", "logic"}, latestSpeeches(round.Speeches)
+		scores, round.Speeches = speechScores, latestSpeeches(round.Speeches)
 	}
 	schema := object(
 		field{"issues", perIssue(standing,
 			field{"reason", text("a few words on why", shortText/2)},
 			field{"quality", choice(string(ledger.Low), string(ledger.High))},
 		)},
-		field{"scores", scoresSchema(criteria, measures, 1, 5)},
+		field{"scores", scores},
 	)
 	type reply struct {
 		Issues []qualityReply `json:"issues"`

@@ -15,11 +15,10 @@ import (
 // checkHead brings the job's head up to date, and returns errNotWanted if the task is over.
 // It is needed on a first delivery too: after a server crash, finished tasks come back marked as first.
 func (j *job) checkHead(ctx context.Context) error {
-	head, err := j.bus.Refresh(ctx, j.head)
-	if err != nil {
+	if err := j.bus.Refresh(ctx, &j.head); err != nil {
 		return err
 	}
-	if j.head = head; !head.Ledger.Wants(j.Task) {
+	if !j.head.Ledger.Wants(j.Task) {
 		return errNotWanted
 	}
 	return nil
