@@ -24,7 +24,7 @@ const (
 	DefaultDrain        = 25 * time.Second
 	DefaultArchiveAfter = time.Minute
 	DefaultEventsAge    = 30 * 24 * time.Hour
-	DefaultEventsBytes  = 32 << 20
+	DefaultEventsBytes  = 16 << 20
 )
 
 // ErrClosed means that Close has been called.

@@ -69,7 +69,8 @@ func (r *rig) grow(ctx context.Context, s *system, size int) (age, error) {
 		return age{}, err
 	}
 	var restarts []time.Duration
-	for range r.runs {
+	// A restart is short, and so is timed more often than the rest.
+	for range 5 * r.runs {
 		s.stop(syscall.SIGKILL)
 		killed := time.Now()
 		if err := r.serve(ctx, s, "rules", archiving...); err != nil {

@@ -153,7 +153,8 @@ func (s *system) submit(ctx context.Context, body []byte) (stored func() error) 
 		go func() { answer <- call(poster, s.api, body) }()
 		return func() error { return <-answer }
 	}
-	ack, err := s.js.PublishAsync("gavel.submit", body)
+	// The library's own retry would round a restart up to a quarter of a second.
+	ack, err := s.js.PublishAsync("gavel.submit", body, jetstream.WithRetryAttempts(0))
 	return func() error {
 		if err != nil {
 			return err
