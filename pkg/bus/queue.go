@@ -22,6 +22,8 @@ const (
 	pullRetry  = 250 * time.Millisecond
 	// longestRetry is short because every delivery counts towards it, also those that a fault swallowed.
 	longestRetry = 4 * time.Second
+	// quietTries, which span three seconds, are not logged if a read missed: a busy cluster's leader can be that far behind.
+	quietTries = 4
 	// manyPending keeps the server's default of 1,000 from limiting the cases in flight.
 	manyPending = 100_000
 )
@@ -220,7 +222,7 @@ func (p *puller) settle(msg jetstream.Msg, count int, err error) {
 	wait := min(longestRetry, 100*time.Millisecond<<min(count, 16))
 	if later, ok := errors.AsType[Later](err); ok {
 		wait = max(wait, later.Wait)
-	} else if count > 1 || !errors.Is(err, ErrBehind) { // A sound cluster's leader is behind for a moment now and then.
+	} else if count > quietTries || !errors.Is(err, ErrBehind) && !errors.Is(err, ErrNotFound) {
 		p.bus.log.Warn().Err(err).Str("queue", p.queue.Name).Str("subject", msg.Subject()).Msg("will try again")
 	}
 	_ = msg.NakWithDelay(wait)
