@@ -9,7 +9,7 @@ import (
 // staleness is the age up to which a reading serves while another is under way.
 const staleness = 3 * requestTimeout
 
-// refresher times the readings of something that every write needs. One caller reads it again, and the others
+// refresher times the readings of something that writes need. One caller reads it again, and the others
 // go on by the last reading, since to wait for a slow or lost request would stop the whole process.
 type refresher struct {
 	turn sync.Mutex
@@ -21,12 +21,12 @@ func (r *refresher) within(age time.Duration) bool {
 	return at != nil && time.Since(*at) <= age
 }
 
-// ensure calls read unless there is a reading within life, or another caller is at it.
-func (r *refresher) ensure(life time.Duration, read func() error) error {
+// ensure calls read unless there is a reading within life, or one within stale while another caller is at it.
+func (r *refresher) ensure(life, stale time.Duration, read func() error) error {
 	switch {
 	case r.within(life):
 		return nil
-	case !r.within(staleness):
+	case !r.within(stale):
 		r.turn.Lock()
 	case !r.turn.TryLock():
 		return nil

@@ -21,12 +21,12 @@ func TestOnlyAMissingOrStaleReadingIsWaitedFor(t *testing.T) {
 			var r refresher
 			var reads atomic.Int32
 			read := func() error { reads.Add(1); return nil }
-			_ = r.ensure(time.Second, read)
+			_ = r.ensure(time.Second, staleness, read)
 			c.after(&r)
 
 			r.turn.Lock() // Another caller is reading.
 			var returned atomic.Bool
-			go func() { _ = r.ensure(time.Second, read); returned.Store(true) }()
+			go func() { _ = r.ensure(time.Second, staleness, read); returned.Store(true) }()
 			if !c.waits {
 				synctest.Wait()
 				if !returned.Load() {
@@ -45,7 +45,7 @@ func TestOnlyAMissingOrStaleReadingIsWaitedFor(t *testing.T) {
 func TestAFailedReadingIsTriedAgain(t *testing.T) {
 	var r refresher
 	for range 2 {
-		if err := r.ensure(time.Hour, func() error { return ErrBehind }); !errors.Is(err, ErrBehind) {
+		if err := r.ensure(time.Hour, staleness, func() error { return ErrBehind }); !errors.Is(err, ErrBehind) {
 			t.Errorf("got %v", err)
 		}
 	}

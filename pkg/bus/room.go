@@ -12,8 +12,12 @@ import (
 	"github.com/gavel/gavel/pkg/ledger"
 )
 
-// bytesToFinish is set aside for the later records and events of each unfinished case.
-const bytesToFinish = 64 << 10
+const (
+	// bytesToFinish is set aside for the later records and events of each unfinished case.
+	bytesToFinish = 64 << 10
+	// ampleRoom is more than other processes can fill within staleness.
+	ampleRoom = 8 << 30
+)
 
 // room is the space left for new cases, measured at most once a second.
 type room struct {
@@ -22,6 +26,16 @@ type room struct {
 	mu sync.Mutex
 	// limit is the space that was free, and reserved what this process has set aside since.
 	reserved, limit int64
+}
+
+// staleness is how long the last reading can be trusted while another is under way.
+func (r *room) staleness() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.limit-r.reserved < ampleRoom {
+		return 0
+	}
+	return staleness
 }
 
 // Open stores record 0 of a new case. It returns ErrFull when the case could
@@ -45,7 +59,7 @@ func (b *Bus) Open(ctx context.Context, key string, record ledger.Record) error 
 }
 
 func (b *Bus) reserve(ctx context.Context, size int) error {
-	if err := b.room.ensure(time.Second, func() error { return b.measureRoom(ctx) }); err != nil {
+	if err := b.room.ensure(time.Second, b.room.staleness(), func() error { return b.measureRoom(ctx) }); err != nil {
 		return err
 	}
 	b.room.mu.Lock()

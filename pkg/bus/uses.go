@@ -28,7 +28,7 @@ func (b *Bus) used(ctx context.Context, what string) (bool, error) {
 
 func (b *Bus) usesKeys(ctx context.Context) (map[string][]byte, error) {
 	u := &b.uses
-	err := u.ensure(usesLife, func() error {
+	err := u.ensure(usesLife, staleness, func() error {
 		keys, revision, err := b.changedKeys(ctx, stateBucket, usesPrefix+"*", u.revision)
 		if err == nil && keys != nil {
 			u.keys.Store(&keys)
