@@ -12,10 +12,18 @@ import (
 	"github.com/gavel/gavel/pkg/retry"
 )
 
+// lateAnswer is how long a check of the head may take. A paused process reads its answer on waking, when another may have done the task.
+const lateAnswer = 3 * time.Second
+
 // checkHead brings the job's head up to date, and returns errNotWanted if the task is over.
 // It is needed on a first delivery too: after a server crash, finished tasks come back marked as first.
 func (j *job) checkHead(ctx context.Context) error {
-	if err := j.bus.Refresh(ctx, &j.head); err != nil {
+	asked := time.Now()
+	err := j.bus.Refresh(ctx, &j.head)
+	if err == nil && time.Since(asked) > lateAnswer {
+		err = j.bus.Refresh(ctx, &j.head)
+	}
+	if err != nil {
 		return err
 	}
 	if !j.head.Ledger.Wants(j.Task) {

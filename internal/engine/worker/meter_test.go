@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,16 +29,32 @@ func (s slowMeters) Append(ctx context.Context, stream string, msg *bus.Message,
 	return s.Broker.Append(ctx, stream, msg, filter, after)
 }
 
-func TestNoCallIsMadeForAStepThatEndedDuringItsReservation(t *testing.T) {
-	for name, limits := range map[string]struct {
-		rate model.Config
-		day  playbook.Ceiling
+// pausedOnce delivers its first answer about a case's head late, as to a process that was paused.
+type pausedOnce struct {
+	bus.Broker
+	once *sync.Once
+}
+
+func (p pausedOnce) Append(ctx context.Context, stream string, msg *bus.Message, filter string, after uint64) (uint64, error) {
+	seq, err := p.Broker.Append(ctx, stream, msg, filter, after)
+	if _, moved := errors.AsType[bus.Moved](err); moved {
+		p.once.Do(func() { time.Sleep(12 * time.Second) })
+	}
+	return seq, err
+}
+
+func TestNoCallIsMadeForAStepThatEndedWhileItWasAdmitted(t *testing.T) {
+	for name, c := range map[string]struct {
+		broker bus.Broker
+		rate   model.Config
+		day    playbook.Ceiling
 	}{
-		"a rate limit":   {rate: model.Config{RequestsPerMinute: 6000}},
-		"a daily budget": {day: playbook.Ceiling{Calls: 10}},
+		"a rate limit":   {broker: slowMeters{memlog.New()}, rate: model.Config{RequestsPerMinute: 6000}},
+		"a daily budget": {broker: slowMeters{memlog.New()}, day: playbook.Ceiling{Calls: 10}},
+		"a late answer":  {broker: pausedOnce{memlog.New(), new(sync.Once)}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			b, book := bus.On(slowMeters{memlog.New()}, "store", zerolog.Nop()), &playbook.Playbook{}
+			b, book := bus.On(c.broker, "store", zerolog.Nop()), &playbook.Playbook{}
 			book.Name = "refunds"
 			opening, err := protocol.Open(book, book.Name, ledger.Case{ID: "k", Question: "Is a refund due?"}, time.Now())
 			if err != nil {
@@ -58,9 +75,9 @@ func TestNoCallIsMadeForAStepThatEndedDuringItsReservation(t *testing.T) {
 			})
 
 			j := &job{worker: newWorker(b, Options{}), Delivery: bus.Delivery{From: head, Task: head.Ledger.Pending[0]}, book: book, head: head}
-			j.budget.Day = limits.day
-			if _, err := (&meter{job: j}).Admit(t.Context(), limits.rate, ledger.Usage{Calls: 1}); !errors.Is(err, errNotWanted) {
-				t.Errorf("under %s: got %v, want the call refused", name, err)
+			j.budget.Day = c.day
+			if _, err := (&meter{job: j}).Admit(t.Context(), c.rate, ledger.Usage{Calls: 1}); !errors.Is(err, errNotWanted) {
+				t.Errorf("with %s: got %v, want the call refused", name, err)
 			}
 		})
 	}
